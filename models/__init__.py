@@ -1,0 +1,1 @@
+"""All that learns. Imports neither Scrapy nor the crawler."""

@@ -1,0 +1,141 @@
+"""What a page states about itself."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from typing import Any
+
+from dateutil.parser import parse
+from lxml import etree
+
+from models.page.urls import resolve
+
+_DATE_NAMES = (
+    "article:published_time",
+    "og:published_time",
+    "datepublished",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "pubdate",
+    "publishdate",
+    "publish_date",
+    "publication_date",
+    "dc.date",
+    "date",
+)
+_NUMERIC_DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)")
+_MAX_JSON_DEPTH = 50
+
+
+class Metadata:
+    """Collects the statements of a page from the elements that carry them."""
+
+    TAGS = ("title", "base", "meta", "link", "script", "time")
+
+    def __init__(self, url: str, roots: list[etree._Element]) -> None:
+        self.base = resolve("", url) or ""
+        self.title = ""
+        self.structured: list[Any] = []
+        self.robots: list[str] = []
+        self.has_scripts = False
+        self._has_base = False
+        self._canonical = ""
+        self._named: dict[str, str] = {"content-language": roots[0].get("lang", "")}
+        for root in roots:
+            for element in root.iter(*self.TAGS):
+                getattr(self, f"_read_{element.tag!s}")(element)
+
+    @property
+    def canonical(self) -> str | None:
+        return resolve(self.base, self._canonical) if self._canonical else None
+
+    @property
+    def language(self) -> str | None:
+        code = re.match(r"[a-z]{2,3}\b", self._named["content-language"].lower().replace("_", "-"))
+        return code[0] if code else None
+
+    @property
+    def published(self) -> str | None:
+        stated = [self._named.get(name, "") for name in _DATE_NAMES]
+        candidates = [*_json_dates(self.structured), *stated, self._named.get("<time>", "")]
+        return next(filter(None, map(iso_date, candidates)), None)
+
+    def _read_title(self, element: etree._Element) -> None:
+        if not self.title and next(element.iterancestors("svg"), None) is None:
+            self.title = " ".join((element.text or "").split())
+
+    def _read_base(self, element: etree._Element) -> None:
+        if not self._has_base and (href := element.get("href")):
+            self.base, self._has_base = resolve(self.base, href) or self.base, True
+
+    def _read_meta(self, element: etree._Element) -> None:
+        get = element.get
+        name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
+        content = get("content", "")
+        if name == "robots":
+            self.robots += re.findall(r"[a-z-]+", content.lower())
+        elif not self._named.get(name):
+            self._named[name] = content
+
+    def _read_link(self, element: etree._Element) -> None:
+        if not self._canonical and "canonical" in element.get("rel", "").lower().split():
+            self._canonical = element.get("href", "")
+
+    def _read_script(self, element: etree._Element) -> None:
+        if "ld+json" not in element.get("type", "").lower():
+            self.has_scripts = True
+            return
+        try:
+            value = json.loads(element.text or "", strict=False, parse_constant=lambda _: None)
+            # Lone surrogates and infinite numbers parse, but no feed could write them.
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+        except (ValueError, RecursionError):
+            return
+        if _is_shallow(value):
+            self.structured += value if isinstance(value, list) else [value]
+
+    def _read_time(self, element: etree._Element) -> None:
+        # Any other <time> may be an event's or a neighbouring story's.
+        stated = element.get("itemprop") == "datePublished" or element.get("pubdate") is not None
+        if stated or next(element.iterancestors("article"), None) is not None:
+            name = "datepublished" if stated else "<time>"
+            self._named.setdefault(name, element.get("datetime") or element.text or "")
+
+
+def iso_date(text: str) -> str | None:
+    """The date in a stated time, if year, month and day are all there and beyond doubt."""
+    try:
+        if numeric := _NUMERIC_DATE.match(text):
+            return date(*map(int, numeric.groups())).isoformat()
+        if len(text) < 60 and re.search(r"[A-Za-z]{3}", text):
+            return _spelled_date(text)
+    except (ValueError, OverflowError):
+        pass
+    return None
+
+
+def _spelled_date(text: str) -> str | None:
+    # What is missing is taken from the default, so two defaults show whether anything was.
+    defaults = (datetime(2000, 1, 1), datetime(2001, 3, 2))
+    first, second = (parse(text, default=default, ignoretz=True).date() for default in defaults)
+    return first.isoformat() if first == second else None
+
+
+def _is_shallow(value: object, room: int = _MAX_JSON_DEPTH) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return True
+    return room > 0 and all(_is_shallow(child, room - 1) for child in value)
+
+
+def _json_dates(things: list[Any]) -> Iterator[str]:
+    for thing in things:
+        if isinstance(thing, dict):
+            if isinstance(stated := thing.get("datePublished"), str):
+                yield stated
+            if isinstance(graph := thing.get("@graph"), list):
+                yield from _json_dates(graph)

@@ -1,0 +1,128 @@
+"""Addresses as pure text: resolving, comparing and taking apart."""
+
+import re
+from functools import cache, lru_cache
+from hashlib import blake2b
+from urllib.parse import urljoin, urlsplit, urlunsplit
+
+import tldextract
+from w3lib.url import safe_url_string
+
+MAX_URL_LENGTH = 8_000
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+# Most links are so plain that they can skip urllib and w3lib, which cost ten times as much.
+_PLAIN_PATH = r"(?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?"
+_PLAIN_RELATIVE = re.compile(rf"(/|(?:\.\./)*)({_PLAIN_PATH})", re.ASCII)
+_PLAIN_URL = re.compile(rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}/{_PLAIN_PATH}", re.A)
+_HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f.]*:[0-9a-f:.]+", re.ASCII)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_HARMLESS = re.compile(r"[\w~.!$'()*,:@-]", re.ASCII)
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|sess(?:ion)?_?id|cfid|cftoken|oscsid|zenid"
+_SESSION_IN_PATH = re.compile(rf";(?:{_SESSION})=[^/;]*", re.IGNORECASE)
+# `sid` and `session` also name stories and conference sessions: only a long token is dropped.
+_NOISE_PARAMETER = re.compile(
+    rf"(?:utm_\w+|[gd]clid|[gw]braid|fbclid|msclkid|yclid|twclid|igshid|mc_[ce]id|_ga|_gl"
+    rf"|_hsenc|_hsmi|mkt_tok|{_SESSION})(?:=.*)?|(?:sid|session)=(?=.*\d)(?=.*[a-z])\w{{16,}}",
+    re.IGNORECASE,
+)
+
+
+def resolve(base: str, href: str) -> str | None:
+    """The absolute HTTP address that `href` names, without fragment or credentials.
+
+    None if it has another scheme or is malformed. `base` is such an address, or empty.
+    """
+    href = href.partition("#")[0].strip()
+    if len(href) > MAX_URL_LENGTH:
+        return None
+    if not href:
+        return base or None
+    if base and (plain := _PLAIN_RELATIVE.fullmatch(href)):
+        climb, rest = plain.groups()
+        return _folder(base, climb) + rest
+    if _PLAIN_URL.fullmatch(href):
+        return href
+    try:
+        return _clean(urljoin(base, href.replace("\\", "/")))
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=256)
+def _folder(base: str, climb: str) -> str:
+    return urljoin(base, climb or "./")
+
+
+@lru_cache(maxsize=4096)
+def _clean(url: str) -> str | None:
+    if not url.lower().startswith(("http://", "https://")):
+        return None
+    parts = urlsplit(safe_url_string(url))
+    host = parts.hostname
+    if not host or not _HOST.fullmatch(host) or parts.port == 0:
+        return None
+    netloc = f"[{host}]" if ":" in host else host
+    if parts.port not in (None, _DEFAULT_PORTS[parts.scheme]):
+        netloc += f":{parts.port}"
+    path = parts.path or "/"
+    if "/." in path:
+        path = urlsplit(urljoin("http://host/", f".{path}")).path
+    return urlunsplit((parts.scheme, netloc, path, parts.query, ""))
+
+
+def normalise(url: str) -> str:
+    """One spelling for addresses that name the same page. For comparing, never for fetching."""
+    if _PLAIN_URL.fullmatch(url):
+        return url
+    parts = urlsplit(resolve("", url) or "")
+    if not parts.scheme:
+        return url
+    path = _SESSION_IN_PATH.sub("", _ESCAPE.sub(_unescape, parts.path))
+    parameters = _ESCAPE.sub(_unescape, parts.query).split("&")
+    kept = [pair for pair in parameters if pair and not _NOISE_PARAMETER.fullmatch(pair)]
+    kept.sort(key=lambda pair: pair.partition("=")[0])
+    return urlunsplit((parts.scheme, parts.netloc.removesuffix("."), path, "&".join(kept), ""))
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if _HARMLESS.match(character) else escape[0].upper()
+
+
+def text_key(text: str) -> int:
+    """A stable 63-bit identity, which fits a database's signed integer."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) >> 1
+
+
+@lru_cache(maxsize=16_384)
+def url_key(url: str) -> int:
+    """The identity of a page in the seen set."""
+    return text_key(normalise(url))
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of an address that `resolve` gave."""
+    return "/".join(url.split("/", 3)[:3])
+
+
+def host_of(url: str) -> str:
+    """The host of an address that `resolve` gave, without port or brackets."""
+    netloc = url.split("/", 3)[2]
+    if netloc.startswith("["):
+        return netloc[1 : netloc.index("]")]
+    return netloc.partition(":")[0].removesuffix(".")
+
+
+@lru_cache(maxsize=16_384)
+def site_of(host: str) -> str:
+    """The registered domain, or the whole host when its suffix is unknown."""
+    return _suffixes()(host).top_domain_under_public_suffix or host
+
+
+@cache
+def _suffixes() -> tldextract.TLDExtract:
+    # The bundled list, or tldextract goes online. Private suffixes keep github.io's users apart.
+    return tldextract.TLDExtract(
+        suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
+    )

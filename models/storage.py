@@ -1,0 +1,54 @@
+"""Learned state as bytes: a zip of one JSON document and its arrays. Loading runs no code."""
+
+import io
+import json
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+
+from models.errors import FocusError
+
+State = dict[str, Any]
+"""JSON values and NumPy arrays, nested at will."""
+
+_DOCUMENT = "state.json"
+_ARRAY = "$array"
+
+
+def pack(state: State, *, compress: bool = False) -> bytes:
+    """Equal states give equal bytes."""
+    buffer = io.BytesIO()
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with zipfile.ZipFile(buffer, "w") as archive:
+
+        def set_aside(value: object) -> object:
+            if isinstance(value, np.generic):
+                return value.item()
+            if not isinstance(value, np.ndarray):
+                raise TypeError(f"cannot store a {type(value).__name__}")
+            name, content = f"{len(archive.filelist)}.npy", io.BytesIO()
+            np.save(content, value, allow_pickle=False)
+            archive.writestr(zipfile.ZipInfo(name), content.getbuffer(), method)
+            return {_ARRAY: name}
+
+        document = json.dumps(state, default=set_aside)
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), document, method)
+    return buffer.getvalue()
+
+
+def unpack(data: bytes, what: str = "The stored state") -> State:
+    """The inverse of `pack`, with tuples as lists. `what` names the data in an error."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+
+            def fetch_back(value: dict[str, Any]) -> object:
+                if value.keys() != {_ARRAY}:
+                    return value
+                return np.load(io.BytesIO(archive.read(value[_ARRAY])), allow_pickle=False)
+
+            state: State = json.loads(archive.read(_DOCUMENT), object_hook=fetch_back)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+        raise FocusError(f"{what} is damaged ({error}).") from error
+    return state
