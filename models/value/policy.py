@@ -7,9 +7,9 @@ learn the same things.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,19 @@ from models.storage import State
 
 Evidence = NDArray[np.void]
 """One record of `Policy.dtype` for each link."""
+
+
+class Guide(Protocol):
+    """What a policy may know of the topic before its first fetch."""
+
+    @property
+    def topic(self) -> str: ...
+
+    @property
+    def example_titles(self) -> list[str]: ...
+
+    def link_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row for each short text: several measures of how well it matches the topic."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,10 @@ class Visit:
     link_rewards: NDArray[np.float32]
     """What each fetched link earned, and NaN for the others."""
 
+    def waiting(self) -> tuple[Evidence, NDArray[np.bool_]]:
+        """A copy of the evidence of the links not yet fetched, and which of them are new."""
+        return self.link_evidence[~self.is_fetched], self.is_new[~self.is_fetched]
+
 
 class Policy(ABC):
     dtype: ClassVar[np.dtype[Any]]
@@ -74,6 +91,17 @@ class Policy(ABC):
     def train(self) -> bool:
         """One bounded slice of learning, called after each lesson. True if the weights moved."""
         return False
+
+    def study(self, visits: Iterable[Visit]) -> None:  # noqa: B027
+        """Train to the end on an earlier job's fetches, in their order; `weights` is the result.
+
+        That job may have had another policy, so only each visit's address, key, depth, page,
+        score, reward, links and link keys are read.
+        """
+
+    def preferences(self, count: int) -> list[tuple[str, float]]:
+        """Up to `count` features learned to be liked and as many to be avoided, best first."""
+        return []
 
     def weights(self) -> State:
         """What `train` changes. The worker that trains publishes this for the others."""

@@ -1,0 +1,24 @@
+"""Crawl policies: which link to fetch next. docs/policies.md has the maths."""
+
+from models.value.options import PolicyOptions
+from models.value.policy import Evidence, Guide, Policy, Visit
+
+__all__ = ["Evidence", "Guide", "Policy", "PolicyOptions", "Visit", "make_policy"]
+
+
+def make_policy(options: PolicyOptions, guide: Guide) -> Policy:
+    # Imported late, so that reading the options does not wait for SciPy.
+    from models.value.baselines import BreadthFirst, ParentRelevance, RandomOrder
+    from models.value.td import TemporalDifference
+
+    match options.method:
+        case "breadth":
+            return BreadthFirst()
+        case "random":
+            return RandomOrder(options.random_seed)
+        case "relevance":
+            return ParentRelevance()
+        case "yafc":
+            raise NotImplementedError("yafc")
+        case _:
+            return TemporalDifference(options, guide)
