@@ -1,0 +1,102 @@
+"""LSOD and RAP as Barbosa and Freire describe them (sections 2 to 4)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from models.lsod.bigrams import rules_at_best_threshold
+from models.lsod.layout import parents
+from models.lsod.options import DetectorOptions
+from models.lsod.prefix_tree import matches
+from models.lsod.results import ObjectLine, RuleInfo
+from models.lsod.steps import Steps, batches
+from models.lsod.vocabulary import (
+    MAX_SENTENCE,
+    Sentence,
+    Token,
+    chunk_tokens,
+    frequent_words,
+    tokenize,
+    translate,
+)
+from models.page import Page
+from models.storage import State
+
+_START_CHUNKS = 8  # nearly always enough for two tokens
+
+
+class PaperRules:
+    """A page holds the object if any of its lines matches any rule."""
+
+    def __init__(self, vocabulary: Iterable[str], rules: Iterable[RuleInfo]) -> None:
+        self.rules = list(rules)
+        self._vocabulary = frozenset(vocabulary)
+        self._by_start: dict[Sentence, list[Sentence]] = defaultdict(list)
+        patterns = (tuple(rule.pattern.split(" ")) for rule in self.rules)
+        for pattern in sorted(patterns, key=len, reverse=True):
+            self._by_start[pattern[:2]].append(pattern)
+
+    @classmethod
+    def derive(cls, lines: Sequence[str], options: DetectorOptions) -> Steps[Self]:
+        tokenized: list[list[Token]] = []
+        for batch in batches(lines, 100):
+            tokenized += map(tokenize, batch)
+            yield
+        vocabulary = frequent_words(tokenized, options.vocabulary_size)
+        yield
+        sentences = [translate(tokens, vocabulary) for tokens in tokenized]
+        patterns = yield from rules_at_best_threshold(sentences, options.alpha)
+        by_start = defaultdict(list)
+        for line, sentence in zip(lines, sentences, strict=True):
+            by_start[sentence[:2]].append((line, sentence))
+        rules = []
+        for some in batches(patterns, 4):
+            for pattern in some:
+                covered = [line for line, said in by_start[pattern[:2]] if matches(pattern, said)]
+                if covered:  # else bigram removal took the second word of all its sentences
+                    rules.append(RuleInfo(" ".join(pattern), len(covered), covered[0], False))
+            yield
+        return cls(vocabulary, rules)
+
+    def explain(self, text: str) -> str | None:
+        """The longest rule that matches a line."""
+        start: list[Token] = []
+        for chunk in text[:MAX_SENTENCE].split(None, _START_CHUNKS)[:_START_CHUNKS]:
+            start += chunk_tokens(chunk)
+            if len(start) > 1:
+                if translate(start[:2], self._vocabulary) not in self._by_start:
+                    return None
+                break
+        sentence = translate(tokenize(text), self._vocabulary)
+        candidates = self._by_start.get(sentence[:2], ())
+        return next((" ".join(rule) for rule in candidates if matches(rule, sentence)), None)
+
+    def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
+        """The page's score and its matching lines. Lines of one parent form a group."""
+        matched = [
+            (index, rule)
+            for index, line in enumerate(page.lines)
+            if (rule := self.explain(line.text))
+        ]
+        parent_of = parents(page.lines) if matched else []
+        groups: dict[str, int] = {}
+        found = []
+        for index, rule in matched:
+            line = page.lines[index]
+            group = groups.setdefault(parent_of[index], len(groups))
+            found.append(ObjectLine(line.text, line.xpath, rule, group, line.links))
+        return len(found) / (len(found) + 1), found
+
+    def harvest(self, page: Page, found: Sequence[ObjectLine]) -> list[str]:
+        """Every line that shares its parent with a matching line."""
+        matched = {(line.text, line.xpath) for line in found}
+        placed = list(zip(page.lines, parents(page.lines), strict=True))
+        wanted = {parent for line, parent in placed if (line.text, line.xpath) in matched}
+        return [line.text for line, parent in placed if parent in wanted]
+
+    def to_state(self) -> State:
+        return {"vocabulary": sorted(self._vocabulary), "rules": self.rules}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["vocabulary"], map(RuleInfo._make, state["rules"]))
