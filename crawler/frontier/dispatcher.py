@@ -1,0 +1,102 @@
+"""Which link goes next, given the budget and the hosts that are free."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from crawler.frontier.hosts import Hosts
+from crawler.frontier.options import FrontierOptions
+from crawler.frontier.queue import Queue
+from crawler.frontier.rows import LinkRow, Status
+from crawler.frontier.scope import Scope
+from crawler.frontier.store import Denial, Store, Terms
+from models.page.urls import site_of
+from models.value.shortlist import Choice
+
+_ATTEMPTS = 100
+_BUSY_ELSEWHERE = 0.02
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        store: Store,
+        queue: Queue,
+        hosts: Hosts,
+        scope: Scope,
+        options: FrontierOptions,
+        reason_to_park: Callable[[LinkRow], Status | None],
+    ) -> None:
+        self.parked: Counter[Status] = Counter()
+        self.interrupted = False
+        """Whether the last `lease` ran out of attempts, and not of links."""
+        self._store = store
+        self._queue = queue
+        self._hosts = hosts
+        self._options = options
+        self._reason_to_park = reason_to_park
+        self._short_sites = set(scope.seed_sites if options.site_min else ())
+
+    def lease(self) -> LinkRow | None:
+        """The next link, charged to the budget; None if nothing should be fetched just now."""
+        self.interrupted = False
+        for _ in range(_ATTEMPTS):
+            choice = self._choose()
+            if choice is None:
+                return None
+            row = self._store.lookup([choice.key])[choice.key]
+            match self._reason_to_park(row) or self._store.lease(row, self._terms(choice.host)):
+                case None:
+                    self._begin(row)
+                    return row._replace(priority=choice.value)
+                case Denial.SPENT:
+                    return None
+                case Denial.HOST_BUSY:
+                    wait = self._store.host_wait(choice.host)
+                    self._hosts.pause(choice.host, wait or _BUSY_ELSEWHERE)
+                case Denial.GONE:
+                    self._queue.shortlist.discard(row.key)
+                case Denial.SITE_FULL:
+                    self._park(row, Status.OUT_OF_SCOPE)
+                case Status() as status:
+                    self._park(row, status)
+        self.interrupted = True
+        return None
+
+    def _choose(self) -> Choice | None:
+        shortlist = self._queue.shortlist
+        if not shortlist:
+            self._queue.exchange()
+        closed, stalled = self._hosts.closed()
+        if self._short_sites:
+            owed = [host for host in shortlist.hosts() if site_of(host) in self._short_sites]
+            # Wait for them, or the others could take the budget that they are owed.
+            if shortlist.best(stalled, only=owed):
+                return shortlist.best(closed, only=owed)
+        choice = shortlist.best(closed)
+        if choice is None or choice.urgent or len(closed) == len(stalled):
+            return choice
+        best = shortlist.best(stalled) or choice
+        if self._options.concurrency == 1:  # then no clock may decide the order
+            return choice if choice == best else None
+        patience = self._options.patience
+        return None if patience and choice.value < patience * best.value else choice
+
+    def _terms(self, host: str) -> Terms:
+        options, hosts = self._options, self._hosts
+        limits = options.budget, options.target, options.site_max
+        return Terms(*limits, hosts.concurrency(host), hosts.delay(host))
+
+    def _begin(self, row: LinkRow) -> None:
+        self._queue.shortlist.discard(row.key)
+        self._hosts.begin(row.host)
+        site = row.site
+        if (
+            site in self._short_sites
+            and self._store.site_requests([site])[0] >= self._options.site_min
+        ):
+            self._short_sites.remove(site)
+
+    def _park(self, row: LinkRow, status: Status) -> None:
+        self._store.park([row.key], status)
+        self._queue.shortlist.discard(row.key)
+        self.parked[status] += 1

@@ -1,0 +1,67 @@
+"""Whether a page is one that the job already has under another address."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crawler.frontier.store import Store
+from models.page import Page
+from models.page.shingles import SKETCH_SIZE, Shingles, Sketch, similarity
+from models.page.urls import host_of, normalise, site_of, text_key
+
+# Pages from one template differ in little but their titles, and are not copies.
+_ALIKE_WITH_SAME_TITLE = 0.85
+_ALIKE_WITH_OTHER_TITLE = 0.97
+_BANDS = 8
+_BAND_SIZE = 4
+
+
+class _Filed(NamedTuple):
+    sketch: Sketch
+    url: str
+    title: str
+
+    def to_bytes(self) -> bytes:
+        text = f"{self.url} {self.title}".encode(errors="replace")
+        return self.sketch.astype("<u2").tobytes() + text
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        url, _, title = data[2 * SKETCH_SIZE :].decode().partition(" ")
+        return cls(np.frombuffer(data, "<u2", SKETCH_SIZE), url, title)
+
+
+def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) -> str | None:
+    """The address of the page that this one repeats. Files the page for later questions.
+
+    Only pages with the same verdict are compared, so a rejected page never hides a wanted one.
+    """
+    own = _Filed(shingles.sketch(), page.url, page.title[:200])
+    bands = [own.sketch, *own.sketch[: _BANDS * _BAND_SIZE].reshape(_BANDS, -1)]
+    names = [
+        _identity(page),
+        *(f"{n} {band.tolist()}" for n, band in enumerate(bands) if band.all()),
+    ]
+    if own.sketch.any():
+        names.append(f"{own.sketch.tolist()} {own.title}")
+    held = store.register(own.to_bytes(), [text_key(f"{relevant} {name}") for name in names])
+    for position, data in enumerate(held):
+        other = _Filed.from_bytes(data) if data else own
+        if normalise(other.url) == normalise(own.url):
+            continue
+        least = _ALIKE_WITH_SAME_TITLE if other.title == own.title else _ALIKE_WITH_OTHER_TITLE
+        if position == 0 or similarity(own.sketch, other.sketch) >= least:
+            return other.url
+    return None
+
+
+def _identity(page: Page) -> str:
+    """The canonical address, unless it is another site's or, a common slip, the front page."""
+    canonical = page.canonical
+    if not canonical or site_of(host_of(canonical)) != site_of(host_of(page.url)):
+        return normalise(page.url)
+    path = normalise(page.url).split("/", 3)[3]
+    is_slip = (
+        not canonical.split("/", 3)[3] and path and not path.startswith(("index.", "default."))
+    )
+    return normalise(page.url if is_slip else canonical)

@@ -1,0 +1,145 @@
+"""A job's links from first sight to the end of their fetch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crawler.frontier.dispatcher import Dispatcher
+from crawler.frontier.duplicates import original_of
+from crawler.frontier.hosts import Hosts
+from crawler.frontier.intake import Intake, Result
+from crawler.frontier.options import FrontierOptions
+from crawler.frontier.queue import Queue
+from crawler.frontier.rows import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
+from crawler.frontier.scope import Scope
+from crawler.frontier.store import Ending, Store
+from crawler.frontier.traps import Traps
+from models.page.shingles import Shingles
+from models.page.urls import url_key
+from models.value.policy import Policy
+
+
+class Frontier:
+    """Every link that `dispatcher.lease` gives ends in `complete`, `redirect` or `put_back`."""
+
+    def __init__(
+        self, store: Store, policy: Policy, options: FrontierOptions, scope: Scope, hosts: Hosts
+    ) -> None:
+        if not policy.patient or not (options.budget or options.target):
+            options = replace(options, patience=0.0)  # waiting would save nothing
+        self.hosts = hosts
+        self.scope = scope
+        self.queue = Queue(store, policy, options.shortlist_size)
+        self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
+        self._store = store
+        self._options = options
+        self._traps = Traps(options.trap_limit)
+        self._intake = Intake(store, policy, scope, self._traps)
+
+    def open(self) -> None:
+        """Take up what earlier runs left. What they set aside gets another look."""
+        store = self._store
+        store.heartbeat()
+        signature = f"{self.scope.signature()} {self._options.site_max}".encode()
+        if store.load("scope") != signature:
+            store.revive(Status.OUT_OF_SCOPE)
+            store.save({"scope": signature})
+        store.revive(Status.REFUSED)
+        store.revive(Status.TRAPPED)
+        self.queue.fill()
+
+    def add(self, rows: Sequence[LinkRow]) -> None:
+        """Add links that stand on no page. A known link only takes on the new flags."""
+        known = self._store.lookup([row.key for row in rows])
+        changed = []
+        for row in rows:
+            old = known.get(row.key)
+            if old and (old.status in (Status.LEASED, Status.DONE) or not row.flags & ~old.flags):
+                continue
+            new = row._replace(flags=row.flags | old.flags, evidence=old.evidence) if old else row
+            changed.append(new._replace(priority=URGENT) if new.urgent else new)
+        self._store.add(changed)
+        self._store.rescore(self.queue.offer(changed, rescore=True))
+
+    def screen(self, row: LinkRow, result: Result) -> None:
+        """Mark a judged page as a duplicate or as stale, if it is."""
+        assert result.page is not None
+        shingles = Shingles(result.page.text)
+        result.stale = self._traps.is_stale(row.url, shingles)
+        if result.outcome is Outcome.PAGE and (
+            original := original_of(result.page, shingles, result.relevant, self._store)
+        ):
+            result.outcome, result.detail = Outcome.DUPLICATE, original
+
+    def complete(
+        self, row: LinkRow, result: Result, *, status: Status = Status.DONE, pause: float = 0.0
+    ) -> bool:
+        """Commit a fetch with its verdict, links and lesson. False if the lease had been lost."""
+        links, lesson = self._intake.rows(row, self.queue.evidence_of([row]), result)
+        parts = {**result.parts, Part.LESSON: lesson}
+        row = row._replace(status=status.value)
+        if status is Status.DONE:
+            row = row._replace(evidence=b"", reward=result.earned)
+        if not self._end(Ending(row, True, pause, _entry(row, result), parts, links)):
+            return False
+        duplicate = result.outcome is Outcome.DUPLICATE
+        if result.page and self._traps.note(
+            row.url, row.trap_group, stale=result.stale, duplicate=duplicate
+        ):
+            self.queue.revive(Status.TRAPPED, row.trap_group)
+        return True
+
+    def redirect(self, row: LinkRow, url: str, result: Result, *, sent: bool = True) -> None:
+        """Let the target of a redirect take the link's place."""
+        key = url_key(url)
+        target = row._replace(key=key, url=url, priority=URGENT, hops=row.hops + 1, tries=0)
+        target = target._replace(flags=row.flags & ~Flag.GUESSED_SCHEME.value)
+        if key == row.key:  # a site may redirect just to add a session id
+            self._end(Ending(target, sent))
+            return
+        done = row._replace(status=Status.DONE.value, evidence=b"")
+        self._end(Ending(done, sent, fetch=_entry(row, result), links=[target]))
+
+    def put_back(self, row: LinkRow, *, sent: bool, pause: float = 0.0) -> None:
+        """Let a link wait again, after its host's delay."""
+        self._end(Ending(row._replace(priority=URGENT) if row.urgent else row, sent, pause))
+
+    def refuse(self, row: LinkRow, result: Result, *, pause: float = 0.0) -> None:
+        """Set aside a link whose request was not sent."""
+        parked = row._replace(status=Status.REFUSED.value)
+        self._end(Ending(parked, False, pause, _entry(row, result)), contacted=False)
+
+    def _end(self, ending: Ending, *, contacted: bool = True) -> bool:
+        pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
+        parts = dict(ending.parts)
+        if self._store.shared:
+            keys = [link.key for link in ending.links if link.status == Status.WAITING]
+            parts[Part.CHANGED_LINKS] = np.array(keys, "<i8").tobytes()
+        if committed := self._store.end(ending._replace(pause=pause, parts=parts)):
+            self.queue.offer([ending.row, *ending.links])
+        return committed
+
+    def _reason_to_park(self, row: LinkRow) -> Status | None:
+        if not self.scope.admits(row.url, row.depth):
+            return Status.OUT_OF_SCOPE
+        if self.hosts.given_up(row.host):
+            return Status.REFUSED
+        if not row.urgent and self._traps.is_closed(row.trap_group):
+            return Status.TRAPPED
+        return None
+
+
+def _entry(row: LinkRow, result: Result) -> Fetch:
+    return Fetch(
+        url=row.url,
+        outcome=result.outcome.value,
+        detail=result.detail,
+        title=result.page.title[:300] if result.page else "",
+        score=result.score,
+        found=result.found,
+        depth=row.depth,
+        referrer=row.referrer,
+        priority=row.priority,
+        fetched_at=result.fetched_at,
+    )

@@ -1,0 +1,76 @@
+"""The waiting links: all of them in the store, and the best of them in the shortlist."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from crawler.frontier.rows import URGENT, LinkRow, Status
+from crawler.frontier.store import Store
+from models.value.policy import Evidence, Policy
+from models.value.shortlist import Shortlist
+
+_EXCHANGE_INTERVAL = 50
+_EXCHANGE_SIZE = 500
+
+
+class Queue:
+    def __init__(self, store: Store, policy: Policy, capacity: int) -> None:
+        self.shortlist = Shortlist(policy, policy.frontier_cap or capacity)
+        self._store = store
+        self._policy = policy
+        self._overflowed = False
+        self._cursor = 0
+        self._refreshes = 0
+
+    def evidence_of(self, rows: Sequence[LinkRow]) -> Evidence:
+        dtype = self._policy.dtype
+        records = [row.evidence or self._policy.blank([row.url]).tobytes() for row in rows]
+        return np.frombuffer(bytearray().join(records), dtype)
+
+    def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:
+        """Shortlist those of these stored links that wait. Returns the priorities to store."""
+        waiting = [row for row in rows if row.status == Status.WAITING]
+        if not waiting:
+            return {}
+        evidence = self.evidence_of(waiting)
+        keys, urgent = [row.key for row in waiting], [row.urgent for row in waiting]
+        if rescore or any(urgent):
+            values = self._policy.values(evidence).tolist()
+        else:
+            values = [row.priority for row in waiting]
+        self.shortlist.put(keys, [row.host for row in waiting], evidence, values, urgent)
+        self._trim()
+        return {k: URGENT if u else v for k, v, u in zip(keys, values, urgent, strict=True)}
+
+    def fill(self, count: int | None = None) -> None:
+        """Shortlist the store's best links."""
+        count = count or self.shortlist.capacity
+        rows = self._store.best(count)
+        self._overflowed |= len(rows) == count
+        self.offer(rows, rescore=True)
+
+    def exchange(self) -> None:
+        """Give links outside the shortlist a new chance: the best, and a rotating sample."""
+        if self._overflowed or self._store.shared or not self.shortlist:
+            self._cursor, sample = self._store.scan(self._cursor, _EXCHANGE_SIZE)
+            rows = {row.key: row for row in self._store.best(_EXCHANGE_SIZE) + sample}
+            self._store.rescore(self.offer(rows.values(), rescore=True))
+
+    def revive(self, status: Status, trap_group: int | None = None) -> None:
+        if self._store.revive(status, trap_group):
+            self._overflowed = True
+            self.exchange()
+
+    def refresh(self, weights_moved: bool) -> None:
+        self.shortlist.refresh(weights_moved)
+        self._refreshes += 1
+        if self._refreshes % _EXCHANGE_INTERVAL == 0:
+            self.exchange()
+
+    def _trim(self) -> None:
+        if dropped := self.shortlist.trim():
+            if self._policy.frontier_cap:
+                self._store.park(list(dropped), Status.OUT_OF_SCOPE)
+            else:
+                self._store.rescore(dropped)
+                self._overflowed = True

@@ -1,0 +1,96 @@
+"""Which addresses a job may fetch at all."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from models.errors import FocusError
+from models.page.urls import host_of, resolve, site_of
+
+_NOT_PAGES = """
+    7z aac aiff apk au avi bin bmp bz2 css csv deb dmg doc docx dvi eot eps epub exe flac flv gif gz
+    ico iso jar jpeg jpg js json m4a m4v mid mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf
+    pdf png pps ppt pptx ps psd rar rpm rtf svg swf tar tgz tif tiff ttf wasm wav webm webp whl wma
+    wmv woff woff2 xls xlsx xz z zip zst
+"""
+_NOT_PAGE_EXTENSIONS = frozenset(_NOT_PAGES.split())
+# Pages are called Node.js and File:Robin.jpg too; their headers will tell.
+_MAY_BE_PAGE = re.compile(r"/wiki/|/blob/")
+_DOMAIN = re.compile(r"(?:\*?\.)?([^\s/*?=]+)")
+
+
+def looks_like_page(url: str) -> bool:
+    name, dot, extension = url.partition("?")[0].rpartition(".")
+    if not dot or extension.lower() not in _NOT_PAGE_EXTENSIONS:
+        return True
+    return bool(_MAY_BE_PAGE.search(name))
+
+
+class Scope:
+    """`allowed` holds domains, or the word `seeds`. `denied` holds domains and URL patterns.
+
+    A pattern matches anywhere in a URL, with `*` for any text; `re:` starts a regular expression.
+    """
+
+    def __init__(
+        self,
+        allowed: Iterable[str] = (),
+        denied: Iterable[str] = (),
+        seeds: Iterable[str] = (),
+        depth_limit: int = 0,
+        url_length_limit: int = 0,
+    ) -> None:
+        self.seed_sites = sorted({site_of(host_of(seed)) for seed in seeds})
+        self._allowed: set[str] = set()
+        for entry in allowed:
+            self._allowed.update(self.seed_sites if entry.lower() == "seeds" else [_domain(entry)])
+        self._denied: set[str] = set()
+        self._patterns: list[re.Pattern[str]] = []
+        for entry in denied:
+            self._deny(entry)
+        self._limits = depth_limit, url_length_limit
+        self._admits_host = lru_cache(maxsize=16_384)(self._check_host)
+
+    def admits(self, url: str, depth: int = 0) -> bool:
+        depth_limit, length_limit = self._limits
+        if 0 < depth_limit < depth or 0 < length_limit < len(url):
+            return False
+        if self._patterns and any(pattern.search(url) for pattern in self._patterns):
+            return False
+        return not (self._allowed or self._denied) or self._admits_host(host_of(url))
+
+    def signature(self) -> str:
+        """Equal for scopes that admit the same links."""
+        patterns = [pattern.pattern for pattern in self._patterns]
+        return repr((sorted(self._allowed), sorted(self._denied), patterns, self._limits))
+
+    def _check_host(self, host: str) -> bool:
+        labels = host.split(".")
+        domains = {".".join(labels[start:]) for start in range(len(labels))}
+        return not domains & self._denied and (not self._allowed or bool(domains & self._allowed))
+
+    def _deny(self, entry: str) -> None:
+        if entry.startswith("re:"):
+            try:
+                self._patterns.append(re.compile(entry[3:]))
+            except re.error as error:
+                raise FocusError(f"FOCUS_DENY has a bad pattern, {entry!r}: {error}.") from None
+        elif _DOMAIN.fullmatch(entry) and (host := _host(entry)):
+            self._denied.add(host)
+            if entry[0] in "*.":  # *.php is spelled like *.ru, so it ends a host or a path
+                self._patterns.append(re.compile(rf"\.{re.escape(host)}(?:\?|$)", re.IGNORECASE))
+        else:
+            self._patterns.append(
+                re.compile(".*".join(map(re.escape, entry.strip("*").split("*"))))
+            )
+
+
+def _host(entry: str) -> str | None:
+    url = resolve("", entry if "://" in entry else f"http://{entry.lstrip('*.')}")
+    return host_of(url) if url else None
+
+
+def _domain(entry: str) -> str:
+    if host := _host(entry):
+        return host
+    raise FocusError(f"FOCUS_ALLOWED_DOMAINS has {entry!r}, which is not a domain.")

@@ -1,0 +1,119 @@
+"""All that a user's topic teaches, as one object and one file."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from models.errors import FocusError
+from models.lsod import DetectorOptions, ObjectDetector
+from models.page import Page
+from models.storage import State, pack, unpack
+from models.topic import FilterOptions, TopicFilter
+
+FILE_NAME = "model.npz"
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Model:
+    filter: TopicFilter
+    """Always there, since its words also guide the choice of links."""
+    filter_decides: bool
+    detector: ObjectDetector | None = None
+    origin: str = ""
+    """A digest of the inputs, by which a resumed job knows its own topic."""
+    policies: dict[str, State] = field(default_factory=dict)
+    """By policy name, weights learned from an earlier job."""
+
+    @classmethod
+    def train(
+        cls,
+        *,
+        topic: str = "",
+        examples: Sequence[Page] = (),
+        counterexamples: Sequence[Page] = (),
+        objects: Sequence[str] = (),
+        filter_options: FilterOptions | None = None,
+        detector_options: DetectorOptions | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> Self:
+        """Without `filter_options`, the filter is off."""
+        detector = None
+        if objects:
+            if progress:
+                progress(f"Deriving rules from {len(objects):,} object lines")
+            detector = ObjectDetector(detector_options or DetectorOptions()).fit(objects, examples)
+        decides = filter_options is not None and bool(topic or counterexamples or not objects)
+        options = filter_options or FilterOptions()
+        if not decides:
+            options = replace(options, method="stack", adapt=False)
+        if not examples and not topic:
+            examples = [Page.from_text("\n".join(objects[start::10])) for start in range(10)]
+            examples = [page for page in examples if page.lines]
+        topic_filter = TopicFilter(options).fit(
+            examples, counterexamples, topic, progress if decides else None
+        )
+        return cls(topic_filter, decides, detector)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            *(self.filter.warnings if self.filter_decides else ()),
+            *(self.detector.warnings if self.detector else ()),
+        ]
+
+    def to_bytes(self, *, compress: bool = False) -> bytes:
+        state = {
+            "format": FORMAT_VERSION,
+            "filter": self.filter.to_state(),
+            "filter_decides": self.filter_decides,
+            "detector": self.detector and self.detector.to_state(),
+            "origin": self.origin,
+            "policies": self.policies,
+        }
+        return pack(state, compress=compress)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, what: str = "The model") -> Self:
+        state = unpack(data, what)
+        try:
+            if state["format"] > FORMAT_VERSION:
+                raise FocusError(
+                    f"{what} has format {state['format']}, and this release reads up to "
+                    f"{FORMAT_VERSION}: upgrade the crawler."
+                )
+            return cls(
+                TopicFilter.from_state(state["filter"]),
+                state["filter_decides"],
+                state["detector"] and ObjectDetector.from_state(state["detector"]),
+                state["origin"],
+                state["policies"],
+            )
+        except (LookupError, TypeError, ValueError) as error:
+            raise FocusError(f"{what} is damaged ({error!r}).") from error
+
+    def save(self, folder: Path | str) -> None:
+        """An earlier model in the folder stays whole until the new one is."""
+        path = Path(folder, FILE_NAME)
+        draft = path.with_name(f".{FILE_NAME}.{os.getpid()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(self.to_bytes(compress=True))
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise FocusError(f"The model cannot be saved in {folder}: {error.strerror}.") from error
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        path = Path(folder) if Path(folder).is_file() else Path(folder, FILE_NAME)
+        try:
+            return cls.from_bytes(path.read_bytes(), f"The model in {folder}")
+        except FileNotFoundError:
+            raise FocusError(f"There is no model in {folder}; `scrapy train` makes one.") from None
+        except OSError as error:
+            raise FocusError(f"The model in {folder} cannot be read: {error.strerror}.") from error

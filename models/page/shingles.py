@@ -1,0 +1,77 @@
+"""Runs of words as numbers, for telling what a page repeats.
+
+The sketch is one-permutation MinHash: one array pass a page, where a MinHash of 128 permutations
+would cost more than parsing the page.
+"""
+
+import calendar
+import string
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Sketch = NDArray[np.uint16]
+
+SKETCH_SIZE = 128
+_MAX_CHARACTERS = 300_000
+_BREAK = "\x01"
+_PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _hash_words(words: list[bytes]) -> Hashes:
+    return np.fromiter(map(crc32, words), np.uint64, len(words))
+
+
+def _date_words() -> Hashes:
+    names = [*calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr]
+    numbers = [*map(str, [*range(32), *range(1000, 3000)]), *(f"0{n}" for n in range(10))]
+    return np.sort(_hash_words([word.lower().encode() for word in names + numbers]))
+
+
+_DATE_WORDS = _date_words()
+_BREAK_HASH = crc32(_BREAK.encode())
+
+
+class Shingles:
+    def __init__(self, text: str) -> None:
+        if len(text) > _MAX_CHARACTERS:  # both ends, so that a page is no copy of its own start
+            text = text[: _MAX_CHARACTERS // 2] + text[-_MAX_CHARACTERS // 2 :]
+        text = text.lower()
+        if not text.isascii() and text.count(" ") * 15 < len(text):  # a script without spaces
+            text = " ".join(text)
+        padded = f"\n{text}\n".replace("\n", f" {_BREAK} {_BREAK} ").encode(errors="replace")
+        self._words = _hash_words(padded.translate(_PUNCTUATION_TO_SPACE).split())
+
+    def sketch(self) -> Sketch:
+        """The least hash of four-word runs in each of `SKETCH_SIZE` bins; 0 in an empty bin."""
+        runs = np.sort(_runs(self._words[self._words != _BREAK_HASH], 4))[::-1]
+        sketch = np.zeros(SKETCH_SIZE, np.uint16)
+        sketch[runs % SKETCH_SIZE] = (runs >> 8) % 65_535 + 1
+        return sketch
+
+    def phrases(self) -> Hashes:
+        """The distinct three-word runs within lines, with all dates read as one.
+
+        Sorting a list, filtering it or turning a calendar's page gives no new phrases.
+        """
+        at = np.searchsorted(_DATE_WORDS, self._words).clip(max=len(_DATE_WORDS) - 1)
+        runs = np.sort(_runs(np.where(_DATE_WORDS[at] == self._words, 1, self._words), 3))
+        return runs[np.diff(runs, prepend=np.uint64(0)) != 0]
+
+
+def similarity(first: Sketch, second: Sketch) -> float:
+    """An estimate of the share of runs that two texts have in common."""
+    filled = (first | second) != 0
+    return float((first == second)[filled].mean()) if filled.any() else 0.0
+
+
+def _runs(words: Hashes, length: int) -> Hashes:
+    length = min(length, len(words))
+    runs = np.zeros(len(words) - length + 1 if length else 0, np.uint64)
+    for offset in range(length):
+        runs = (runs + words[offset : offset + len(runs)]) * _MIX
+        runs ^= runs >> 29
+    return runs
