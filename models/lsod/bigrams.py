@@ -1,4 +1,4 @@
-"""Bigrams at a distance, which bring deep patterns to the root (Barbosa and Freire, section 2.3)."""
+"""Bigrams at a distance, which uncover deep patterns (Barbosa and Freire, section 2.3)."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -8,15 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import FocusError
+from models.lsod.examples import TrainingSet
 from models.lsod.options import DetectorOptions
 from models.lsod.paper import PaperRules
 from models.lsod.pool import LinePool
 from models.lsod.results import Detection, RuleInfo
+from models.lsod.robust import RobustRules
 from models.lsod.steps import Steps, finish
 from models.lsod.vocabulary import MAX_SENTENCE
 from models.page import Page
 from models.storage import State
 
+_Rules = PaperRules | RobustRules
+_METHODS: dict[str, type[_Rules]] = {"paper": PaperRules, "robust": RobustRules}
+_OTHER = "\t"  # marks a harvested line that is no object; no line of a page starts with it
+_QUOTED_LINES = 3
 _DEFAULTS = DetectorOptions()
 _GROWTH = 0.25  # of the training set between derivations, which keeps their total cost linear
 
@@ -32,36 +38,40 @@ class ObjectDetector:
         self.options = options
         self.min_objects = options.min_objects
         self.warnings: list[str] = []
-        self._lines: list[str] = []
+        self._given = TrainingSet([], [])
         self._first_patterns: frozenset[str] = frozenset()
-        self._pool = LinePool(options)
-        self._rules: PaperRules | None = None
+        self._pool, self._other_pool = LinePool(options), LinePool(options)
+        self._rules: _Rules | None = None
         self._derived_at = 0  # the pool's count of accepted lines that the rules reflect
         self._derivation: Steps[bool] | None = None
 
     def fit(self, lines: Sequence[str], examples: Sequence[Page] = ()) -> Self:
         """Learns from lines of the object and, if there are any, pages that hold it."""
-        self._lines = [text for line in lines if (text := " ".join(line.split()))]
-        self._pool, self._derived_at, self._derivation = LinePool(self.options), 0, None
-        rules = finish(PaperRules.derive(self._lines, self.options))
-        if not rules.rules:
+        texts = [" ".join(line.split()) for line in lines if any(map(str.isalnum, line))]
+        if len(set(texts)) < 2:
+            raise FocusError("Give at least two different object lines; a dozen is a good start.")
+        rules, given = _METHODS[self.options.method].fit(texts, examples, self.options)
+        if not any(rule.support > 1 for rule in rules.rules):
             raise FocusError("The object lines share no pattern; give more lines that are alike.")
-        self._rules = rules
+        self._rules, self._given = rules, given
+        self._pool, self._other_pool = LinePool(self.options), LinePool(self.options)
+        self._derived_at, self._derivation = 0, None
+        self.warnings = _warn_of(rules.uncovered(texts), len(texts))
         self._first_patterns = frozenset(rule.pattern for rule in rules.rules)
         return self
 
     @property
     def rules(self) -> list[RuleInfo]:
-        """The current rules, best supported first."""
-        rules = sorted(self._fitted.rules, key=lambda rule: (-rule.support, rule.pattern))
+        """The current rules, the most telling first."""
+        rules = self._fitted.rules
         return [
             rule._replace(added_by_rap=rule.pattern not in self._first_patterns) for rule in rules
         ]
 
     def detect(self, page: Page) -> Detection:
         score, lines = self._fitted.locate(page)
-        if len(lines) < self.min_objects:
-            score = min(score, 0.5 * len(lines) / self.min_objects)
+        if score >= 0.5 and len(lines) < self.min_objects:
+            score = 0.5 * len(lines) / self.min_objects
         return Detection(True, score, tuple(lines)) if score >= 0.5 else Detection(False, score)
 
     def predict(self, pages: Iterable[Page]) -> NDArray[np.bool_]:
@@ -72,15 +82,24 @@ class ObjectDetector:
         return np.array([self.detect(page).score for page in pages], dtype=np.float64)
 
     def harvest(self, page: Page, detection: Detection) -> list[str]:
-        """The lines that RAP accepts from a relevant page. Changes nothing."""
+        """The lines that RAP accepts from a relevant page. Changes nothing.
+
+        While the detector knows few lines that are no object, some of those follow, each after a tab.
+        """
         if not detection.found:
             return []
-        lines = dict.fromkeys(self._fitted.harvest(page, detection.lines))
-        return [line for line in lines if len(line) <= MAX_SENTENCE][: self.options.rap_site_lines]
+        objects, others = self._fitted.harvest(page, detection)
+        lines = [line for line in dict.fromkeys(objects) if len(line) <= MAX_SENTENCE]
+        lines = lines[: self.options.rap_site_lines]
+        if len(self._given.others) < self.options.rap_capacity:
+            lines += [_OTHER + line for line in others]
+        return lines
 
     def augment(self, lines: Iterable[str], site: str) -> None:
         """Adds harvested lines to the training set. The rules stay as they are until `derive`."""
-        self._pool.add(lines, site)
+        for line in lines:
+            pool = self._other_pool if line.startswith(_OTHER) else self._pool
+            pool.add(line.removeprefix(_OTHER), site)
 
     def derive(self) -> bool:
         """Does one short step of deriving rules, if that is due. True when new rules take effect."""
@@ -103,8 +122,8 @@ class ObjectDetector:
 
     def _derive_again(self) -> Steps[bool]:
         accepted = self._pool.accepted
-        lines = self._lines + [line for line, _ in self._pool.items()]
-        rules = yield from PaperRules.derive(lines, self.options)
+        added = TrainingSet(self._pool.lines(), self._other_pool.lines())
+        rules = yield from self._fitted.relearn(self._given, added, self.options)
         self._derived_at = accepted
         if rules.rules:
             self._rules = rules
@@ -115,7 +134,7 @@ class ObjectDetector:
         return {"rules": self._fitted.to_state(), "derived_at": self._derived_at}
 
     def load_rules(self, state: State) -> None:
-        self._rules = PaperRules.from_state(state["rules"])
+        self._rules = _METHODS[self.options.method].from_state(state["rules"])
         self._derived_at, self._derivation = state["derived_at"], None
 
     def to_state(self) -> State:
@@ -123,9 +142,10 @@ class ObjectDetector:
             "options": asdict(self.options),
             "min_objects": self.min_objects,
             "warnings": self.warnings,
-            "lines": self._lines,
+            "given": self._given,
             "first_patterns": sorted(self._first_patterns),
             "pool": self._pool.to_state(),
+            "other_pool": self._other_pool.to_state(),
             "derived": self.rules_state(),
         }
 
@@ -134,14 +154,22 @@ class ObjectDetector:
         detector = cls(DetectorOptions(**state["options"]))
         detector.min_objects = state["min_objects"]
         detector.warnings = list(state["warnings"])
-        detector._lines = list(state["lines"])
+        detector._given = TrainingSet(*state["given"])
         detector._first_patterns = frozenset(state["first_patterns"])
         detector._pool.load(state["pool"])
+        detector._other_pool.load(state["other_pool"])
         detector.load_rules(state["derived"])
         return detector
 
     @property
-    def _fitted(self) -> PaperRules:
+    def _fitted(self) -> _Rules:
         if self._rules is None:
             raise FocusError("The object detector has no rules yet; call fit first.")
         return self._rules
+
+
+def _warn_of(uncovered: list[str], total: int) -> list[str]:
+    if not uncovered:
+        return []
+    quoted = ", ".join(f'"{line[:60]}"' for line in uncovered[:_QUOTED_LINES])
+    return [f"No rule covers {len(uncovered)} of the {total} object lines, such as {quoted}."]

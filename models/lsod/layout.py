@@ -12,3 +12,18 @@ def parents(lines: Sequence[Line]) -> list[str]:
         line.xpath if line.xpath in (before, after) else line.xpath.rpartition("/")[0]
         for before, line, after in zip(paths, lines, paths[2:], strict=False)
     ]
+
+
+def series_keys(lines: Sequence[Line]) -> list[str]:
+    """Equal for siblings of one kind: a list's items, a table's rows, the lines of a paragraph."""
+    paths = [None, *(line.xpath for line in lines), None]
+    return [
+        path if path in (before, after) else path.rpartition("[")[0]
+        for before, path, after in zip(
+            paths, (line.xpath for line in lines), paths[2:], strict=False
+        )
+    ]
+
+
+def is_list(series_key: str) -> bool:
+    return series_key.endswith(("/li", "/tr", "/dl", "/dd"))

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 from models.lsod.bigrams import rules_at_best_threshold
+from models.lsod.examples import TrainingSet
 from models.lsod.layout import parents
 from models.lsod.options import DetectorOptions
 from models.lsod.prefix_tree import matches
-from models.lsod.results import ObjectLine, RuleInfo
-from models.lsod.steps import Steps, batches
+from models.lsod.results import Detection, ObjectLine, RuleInfo
+from models.lsod.steps import Steps, batches, finish
 from models.lsod.vocabulary import (
     MAX_SENTENCE,
     Sentence,
@@ -37,7 +38,19 @@ class PaperRules:
             self._by_start[pattern[:2]].append(pattern)
 
     @classmethod
-    def derive(cls, lines: Sequence[str], options: DetectorOptions) -> Steps[Self]:
+    def fit(
+        cls, lines: list[str], pages: Sequence[Page], options: DetectorOptions
+    ) -> tuple[Self, TrainingSet]:
+        """The paper has no use for pages."""
+        return finish(cls._derive(lines, options)), TrainingSet(lines, [])
+
+    def relearn(
+        self, given: TrainingSet, added: TrainingSet, options: DetectorOptions
+    ) -> Steps[Self]:
+        return self._derive(given.objects + added.objects, options)
+
+    @classmethod
+    def _derive(cls, lines: Sequence[str], options: DetectorOptions) -> Steps[Self]:
         tokenized: list[list[Token]] = []
         for batch in batches(lines, 100):
             tokenized += map(tokenize, batch)
@@ -56,7 +69,10 @@ class PaperRules:
                 if covered:  # else bigram removal took the second word of all its sentences
                     rules.append(RuleInfo(" ".join(pattern), len(covered), covered[0], False))
             yield
-        return cls(vocabulary, rules)
+        return cls(vocabulary, sorted(rules, key=lambda rule: -rule.support))
+
+    def uncovered(self, lines: Sequence[str]) -> list[str]:
+        return [line for line in lines if not self.explain(line)]
 
     def explain(self, text: str) -> str | None:
         """The longest rule that matches a line."""
@@ -87,12 +103,12 @@ class PaperRules:
             found.append(ObjectLine(line.text, line.xpath, rule, group, line.links))
         return len(found) / (len(found) + 1), found
 
-    def harvest(self, page: Page, found: Sequence[ObjectLine]) -> list[str]:
+    def harvest(self, page: Page, detection: Detection) -> TrainingSet:
         """Every line that shares its parent with a matching line."""
-        matched = {(line.text, line.xpath) for line in found}
+        matched = {(line.text, line.xpath) for line in detection.lines}
         placed = list(zip(page.lines, parents(page.lines), strict=True))
         wanted = {parent for line, parent in placed if (line.text, line.xpath) in matched}
-        return [line.text for line, parent in placed if parent in wanted]
+        return TrainingSet([line.text for line, parent in placed if parent in wanted], [])
 
     def to_state(self) -> State:
         return {"vocabulary": sorted(self._vocabulary), "rules": self.rules}

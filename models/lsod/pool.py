@@ -2,6 +2,7 @@
 
 import heapq
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 
 from models.lsod.options import DetectorOptions
@@ -20,28 +21,24 @@ class LinePool:
         """How many lines have ever entered."""
         self._options = options
         self._sites: dict[str, str] = {}  # by line
-        self._site_sizes: dict[str, int] = {}
+        self._site_sizes: Counter[str] = Counter()
         self._ranks: list[tuple[int, str]] = []  # a heap with the highest hash on top
 
     def __len__(self) -> int:
         return len(self._sites)
 
-    def items(self) -> list[tuple[str, str]]:
-        """Each line with its site."""
-        return list(self._sites.items())
+    def lines(self) -> list[str]:
+        return list(self._sites)
 
-    def add(self, lines: Iterable[str], site: str) -> None:
-        for line in lines:
-            if self._site_sizes.get(site, 0) >= self._options.rap_site_lines:
-                return
-            if line in self._sites:
-                continue
-            self._sites[line] = site
-            self._site_sizes[site] = self._site_sizes.get(site, 0) + 1
-            heapq.heappush(self._ranks, (-rank(line, self._options.random_seed), line))
-            if len(self) > self._options.rap_capacity:
-                self._drop(heapq.heappop(self._ranks)[1])
-            self.accepted += line in self._sites
+    def add(self, line: str, site: str) -> None:
+        if line in self._sites or self._site_sizes[site] >= self._options.rap_site_lines:
+            return
+        self._sites[line] = site
+        self._site_sizes[site] += 1
+        heapq.heappush(self._ranks, (-rank(line, self._options.random_seed), line))
+        if len(self) > self._options.rap_capacity:
+            self._drop(heapq.heappop(self._ranks)[1])
+        self.accepted += line in self._sites
 
     def _drop(self, line: str) -> None:
         site = self._sites.pop(line)
@@ -50,12 +47,17 @@ class LinePool:
             del self._site_sizes[site]
 
     def to_state(self) -> State:
-        return {"lines": self.items(), "accepted": self.accepted}
+        return {"lines": list(self._sites.items()), "accepted": self.accepted}
 
     def load(self, state: State) -> None:
         for line, site in state["lines"]:
-            self.add([line], site)
+            self.add(line, site)
         self.accepted = state["accepted"]
+
+
+def sample(lines: Iterable[str], size: int, seed: int) -> list[str]:
+    """At most `size` distinct lines, the same whatever their order."""
+    return sorted(set(lines), key=lambda line: (rank(line, seed), line))[:size]
 
 
 def rank(text: str, seed: int) -> int:

@@ -11,6 +11,8 @@ from itertools import chain
 
 from models.lsod.vocabulary import Sentence, is_type
 
+_MIN_COUNT = 3  # below it, the normal approximation calls any rare word significant
+
 
 def p_value(count: int, trials: int, probability: float) -> float:
     """The chance of `count` or more successes, by the normal approximation."""
@@ -30,7 +32,7 @@ def significant_prefixes(sentences: Sequence[Sentence], alpha: float) -> Iterato
     total = counts.total()
 
     def significant(symbol: str, count: int, trials: int) -> bool:
-        return p_value(count, trials, counts[symbol] / total) < alpha
+        return count >= _MIN_COUNT and p_value(count, trials, counts[symbol] / total) < alpha
 
     nodes: deque[tuple[Sentence, Sequence[Sentence], int]] = deque([((), sentences, 0)])
     while nodes:

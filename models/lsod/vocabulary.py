@@ -5,6 +5,7 @@ every other token. Stems are in lower case and types in capitals, so the two nev
 """
 
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable
@@ -17,13 +18,13 @@ Sentence = tuple[str, ...]
 
 # fmt: off
 STOP_WORDS = frozenset([
-    "a", "about", "after", "all", "also", "an", "and", "any", "are", "as", "at", "be", "been",
+    "about", "after", "all", "also", "an", "and", "any", "are", "as", "at", "be", "been",
     "but", "by", "can", "do", "does", "each", "for", "from", "had", "has", "have", "he", "her",
-    "his", "how", "i", "if", "in", "into", "is", "it", "its", "me", "more", "my", "no", "not", "of",
+    "his", "how", "if", "in", "into", "is", "it", "its", "me", "more", "my", "no", "not", "of",
     "on", "or", "our", "out", "she", "so", "some", "such", "than", "that", "the", "their", "them",
     "then", "there", "these", "they", "this", "those", "to", "too", "up", "us", "very", "was", "we",
     "were", "what", "when", "where", "which", "while", "who", "will", "with", "would", "you",
-    "your",
+    "your", *string.ascii_lowercase,
 ])
 # fmt: on
 MAX_SENTENCE = 1000

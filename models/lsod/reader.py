@@ -1,0 +1,99 @@
+"""Vocabulary translation for the robust method: lines in, arrays of symbols out.
+
+Every token has a type, and a word has its stem as well. Unlike the paper's translation, this keeps
+stop words and punctuation, which tell prose from a reference, and has one type for 2, 10, ½ and 1.5.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from struct import Struct
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.page.tokens import stem, words
+
+Indices = NDArray[np.intp]
+
+_MARKS = ',.:;"()?!/-%='
+TYPES = ("$", "^", "NUMBER", "YEAR", "INITIAL", "CAPS", "UPPER", "LOWER", "CURRENCY", *_MARKS)
+"""The first symbols of every vocabulary. `^` and `$` are the start and end of a line."""
+END, START, NUMBER, YEAR, INITIAL, CAPS, UPPER, LOWER, CURRENCY = range(9)
+
+_SIGNS = {mark: TYPES.index(mark) for mark in _MARKS} | dict.fromkeys("$£¥€₹₩", CURRENCY)
+_SIGNS |= {variant: _SIGNS[mark] for variant, mark in zip("“”„«»–—、。", '"""""--,.', strict=True)}
+_SIGN_CLASS = re.escape("".join(_SIGNS))
+_PIECE = re.compile(rf"\d+(?:[.,/⁄]\d+)*|[{_SIGN_CLASS}]|[^\W\d_][^\d{_SIGN_CLASS}]*")
+_TOKEN = Struct("=ii")
+_READ = 400  # characters of a line
+_CACHED_CHUNKS = 100_000
+_CACHED_LENGTH = 40
+_BREAK = "\0"
+
+
+class Tokens(NamedTuple):
+    """The tokens of several lines in a row, each line between `^` and `$`."""
+
+    symbols: Indices
+    """The word if the vocabulary has it, or else the type."""
+    types: Indices
+    lines: Indices
+
+    @property
+    def line_count(self) -> int:
+        return int(self.lines[-1]) + 1 if len(self.lines) else 0
+
+
+class Reader(dict[str, bytes]):
+    """Reads lines with a vocabulary, or, given none, collects one.
+
+    It caches the packed tokens of each run between spaces, so that reading a page is a split, a
+    look-up for each run and a join, none of which loops in Python.
+    """
+
+    def __init__(self, vocabulary: Iterable[str] | None = None) -> None:
+        self.symbols = {name: index for index, name in enumerate(chain(TYPES, vocabulary or ()))}
+        self._collecting = vocabulary is None
+
+    def read(self, lines: Sequence[str]) -> Tokens:
+        if len(self) > _CACHED_CHUNKS:
+            self.clear()
+        self[_BREAK] = _TOKEN.pack(END, END) + _TOKEN.pack(START, START)
+        text = f" {_BREAK} ".join(["", *[line[:_READ].replace(_BREAK, "") for line in lines], ""])
+        packed = b"".join(map(self.__getitem__, text.split()))
+        symbols, types = np.frombuffer(packed, np.int32).reshape(-1, 2)[1:-1].T.astype(np.intp)
+        return Tokens(symbols, types, np.cumsum(types == START) - 1)
+
+    def __missing__(self, chunk: str) -> bytes:
+        packed = b""
+        for word, kind in _tokens(chunk):
+            if word and self._collecting:
+                self.symbols.setdefault(word, len(self.symbols))
+            packed += _TOKEN.pack(self.symbols.get(word, kind), kind)
+        if len(chunk) <= _CACHED_LENGTH:
+            self[chunk] = packed
+        return packed
+
+
+def _tokens(chunk: str) -> Iterator[tuple[str, int]]:
+    for piece in _PIECE.findall(unicodedata.normalize("NFKC", chunk)):
+        if piece in _SIGNS:
+            yield "", _SIGNS[piece]
+        elif piece[0].isdigit():
+            yield "", YEAR if len(piece) == 4 and "1800" < piece < "2100" else NUMBER
+        elif not piece.isupper():
+            kind = UPPER if piece[0].isupper() else LOWER
+            yield from [(word, kind) for word in _stems(piece)]
+        elif len(piece) > 1:
+            yield from [(word, CAPS) for word in _stems(piece)]
+        else:
+            yield "", INITIAL
+
+
+def _stems(piece: str) -> list[str]:
+    if piece.isascii() and piece.isalpha():
+        return [stem(piece.lower())]
+    return [stem(word) for word in words(piece)]

@@ -1,0 +1,77 @@
+"""Rules with weights: a line's log-odds of being an object line are the sum over those it matches."""
+
+from collections.abc import Container, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.lsod.patterns import Matches, PatternSpace, distinct
+from models.lsod.reader import Indices, Reader, Tokens
+from models.storage import State
+
+Floats = NDArray[np.float64]
+
+LEAST_WEIGHT = 0.05
+"""A rule up to this weight counts, but is neither listed nor given as a reason."""
+
+_TYPICAL_LINE = 10  # tokens
+_SHORT_LINE = 5
+
+
+class WeightedRules:
+    def __init__(
+        self, vocabulary: list[str], paired_words: int, codes: Indices, weights: Floats, bias: float
+    ) -> None:
+        self._vocabulary = vocabulary
+        self._paired_words = paired_words
+        self._codes = codes
+        self._weights = weights
+        self._bias = bias
+        self._reader = Reader(vocabulary)
+        self._space = PatternSpace(vocabulary, paired_words)
+        self._rule_of = np.full(self._space.size, -1, np.int32)
+        self._rule_of[codes] = np.arange(len(codes))
+
+    def log_odds(self, lines: Sequence[str]) -> Floats:
+        tokens = self._reader.read(lines)
+        matches = self._match(tokens)
+        sums = np.bincount(matches.lines, self._weights[matches.patterns], len(lines))
+        return sums * length_scale(tokens) + self._bias
+
+    def strongest(self, lines: Sequence[str]) -> list[str]:
+        """For each line, the rule that speaks most for it, or nothing."""
+        matches = self._match(self._reader.read(lines))
+        weights = self._weights[matches.patterns]
+        order = np.argsort(weights, kind="stable")[np.count_nonzero(weights <= LEAST_WEIGHT) :]
+        codes = self._codes[matches.patterns[order]]
+        best = dict(zip(matches.lines[order].tolist(), codes.tolist(), strict=True))
+        return [self._space.name(best[at]) if at in best else "" for at in range(len(lines))]
+
+    def without(self, patterns: Container[str]) -> Self:
+        kept = np.array([self._space.name(code) not in patterns for code in self._codes.tolist()])
+        return self.from_state(self.to_state() | {"weights": self._weights * kept})
+
+    def _match(self, tokens: Tokens) -> Matches:
+        lines, codes = self._space.find(tokens)
+        rules = self._rule_of[codes]
+        known = rules >= 0
+        return distinct(Matches(lines[known], rules[known]))
+
+    def to_state(self) -> State:
+        return {
+            "vocabulary": self._vocabulary,
+            "paired_words": self._paired_words,
+            "codes": self._codes,
+            "weights": self._weights,
+            "bias": self._bias,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**state)
+
+
+def length_scale(tokens: Tokens) -> Floats:
+    """Long lines match many rules by chance, so each match counts for less in them."""
+    return np.sqrt(_TYPICAL_LINE / np.maximum(np.bincount(tokens.lines), _SHORT_LINE))
