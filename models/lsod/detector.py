@@ -23,8 +23,9 @@ _Rules = PaperRules | RobustRules
 _METHODS: dict[str, type[_Rules]] = {"paper": PaperRules, "robust": RobustRules}
 _OTHER = "\t"  # marks a harvested line that is no object; no line of a page starts with it
 _QUOTED_LINES = 3
+_STEPS_A_CALL = 2
 _DEFAULTS = DetectorOptions()
-_GROWTH = 0.25  # of the training set between derivations, which keeps their total cost linear
+_GROWTH = 0.5  # of the training set between derivations, which keeps their total cost linear
 
 
 class ObjectDetector:
@@ -84,7 +85,7 @@ class ObjectDetector:
     def harvest(self, page: Page, detection: Detection) -> list[str]:
         """The lines that RAP accepts from a relevant page. Changes nothing.
 
-        While the detector knows few lines that are no object, some of those follow, each after a tab.
+        If the examples showed few lines that are no object, some of those follow, each after a tab.
         """
         if not detection.found:
             return []
@@ -102,14 +103,16 @@ class ObjectDetector:
             pool.add(line.removeprefix(_OTHER), site)
 
     def derive(self) -> bool:
-        """Does one short step of deriving rules, if that is due. True when new rules take effect."""
+        """Does a short part of a derivation, if one is due. True when new rules take effect."""
         if self._derivation is None:
-            needed = max(self.options.rap_interval, _GROWTH * len(self._pool))
-            if self._pool.accepted - self._derived_at < needed:
+            fresh = self._pool.accepted - self._derived_at
+            size = len(self._given.objects) + len(self._pool) - fresh
+            if fresh < max(self.options.rap_interval, _GROWTH * size):
                 return False
             self._derivation = self._derive_again()
         try:
-            next(self._derivation)
+            for _ in range(_STEPS_A_CALL):
+                next(self._derivation)
         except StopIteration as stop:
             self._derivation = None
             return bool(stop.value)

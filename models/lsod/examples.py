@@ -4,21 +4,30 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from models.lsod.layout import series_keys
+from models.lsod.layout import is_list, series_keys
 from models.page import Page
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _FRAGMENT = 4  # letters; a shorter line is part of an example line by chance
 _MAX_PARTS = 12
+_GROUP = 5
+_MIN_GROUPS = 10
 _SHARED_TEMPLATE = 0.3  # of a page's other lines
 
 
 class TrainingSet(NamedTuple):
     objects: list[str]
     others: list[str]
+
+    @property
+    def background(self) -> list[str]:
+        """The other lines, with made-up menus, dates and prose for when pages show too few."""
+        return self.others + _ordinary_lines()
 
 
 class Example(NamedTuple):
@@ -63,13 +72,21 @@ def split(page: Page, objects: set[int], doubtful: Iterable[int] = ()) -> Exampl
     others = [
         line.text
         for index, (line, key) in enumerate(zip(page.lines, keys, strict=True))
-        if index not in left_out and 2 * taken[key] < sizes[key]
+        if index not in left_out and taken[key] < (1 if is_list(key) else sizes[key] / 2)
     ]
     return Example([page.lines[index].text for index in sorted(objects)], others, page.url)
 
 
+def in_groups(lines: Sequence[str]) -> list[Example]:
+    """Small objects made of consecutive lines, to stand in for example pages."""
+    if len(lines) < _GROUP * _MIN_GROUPS:
+        return []
+    starts = range(0, len(lines) - _GROUP + 1, _GROUP)
+    return [Example(list(lines[start : start + _GROUP]), [], "") for start in starts]
+
+
 def sites(examples: Sequence[Example]) -> list[int]:
-    """A site number for each page. Saved pages have no host, but a site's pages share a template."""
+    """A site number for each page. Saved pages have no host, but those of a site share lines."""
     numbers: list[int] = []
     by_host: dict[str, int] = {}
     by_line: dict[str, int] = {}
@@ -84,6 +101,11 @@ def sites(examples: Sequence[Example]) -> list[int]:
         by_line |= dict.fromkeys(lines, site)
         numbers.append(site)
     return numbers
+
+
+@cache
+def _ordinary_lines() -> list[str]:
+    return files(__package__).joinpath("ordinary.txt").read_text("utf-8").splitlines()
 
 
 def _host(url: str) -> str | None:

@@ -6,24 +6,23 @@ from models.page import Line
 
 
 def parents(lines: Sequence[Line]) -> list[str]:
-    """The XPath of each line's parent. For lines split by `<br>`, that is the block they share."""
-    paths = [None, *(line.xpath for line in lines), None]
-    return [
-        line.xpath if line.xpath in (before, after) else line.xpath.rpartition("/")[0]
-        for before, line, after in zip(paths, lines, paths[2:], strict=False)
-    ]
+    """The XPath of each line's parent."""
+    return _cut_paths(lines, "/")
 
 
 def series_keys(lines: Sequence[Line]) -> list[str]:
-    """Equal for siblings of one kind: a list's items, a table's rows, the lines of a paragraph."""
-    paths = [None, *(line.xpath for line in lines), None]
-    return [
-        path if path in (before, after) else path.rpartition("[")[0]
-        for before, path, after in zip(
-            paths, (line.xpath for line in lines), paths[2:], strict=False
-        )
-    ]
+    """Equal for siblings of one tag: a list's items, a table's rows, the lines of a paragraph."""
+    return _cut_paths(lines, "[")
 
 
 def is_list(series_key: str) -> bool:
     return series_key.endswith(("/li", "/tr", "/dl", "/dd"))
+
+
+def _cut_paths(lines: Sequence[Line], last: str) -> list[str]:
+    """Lines split by `<br>` are children of the block that they share, so its path stays whole."""
+    paths = [line.xpath for line in lines]
+    return [
+        path if path in (before, after) else path.rpartition(last)[0]
+        for before, path, after in zip([None, *paths], paths, [*paths[1:], None], strict=False)
+    ]

@@ -1,9 +1,10 @@
 """Derives weighted rules from object lines and other lines.
 
-A pattern becomes a rule if it is significantly more or less frequent in the object lines than in
-the others. The weights are those of a logistic regression.
+A pattern becomes a rule if it is significantly more frequent in the object lines than in the
+others; patterns that are less frequent count against a line. Logistic regression sets the weights.
 """
 
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.special import expit
 
 from models.lsod.examples import TrainingSet
 from models.lsod.options import DetectorOptions
-from models.lsod.patterns import Matches, PatternSpace, distinct
+from models.lsod.patterns import PatternSpace, distinct
 from models.lsod.reader import TYPES, Indices, Reader, Tokens
 from models.lsod.results import RuleInfo
 from models.lsod.steps import Steps, batches
@@ -20,71 +21,57 @@ from models.lsod.weighted import LEAST_WEIGHT, Floats, WeightedRules, length_sca
 
 _BATCH = 150  # lines to a step
 _MAX_PAIRED_WORDS = 1000  # the table of pairs grows with the square
-_OBJECT_MASS = 500.0
-_OTHER_MASS = 2500.0
-_ROUNDS = 60
-_RAP_TRUST = 0.5
-_SHIFT = 1.2
-_MIN = 2
-_SMALL = 0.25
+_RAP_TRUST = 0.5  # the weight of a line from RAP, where one of the user's has 1
+_MANY_LINES = 500  # of the object; fewer weigh less against the ridge
+_OTHERS_PER_OBJECT_LINE = 5  # by weight
+_FEW_LINES = 100  # up to here, a pattern of one line can be a rule
+_AMPLE_OBJECT_LINES = 1500
+_AMPLE_OTHER_LINES = 4000
+_ROUNDS = 48
 
 
 def learn(
     lines: TrainingSet, given: int, options: DetectorOptions
 ) -> Steps[tuple[WeightedRules, list[RuleInfo]]]:
-    """The rules, and a list of those that speak for the object.
+    """The rules, and a list of those that speak for the object, the most telling first.
 
-    The first `given` object lines are the user's; the rest, from RAP, weigh less.
+    The first `given` object lines are the user's; the rest come from RAP.
     """
-    objects, others = lines
-    trust = np.where(np.arange(len(objects)) < given, 1.0, _RAP_TRUST)
+    objects, others = lines.objects, lines.background
     reader, parts = Reader(), []
-    for batch in batches([*objects, *others], _BATCH):
+    for batch in batches(objects + others, _BATCH):
         parts.append(reader.read(batch))
         yield
-    mass = np.concatenate(
-        [trust * _OBJECT_MASS / trust.sum(), np.full(len(others), _OTHER_MASS / len(others))]
-    )
-    mass *= min(1, len(objects) / 500) ** _SMALL
-    paired_words = min(2 * options.vocabulary_size, _MAX_PAIRED_WORDS)
-    kept = _rank_words(parts, len(objects), len(reader.symbols), paired_words // 2)
     names = list(reader.symbols)
-    vocabulary = [names[symbol] for symbol in kept]
+    paired_words = min(2 * options.vocabulary_size, _MAX_PAIRED_WORDS)
+    kept = _rank_words(parts, len(objects), len(names), paired_words // 2)
+    vocabulary = [names[symbol] for symbol in kept.tolist()]
     space = PatternSpace(vocabulary, paired_words)
     renumbered = np.zeros(len(names), np.intp)
     renumbered[kept] = len(TYPES) + np.arange(len(kept))
-    yield
+    table = yield from _tabulate(parts, renumbered, space)
 
-    rows = []
-    for part in parts:
-        symbols = renumbered[part.symbols]
-        tokens = part._replace(symbols=np.where(symbols, symbols, part.types))
-        rows.append(_table(distinct(space.find(tokens)), length_scale(tokens), space.size))
-        if len(rows) % 5 == 0:
-            yield
-    table = sparse.vstack(rows, format="csr")
     boundary = table.indptr[len(objects)]
     support = np.bincount(table.indices[:boundary], minlength=space.size)
     against = np.bincount(table.indices[boundary:], minlength=space.size)
-    codes = _significant(support, len(objects), against, len(others), options.alpha)
+    codes = _select(support, len(objects), against, len(others), options.alpha)
     yield
-    table = table[:, codes]
+    table, support = table[:, codes], support[codes]
     yield
-    weights, bias = yield from _regress(table, np.arange(len(mass)) < len(objects), mass)
-    bias += float(np.clip(np.log(len(others) / min(len(objects), 500)) - _SHIFT, -2.5, 1))
-    yield
+    labels = (np.arange(table.shape[0]) < len(objects)).astype(np.float64)
+    weights, bias = yield from _regress(table, labels, _masses(given, len(objects), len(others)))
+    bias += _optimism(len(objects), len(others))
 
     by_rule = table[: len(objects)].tocsc()
-    listed = [
-        RuleInfo(
-            space.name(int(codes[rule])),
-            int(support[codes[rule]]),
-            objects[by_rule.indices[by_rule.indptr[rule]]],
-            False,
-        )
-        for rule in np.argsort(-weights * np.sqrt(support[codes]), kind="stable").tolist()
-        if weights[rule] > LEAST_WEIGHT and support[codes[rule]]
-    ]
+    ranked = np.argsort(-weights * np.sqrt(support), kind="stable")
+    listed = []
+    for some in batches(ranked[((weights > LEAST_WEIGHT) & (support > 0))[ranked]].tolist(), 1000):
+        yield
+        for rule in some:
+            example = objects[by_rule.indices[by_rule.indptr[rule]]]
+            listed.append(
+                RuleInfo(space.name(int(codes[rule])), int(support[rule]), example, False)
+            )
     return WeightedRules(vocabulary, paired_words, codes, weights, bias), listed
 
 
@@ -105,21 +92,53 @@ def _rank_words(parts: list[Tokens], object_count: int, size: int, top: int) -> 
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])]
 
 
-def _table(matches: Matches, scale: Floats, width: int) -> sparse.csr_array:
-    starts = np.searchsorted(matches.lines, np.arange(len(scale) + 1))
-    return sparse.csr_array((scale[matches.lines], matches.patterns, starts), (len(scale), width))
+def _tabulate(
+    parts: list[Tokens], renumbered: Indices, space: PatternSpace
+) -> Steps[sparse.csr_array]:
+    """Lines by patterns. A word that is renumbered to 0 gives way to its type."""
+    rows = []
+    for some in batches(parts, 4):
+        yield
+        for part in some:
+            symbols = renumbered[part.symbols]
+            tokens = part._replace(symbols=np.where(symbols, symbols, part.types))
+            lines, patterns = distinct(space.find(tokens))
+            scale = length_scale(tokens)
+            starts = np.searchsorted(lines, np.arange(len(scale) + 1))
+            rows.append(
+                sparse.csr_array((scale[lines], patterns, starts), (len(scale), space.size))
+            )
+    yield
+    return sparse.vstack(rows, format="csr")
 
 
-def _significant(
-    support: Indices, objects: int, against: Indices, others: int, alpha: float
-) -> Indices:
-    """The codes of the patterns that pass a one-sided test of two proportions, either way."""
-    seen = np.flatnonzero(support + against >= (_MIN if objects > 100 else 1))
+def _select(support: Indices, objects: int, against: Indices, others: int, alpha: float) -> Indices:
+    """The patterns that speak against the object, or for it by a test of two proportions."""
+    seen = np.flatnonzero(support + against > (objects > _FEW_LINES))
     support, against = support[seen], against[seen]
     pooled = (support + against) / (objects + others)
     deviation = np.sqrt(pooled * (1 - pooled) * (1 / objects + 1 / others))
     difference = support / objects - against / others
-    return seen[(difference < 0) | (difference > NormalDist().inv_cdf(1 - alpha) * deviation)]
+    significant = difference > -NormalDist().inv_cdf(alpha) * deviation
+    return np.extract(significant | (difference < 0), seen)
+
+
+def _masses(given: int, objects: int, others: int) -> Floats:
+    """Each line's weight. The balance of the two kinds does not depend on their numbers."""
+    total = _MANY_LINES * min(objects / _MANY_LINES, 1) ** 0.25
+    trust = np.where(np.arange(objects) < given, 1.0, _RAP_TRUST)
+    background = np.full(others, _OTHERS_PER_OBJECT_LINE / others)
+    return np.concatenate([total * trust / trust.sum(), total * background])
+
+
+def _optimism(objects: int, others: int) -> float:
+    """Log-odds to add, because new lines of the kind with fewer samples pass for the other kind.
+
+    With ample other lines only the object's are in doubt, as other sites word them differently.
+    """
+    imbalance = min(math.log(others / min(objects, _AMPLE_OBJECT_LINES)) - 1, 1)
+    ample = min(others / _AMPLE_OTHER_LINES, 1)
+    return ample + (1 - ample) * imbalance
 
 
 def _regress(table: sparse.csr_array, labels: Floats, mass: Floats) -> Steps[tuple[Floats, float]]:

@@ -15,7 +15,7 @@ class DetectorOptions:
     alpha: float = 0.05
     """The significance level that a pattern must reach to become a rule."""
     vocabulary_size: int = 100
-    """How many of the most frequent words prefix rules may name; the others are types."""
+    """How many frequent words may form patterns with other symbols; the rest count as types."""
     min_objects: int = 1
     """The least number of object lines on a page."""
     rap_capacity: int = 3000
@@ -23,7 +23,7 @@ class DetectorOptions:
     rap_site_lines: int = 100
     """The most lines that RAP keeps from one site."""
     rap_interval: int = 50
-    """The least number of new lines from RAP before rules are derived again."""
+    """New lines before rules are derived again; the training set must also grow by half."""
     random_seed: int = 0
     """Decides which lines are kept where there are too many."""
 

@@ -52,7 +52,7 @@ class PaperRules:
     @classmethod
     def _derive(cls, lines: Sequence[str], options: DetectorOptions) -> Steps[Self]:
         tokenized: list[list[Token]] = []
-        for batch in batches(lines, 100):
+        for batch in batches(lines):
             tokenized += map(tokenize, batch)
             yield
         vocabulary = frequent_words(tokenized, options.vocabulary_size)

@@ -11,7 +11,7 @@ from itertools import chain
 
 from models.lsod.vocabulary import Sentence, is_type
 
-_MIN_COUNT = 3  # below it, the normal approximation calls any rare word significant
+_MIN_COUNT = 2  # the normal approximation would call one sighting of a rare word significant
 
 
 def p_value(count: int, trials: int, probability: float) -> float:

@@ -1,12 +1,12 @@
 """Vocabulary translation for the robust method: lines in, arrays of symbols out.
 
-Every token has a type, and a word has its stem as well. Unlike the paper's translation, this keeps
-stop words and punctuation, which tell prose from a reference, and has one type for 2, 10, ½ and 1.5.
+Every token has a type, and a word has its stem as well. Unlike the paper's translation, this
+keeps stop words and punctuation, which tell prose from a reference, and has one type for numbers.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from struct import Struct
 from typing import NamedTuple
@@ -42,10 +42,6 @@ class Tokens(NamedTuple):
     types: Indices
     lines: Indices
 
-    @property
-    def line_count(self) -> int:
-        return int(self.lines[-1]) + 1 if len(self.lines) else 0
-
 
 class Reader(dict[str, bytes]):
     """Reads lines with a vocabulary, or, given none, collects one.
@@ -68,32 +64,33 @@ class Reader(dict[str, bytes]):
         return Tokens(symbols, types, np.cumsum(types == START) - 1)
 
     def __missing__(self, chunk: str) -> bytes:
-        packed = b""
-        for word, kind in _tokens(chunk):
-            if word and self._collecting:
-                self.symbols.setdefault(word, len(self.symbols))
-            packed += _TOKEN.pack(self.symbols.get(word, kind), kind)
+        pieces = _PIECE.findall(unicodedata.normalize("NFKC", chunk))
+        if len(pieces) == 1:
+            packed = self._pack(pieces[0])
+        else:  # most of the pieces have been seen alone
+            packed = b"".join([self.get(piece) or self._pack(piece) for piece in pieces])
         if len(chunk) <= _CACHED_LENGTH:
             self[chunk] = packed
         return packed
 
-
-def _tokens(chunk: str) -> Iterator[tuple[str, int]]:
-    for piece in _PIECE.findall(unicodedata.normalize("NFKC", chunk)):
+    def _pack(self, piece: str) -> bytes:
         if piece in _SIGNS:
-            yield "", _SIGNS[piece]
+            kind = _SIGNS[piece]
         elif piece[0].isdigit():
-            yield "", YEAR if len(piece) == 4 and "1800" < piece < "2100" else NUMBER
+            kind = YEAR if len(piece) == 4 and "1800" < piece < "2100" else NUMBER
         elif not piece.isupper():
-            kind = UPPER if piece[0].isupper() else LOWER
-            yield from [(word, kind) for word in _stems(piece)]
+            return self._pack_words(piece, UPPER if piece[0].isupper() else LOWER)
         elif len(piece) > 1:
-            yield from [(word, CAPS) for word in _stems(piece)]
+            return self._pack_words(piece, CAPS)
         else:
-            yield "", INITIAL
+            kind = INITIAL
+        return _TOKEN.pack(kind, kind)
 
-
-def _stems(piece: str) -> list[str]:
-    if piece.isascii() and piece.isalpha():
-        return [stem(piece.lower())]
-    return [stem(word) for word in words(piece)]
+    def _pack_words(self, piece: str, kind: int) -> bytes:
+        packed = b""
+        for word in (piece.lower(),) if piece.isascii() and piece.isalpha() else words(piece):
+            word = stem(word)
+            if self._collecting:
+                self.symbols.setdefault(word, len(self.symbols))
+            packed += _TOKEN.pack(self.symbols.get(word, kind), kind)
+        return packed

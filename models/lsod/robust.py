@@ -1,25 +1,23 @@
 """The default method: weighted rules judge lines, and runs of lines are judged as objects.
 
-A page holds the object if its best run has enough evidence and, where example pages say what a
-whole object looks like, the object's lines cover enough of their signature.
+A page holds the object if its best run has enough evidence and the object's lines cover enough of
+the signature of the examples.
 """
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 from typing import Self
 
 import numpy as np
 
-from models.lsod.examples import Example, LineFinder, TrainingSet, split
+from models.lsod.examples import Example, LineFinder, TrainingSet, in_groups, split
 from models.lsod.layout import series_keys
 from models.lsod.learning import learn
 from models.lsod.options import DetectorOptions
 from models.lsod.pool import sample
 from models.lsod.results import Detection, ObjectLine, RuleInfo
-from models.lsod.runs import MOST_AGAINST, MOST_FOR, find_runs, object_lines
+from models.lsod.runs import Run, find_runs, object_lines
 from models.lsod.signature import Signature
 from models.lsod.steps import Steps, finish
 from models.lsod.weighted import Floats, WeightedRules
@@ -28,98 +26,118 @@ from models.storage import State
 
 SIBLING = "sibling"
 """The rule of a line that was taken for the company it keeps."""
-MAX_LINES = 4000
-"""Of each kind that are learned from."""
 
-_EVIDENCE = 2.5
+_MAX_LINES = 4000  # of the object, and of other things, that are learned from
+_EVIDENCE = 2.5  # in log-odds, that a run needs
+_LENIENCY = 1.0  # added to each line's log-odds when whole examples vouch for the signature
 _UNREAD = -3.0  # the log-odds of a menu link, or of a line far longer than the examples
+_COMPLETE = 50  # lines; fewer are taken for a sample of what the example pages hold
+_SEARCH_ROUNDS = 2
 _SURE = 0.7  # the score from which RAP trusts a page
-_SERIES = 3
-_RAP_TRUST = 0.5
+_SERIES = 3  # matching siblings that RAP wants
 _OTHERS_A_PAGE = 30
 
 
 class RobustRules:
     def __init__(
-        self, weighted: WeightedRules, rules: list[RuleInfo], signature: Signature, longest: int
+        self,
+        weighted: WeightedRules,
+        rules: list[RuleInfo],
+        signature: Signature,
+        longest: int,
+        leniency: float,
     ) -> None:
         self.rules = rules
         self._weighted = weighted
         self._signature = signature
         self._longest = longest
+        self._leniency = leniency
 
     @classmethod
     def fit(
         cls, lines: list[str], pages: Sequence[Page], options: DetectorOptions
     ) -> tuple[Self, TrainingSet]:
+        """Where the lines do not mark a page's whole object, rules from the rest search for it."""
         finder = LineFinder(lines)
-        lines = sample(lines, MAX_LINES, options.random_seed)
-        longest = 100 + int(1.5 * np.quantile([len(line) for line in lines], 0.98))
-        first: Self | None = None
-        examples: list[Example] = []
+        complete, unmarked = [], []
         for page in pages:
             known = finder.find(page)
-            if len(known) >= _SERIES - 1:
-                examples.append(split(page, known))
-                continue
-            # The lines came from other pages, so this one's object has yet to be found.
-            if first is None:
-                rules = finish(learn(TrainingSet(lines, _ordinary_lines()), len(lines), options))
-                first = cls(*rules, Signature({}, 0.0), longest)
-            examples.append(first._split(page, known))
-        found = [line for example in examples for line in example.objects] if first else []
-        others = [line for example in examples for line in example.others]
-        given = TrainingSet(
-            lines + sample(set(found) - set(lines), MAX_LINES - len(lines), options.random_seed),
-            sample(set(others) - set(lines), MAX_LINES, options.random_seed),
-        )
-        others = given.others + _ordinary_lines()
-        signature = Signature.learn(examples, others, options.vocabulary_size)
-        rules = finish(learn(TrainingSet(given.objects, others), len(given.objects), options))
-        return cls(*rules, signature, longest), given
+            if len(lines) >= _COMPLETE and len(known) > 1:
+                complete.append(split(page, known))
+            else:
+                unmarked.append((page, known))
+        rules, given = cls._learn(lines, complete, options)
+        for _ in range(_SEARCH_ROUNDS if unmarked else 0):
+            searched = [rules._search(page, known) for page, known in unmarked]
+            objects = [line for example in searched for line in example.objects]
+            rules, given = cls._learn(lines, complete + searched, options, objects)
+        return rules, given
 
-    def _split(self, page: Page, known: set[int]) -> Example:
-        log_odds, evidence, groups = self._read(page)
-        found = set(groups) if evidence >= _EVIDENCE else set()
-        return split(page, known | found, np.flatnonzero(log_odds > 0).tolist())
+    @classmethod
+    def _learn(
+        cls,
+        lines: list[str],
+        examples: list[Example],
+        options: DetectorOptions,
+        found: Sequence[str] = (),
+    ) -> tuple[Self, TrainingSet]:
+        seed = options.random_seed
+        objects = sample(lines, _MAX_LINES, seed)
+        objects += sample(set(found) - set(lines), _MAX_LINES - len(objects), seed)
+        others = {line for example in examples for line in example.others}.difference(objects)
+        given = TrainingSet(objects, sample(others, _MAX_LINES, seed))
+        signature = Signature.learn(examples, given.background, options.vocabulary_size)
+        leniency = _LENIENCY if signature.demand else 0.0
+        if not signature.demand:
+            signature = Signature.learn(
+                in_groups(lines[:_MAX_LINES]), given.background, options.vocabulary_size
+            )
+        longest = 100 + int(1.5 * np.quantile([len(line) for line in objects], 0.98))
+        weighted, rules = finish(learn(given, len(objects), options))
+        return cls(weighted, rules, signature, longest, leniency), given
+
+    def _search(self, page: Page, known: set[int]) -> Example:
+        """Lines that look at all like the object, or stand among such, are left in doubt."""
+        log_odds, runs = self._read(page, 2 * _LENIENCY)
+        strong = [run for run in runs if run.evidence >= _EVIDENCE]
+        found = object_lines(page.lines, log_odds + _LENIENCY, strong) if strong else {}
+        doubtful = [index for run in strong for index in range(run.start, run.stop)]
+        return split(page, known.union(found), doubtful + np.flatnonzero(log_odds > 0).tolist())
 
     def relearn(
         self, given: TrainingSet, added: TrainingSet, options: DetectorOptions
     ) -> Steps[Self]:
         """The signature stays as the user's examples set it, which anchors RAP to them."""
-        both = TrainingSet(
-            given.objects + added.objects, given.others + added.others + _ordinary_lines()
-        )
-        rules = yield from learn(both, len(given.objects), options)
-        return type(self)(*rules, self._signature, self._longest)
+        both = TrainingSet(given.objects + added.objects, given.others + added.others)
+        weighted, rules = yield from learn(both, len(given.objects), options)
+        return type(self)(weighted, rules, self._signature, self._longest, self._leniency)
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:
-        """The lines that only their own rules recognise."""
-        shared = {rule.pattern for rule in self.rules if rule.support == 1}
-        log_odds = self._weighted.without(shared).log_odds(lines)
+        """The lines that the rules do not recognise, leaving aside rules made for one line."""
+        private = {rule.pattern for rule in self.rules if rule.support == 1}
+        log_odds = self._weighted.without(private).log_odds(lines) + _LENIENCY
         return [line for line, odds in zip(lines, log_odds, strict=True) if odds <= 0]
 
     def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
         """The page's score, and its object lines if the score is at least 0.5."""
-        log_odds, evidence, groups = self._read(page)
-        margin = evidence / _EVIDENCE
+        log_odds, runs = self._read(page, self._leniency)
+        margin = max((run.evidence for run in runs), default=0.0) / _EVIDENCE
+        if margin < 1:
+            return _score(margin), []
+        groups = object_lines(page.lines, log_odds, runs)
         texts = [page.lines[index].text for index in groups]
-        if texts:
-            margin = min(margin, self._signature.fulfilment(texts))
-        score = margin**2 / (1 + margin**2)
-        if score < 0.5:
-            return score, []
+        margin = min(margin, self._signature.fulfilment(texts))
+        if margin < 1:
+            return _score(margin), []
         found = []
-        for (index, group), rule in zip(
-            groups.items(), self._weighted.strongest(texts), strict=True
-        ):
+        for index, rule in zip(groups, self._weighted.strongest(texts), strict=True):
             line = page.lines[index]
-            reason = rule if rule and log_odds[index] > 0 else SIBLING
-            found.append(ObjectLine(line.text, line.xpath, reason, group, line.links))
-        return score, found
+            reason = rule if rule and log_odds[index] + self._leniency > 0 else SIBLING
+            found.append(ObjectLine(line.text, line.xpath, reason, groups[index], line.links))
+        return _score(margin), found
 
-    def _read(self, page: Page) -> tuple[Floats, float, dict[int, int]]:
-        """Each line's log-odds, the evidence of the best run, and the object lines' groups."""
+    def _read(self, page: Page, leniency: float) -> tuple[Floats, list[Run]]:
+        """Each line's log-odds, and the runs. A repeated line adds no evidence."""
         places: dict[str, int] = {}
         rows = np.array(
             [
@@ -131,23 +149,19 @@ class RobustRules:
             np.intp,
         )
         log_odds = np.append(self._weighted.log_odds(list(places)), _UNREAD)[rows]
-        gains = np.clip(log_odds, MOST_AGAINST, MOST_FOR)
+        gains = log_odds + leniency
         repeated = rows <= np.maximum.accumulate(np.append(-1, rows))[:-1]
         gains[repeated & (gains > 0)] = 0
-        runs = find_runs(gains)
-        evidence = max((run.evidence for run in runs), default=0.0)
-        groups = object_lines(page.lines, log_odds, runs) if evidence >= _EVIDENCE else {}
-        return log_odds, evidence, groups
+        return log_odds, find_runs(gains)
 
     def harvest(self, page: Page, detection: Detection) -> TrainingSet:
         """From a sure page, the series of siblings of which several lines, and half, match."""
         if detection.score < _SURE:
             return TrainingSet([], [])
         rules = {(line.text, line.xpath): line.rule for line in detection.lines}
-        keys = series_keys(page.lines)
         placed = [
             (line.text, key, rules.get((line.text, line.xpath)))
-            for line, key in zip(page.lines, keys, strict=True)
+            for line, key in zip(page.lines, series_keys(page.lines), strict=True)
         ]
         taken = Counter(key for _, key, rule in placed if rule)
         matched = Counter(key for _, key, rule in placed if rule and rule != SIBLING)
@@ -165,6 +179,7 @@ class RobustRules:
             "rules": self.rules,
             "signature": self._signature.to_state(),
             "longest": self._longest,
+            "leniency": self._leniency,
         }
 
     @classmethod
@@ -174,10 +189,10 @@ class RobustRules:
             [RuleInfo(*rule) for rule in state["rules"]],
             Signature.from_state(state["signature"]),
             state["longest"],
+            state["leniency"],
         )
 
 
-@cache
-def _ordinary_lines() -> list[str]:
-    """Made-up menus, dates and prose: what an object is not, when no page shows it."""
-    return files(__package__).joinpath("ordinary.txt").read_text("utf-8").splitlines()
+def _score(margin: float) -> float:
+    """0.5 where a page has just what it needs, 0.8 with twice that."""
+    return margin**2 / (1 + margin**2)

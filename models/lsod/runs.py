@@ -1,7 +1,5 @@
 """From each line's log-odds to whole objects."""
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,15 +9,15 @@ from models.lsod.layout import is_list, series_keys
 from models.lsod.weighted import Floats
 from models.page import Line
 
-MOST_FOR, MOST_AGAINST = 4.0, -1.0
-"""What one line can add to a run. Objects have odd lines and subheadings, so little is taken off."""
-
-_LONGEST_GAP = 5.0
-_MINOR_RUN = 0.2  # of the best run's evidence
-_NEIGHBOURS = 3
-_WHOLE_LIST = 0.5
-_OWN = 3.0
-_PULL = 1.5
+_MOST_FOR = 4.0  # that one line adds to a run
+_MOST_AGAINST = -1.0  # objects have odd lines and subheadings
+_LONGEST_GAP = 5.0  # in evidence lost
+_MINOR_RUN = 0.3  # of the best run's evidence
+_NEIGHBOURS = 3  # siblings on either side that vote on a line
+_VOTE = 3.0
+_PULL = 2.0  # the weight of the siblings' mean vote against the line's own
+_STRONGEST_VETO = -2.5  # short of a full vote, so that a clear line stands alone
+_FEW_LINES = 3
 
 
 class Run(NamedTuple):
@@ -32,7 +30,7 @@ class Run(NamedTuple):
 
 def find_runs(gains: Floats) -> list[Run]:
     """Stretches that begin and end with a gain and have no long gap, in document order."""
-    totals = np.concatenate([[0.0], np.cumsum(gains)]).tolist()
+    totals = np.append(0.0, np.cumsum(np.clip(gains, _MOST_AGAINST, _MOST_FOR))).tolist()
     runs: list[Run] = []
     for index in np.flatnonzero(gains > 0).tolist():
         if runs:
@@ -52,32 +50,26 @@ def object_lines(lines: Sequence[Line], log_odds: Floats, runs: Sequence[Run]) -
     siblings can carry it in or out.
     """
     best = max(runs, key=lambda run: run.evidence)
+    least = min(_MINOR_RUN * best.evidence, 2 * _MOST_FOR)
+    run_of = {at: run for run in runs if run.evidence >= least for at in range(run.start, run.stop)}
     keys = series_keys(lines)
-    series = defaultdict(list)
+    series: dict[str, list[int]] = {keys[index]: [] for index in run_of}
     for index, key in enumerate(keys):
-        series[key].append(index)
-    votes = np.clip(log_odds, -_OWN, _OWN).tolist()
+        if key in series:
+            series[key].append(index)
+    votes = np.clip(log_odds, -_VOTE, _VOTE).tolist()
     taken: dict[int, Run] = {}
-    for run in runs:
-        if run.evidence < min(_MINOR_RUN * best.evidence, 2 * MOST_FOR):
+    for key, siblings in series.items():
+        if is_list(key) and 2 * sum(votes[index] > 0 for index in siblings) >= len(siblings):
+            taken |= dict.fromkeys(siblings, next(run_of[at] for at in siblings if at in run_of))
             continue
-        for key in dict.fromkeys(keys[run.start : run.stop]):
-            for index in _elected(series[key], votes, run, is_list(key)):
-                taken.setdefault(index, run)
-    taken = taken or {index: best for index in range(best.start, best.stop) if votes[index] > 0}
+        for place, index in enumerate(siblings):
+            if index in run_of:
+                near = siblings[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
+                pull = _PULL * sum(votes[other] for other in near if other != index) / len(near)
+                if votes[index] + max(pull, _STRONGEST_VETO) > 0:
+                    taken[index] = run_of[index]
+    if len(taken) < _FEW_LINES:  # then the run's evidence is spread over doubtful lines
+        taken |= {at: best for at in range(best.start, best.stop) if votes[at] > _MOST_AGAINST}
     numbers: dict[Run, int] = {}
     return {index: numbers.setdefault(taken[index], len(numbers)) for index in sorted(taken)}
-
-
-def _elected(siblings: list[int], votes: list[float], run: Run, listed: bool) -> list[int]:
-    if listed and sum(votes[index] > 0 for index in siblings) >= _WHOLE_LIST * len(siblings):
-        return siblings
-    elected = []
-    for place in range(bisect_left(siblings, run.start), bisect_left(siblings, run.stop)):
-        index = siblings[place]
-        near = siblings[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
-        others = [votes[other] for other in near if other != index]
-        pull = _PULL * sum(others) / (len(others) + 1)
-        if votes[index] + max(pull, -2.5) > 0:
-            elected.append(index)
-    return elected

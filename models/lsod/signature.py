@@ -27,7 +27,7 @@ _VARIED_SITES = 4  # fewer say little about how sites differ, and lower the dema
 class Signature:
     def __init__(self, weights: dict[str, float], demand: float) -> None:
         self._weights = weights
-        self._demand = demand
+        self.demand = demand
         self._reader = Reader(weights)
         self._by_symbol = np.array([0.0] * len(TYPES) + list(weights.values()))
 
@@ -48,7 +48,7 @@ class Signature:
             counts = np.bincount(np.concatenate([objects[at] for at in chosen]), minlength=width)
             present = np.concatenate([np.unique(objects[at]) for at in chosen])
             ratios = np.maximum(counts / line_counts[chosen].sum() / background, 1)
-            weights = np.bincount(present, minlength=width) / len(chosen) * np.log(ratios)
+            weights: Floats = np.bincount(present, minlength=width) / len(chosen) * np.log(ratios)
             weights[: len(TYPES)] = 0
             weights[np.argsort(-weights, kind="stable")[size:]] = 0
             return weights
@@ -70,13 +70,13 @@ class Signature:
 
     def fulfilment(self, lines: Sequence[str]) -> float:
         """The lines' coverage as a multiple of the demand."""
-        if not self._demand:
+        if not self.demand:
             return math.inf
         symbols = np.unique(self._reader.read(lines).symbols)
-        return float(self._by_symbol[symbols].sum()) / self._demand
+        return float(self._by_symbol[symbols].sum()) / self.demand
 
     def to_state(self) -> State:
-        return {"weights": self._weights, "demand": self._demand}
+        return {"weights": self._weights, "demand": self.demand}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

@@ -9,7 +9,7 @@ Steps = Generator[None, None, T]
 """Yields after every few milliseconds' worth of work, by counts, and returns its result."""
 
 
-def batches(items: Sequence[T], size: int = 200) -> Iterator[Sequence[T]]:
+def batches(items: Sequence[T], size: int = 100) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

@@ -1,4 +1,4 @@
-"""Rules with weights: a line's log-odds of being an object line are the sum over those it matches."""
+"""Rules with weights: those that a line matches add up to its log-odds of being an object line."""
 
 from collections.abc import Container, Sequence
 from typing import Self
@@ -56,7 +56,7 @@ class WeightedRules:
         lines, codes = self._space.find(tokens)
         rules = self._rule_of[codes]
         known = rules >= 0
-        return distinct(Matches(lines[known], rules[known]))
+        return distinct(Matches(lines[known], rules[known].astype(np.intp)))
 
     def to_state(self) -> State:
         return {
