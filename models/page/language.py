@@ -1,18 +1,53 @@
 """The language that a page is written in."""
 
+from functools import cache, lru_cache
+from typing import Any
+
 from models.page.page import Page
 
-_SAMPLE = 200
-_ENOUGH_BYTES = 40
+_SAMPLE = 500
+_ENOUGH_BYTES = 30
+_SURE = 0.5
+_SURE_ENOUGH_TO_CONTRADICT = 0.9
+_ONLY_ENGLISH = frozenset(
+    ["the", "and", "that", "with", "this", "from", "which", "are", "you", "it", "its", "they"]
+)
+# The detector tells some varieties apart that ISO 639-1 does not.
+_VARIETIES = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "uzs": "uz", "pcm": "en"}
 
 
 def language_of(page: Page) -> str | None:
-    """An ISO 639-1 code. A page with too little text is taken at its word."""
-    import py3langid
+    """An ISO 639-1 code. Where the text is too short or too odd to tell, the declared language."""
+    return _detect(_sample(page), page.declared_language)
 
-    text = page.text
-    sample = f"{text[:_SAMPLE]} {text[len(text) // 2 :][:_SAMPLE]}"
-    if len(text[:_SAMPLE].encode(errors="replace")) < _ENOUGH_BYTES:
-        return page.declared_language
-    code = str(py3langid.classify(sample)[0])
-    return code if len(code) == 2 else page.declared_language
+
+def _sample(page: Page) -> str:
+    """The longest lines, which are prose if anything is."""
+    texts = [line.text for line in page.lines[:400] if not line.boilerplate]
+    longest = sorted(texts, key=len, reverse=True)[:12]
+    return " ".join([*(text[: _SAMPLE // 2] for text in longest), page.title])[:_SAMPLE]
+
+
+@lru_cache(maxsize=256)
+def _detect(sample: str, declared: str | None) -> str | None:
+    if len(sample.encode(errors="replace")) < _ENOUGH_BYTES:
+        return declared
+    if _is_plainly_english(sample):
+        return "en"
+    code, confidence = _identifier().classify(sample)
+    code = _VARIETIES.get(code, code)
+    needed = _SURE_ENOUGH_TO_CONTRADICT if declared else _SURE
+    return code if len(code) == 2 and confidence >= needed else declared
+
+
+def _is_plainly_english(sample: str) -> bool:
+    """Spares most English pages the detector, which takes most of a second to load."""
+    found = [word for word in sample.lower().split() if word in _ONLY_ENGLISH]
+    return len(set(found)) > 1 and 90 * len(found) > len(sample.encode(errors="replace"))
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -6,26 +6,47 @@ from functools import lru_cache
 
 import Stemmer
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+# Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul, whose particles cling to their nouns.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# `\w` leaves out vowel signs, which would cut Indic words into pieces.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"[{_UNSPACED}]+|[{_INDIC}]+|[^\W_{_UNSPACED}{_INDIC}]+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+# Soft hyphens, the dot that folding leaves of Turkish İ, and Hebrew and Arabic vowel points.
+_OPTIONAL_MARKS = re.compile("[\u00ad\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
+_ACCENTS = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
+_STROKED = str.maketrans("øłđı", "oldi")
+
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
 
 
 def words(text: str) -> list[str]:
     """Lower-case words; character bigrams for Chinese, Japanese, Korean and Thai."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
-    for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
-        if _IS_UNSPACED(word) and len(word) > 2:
+    folded = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
+    for word in _WORD.findall(folded):
+        if len(word) > 2 and is_unspaced(word):
             found += [word[start : start + 2] for start in range(len(word) - 1)]
         else:
             found.append(word)
     return found
 
 
+def unaccented(word: str) -> str:
+    """A lower-case word without Latin or Greek accents, as addresses and hurried people write."""
+    if word.isascii() or is_unspaced(word):
+        return word
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
+
+
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str = "en") -> str:
-    stemmer = _stemmer(language)
-    return str(stemmer.stemWord(word)) if stemmer else word
+    """The unaccented stem, or the unaccented word if Snowball lacks the language."""
+    stemmer, word = _stemmer(language), unaccented(word)
+    return str(stemmer.stemWord(word)) or word if stemmer else word
 
 
 def stems(text: str, language: str = "en") -> list[str]:
@@ -35,6 +56,6 @@ def stems(text: str, language: str = "en") -> list[str]:
 @lru_cache
 def _stemmer(language: str) -> "Stemmer.Stemmer | None":
     try:
-        return Stemmer.Stemmer(language)
+        return Stemmer.Stemmer(language, maxCacheSize=0)
     except KeyError:
         return None

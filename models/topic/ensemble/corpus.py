@@ -1,0 +1,68 @@
+"""The labelled pages that a model keeps, so that it can be trained again with corrections."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.storage import State
+from models.topic.ensemble.features import Document
+from models.topic.terms import Floats
+
+_RAGGED = ("terms", "counts")
+_SCALAR = ("keys", "labels", "importance")
+
+
+class Corpus:
+    def __init__(self) -> None:
+        self._entries: dict[int, tuple[Document, bool, float]] = {}
+        self._sizes = [0, 0]
+
+    def add(self, document: Document, label: bool, importance: float = 1.0) -> None:
+        """Replaces an earlier copy of the same page."""
+        if earlier := self._entries.get(document.key):
+            self._sizes[earlier[1]] -= 1
+        self._sizes[label] += 1
+        self._entries[document.key] = document, label, importance
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document for document, _, _ in self._entries.values()]
+
+    @property
+    def labels(self) -> NDArray[np.bool_]:
+        return np.array([label for _, label, _ in self._entries.values()], bool)
+
+    @property
+    def importance(self) -> Floats:
+        return np.array([importance for _, _, importance in self._entries.values()], float)
+
+    @property
+    def smaller_class(self) -> int:
+        return min(self._sizes)
+
+    def to_state(self) -> State:
+        if not self._entries:
+            return {}
+        keys, terms, counts, meta, embeddings = zip(*self.documents, strict=True)
+        return {
+            "keys": np.array(keys),
+            "ends": np.cumsum([len(row) for row in terms]),
+            "terms": np.concatenate(terms),
+            "counts": np.concatenate(counts),
+            "meta": np.stack(meta),
+            "embeddings": np.stack(embeddings),
+            "labels": self.labels,
+            "importance": self.importance,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        corpus = cls()
+        if state:
+            terms, counts = (np.split(state[name], state["ends"][:-1]) for name in _RAGGED)
+            keys, labels, importance = (state[name].tolist() for name in _SCALAR)
+            documents = map(Document, keys, terms, counts, state["meta"], state["embeddings"])
+            for entry in zip(documents, labels, importance, strict=True):
+                corpus.add(*entry)
+        return corpus

@@ -1,0 +1,58 @@
+"""What the filter can tell of a page from the few words that point to it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.topic.phrase import phrase_for
+from models.topic.terms import Floats, Terms, encoder_for
+from models.topic.vector import WORD_BLOCKS, columns_of
+
+_STRONG_FEATURES = 20
+
+
+class LinkScorer:
+    """See `TopicFilter.link_scores`."""
+
+    def __init__(
+        self,
+        weights: NDArray[np.float32],
+        topic: str,
+        titles: tuple[Sequence[str], Sequence[str]],
+        language: str,
+    ) -> None:
+        """`weights` are the profile's; `titles` are the examples' and the counterexamples'."""
+        self._phrase = phrase_for(topic, language)
+        self._encoder = encoder_for(language)
+        self._weights = weights
+        strongest = np.sort(weights[weights > 0])[-_STRONG_FEATURES:]
+        self._strong = max(2 * float(strongest.sum()) / _STRONG_FEATURES, 1e-9)
+        # The term 0 keeps the table from being empty.
+        self._title_terms = np.union1d(self._content_terms(titles[0])[1], np.zeros(1, np.uint32))
+        shares = self._title_shares(titles[0]) - self._title_shares(titles[1])
+        self._title_weights = np.sqrt(shares.clip(0))
+
+    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        rows, terms = self._content_terms(texts)
+        lengths = np.sqrt(np.bincount(rows, minlength=len(texts)).clip(1))
+        weights = np.sum([self._weights[columns_of(terms, block)] for block in WORD_BLOCKS], axis=0)
+        places, known = self._look_up(terms)
+        words = np.bincount(rows, weights / self._strong, len(texts)) / lengths
+        titles = np.bincount(rows, self._title_weights[places] * known, len(texts)) / lengths
+        scores = [np.tanh(words), self._phrase.coverage(texts), titles.clip(max=1)]
+        return np.column_stack(scores).astype(np.float32)
+
+    def _content_terms(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
+        """Each text's distinct terms, function words aside, after the index of their text."""
+        rows, terms = self._encoder.many(texts)
+        pairs = np.unique((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
+        return pairs >> 32, pairs.astype(np.uint32)
+
+    def _look_up(self, terms: Terms) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        places = self._title_terms.searchsorted(terms).clip(max=len(self._title_terms) - 1)
+        return places, self._title_terms[places] == terms
+
+    def _title_shares(self, titles: Sequence[str]) -> Floats:
+        places, known = self._look_up(self._content_terms(titles)[1])
+        return np.bincount(places[known], minlength=len(self._title_terms)) / max(len(titles), 1)

@@ -1,0 +1,105 @@
+"""The bounded set of pages that the profile learns from, with their pairwise similarities."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.storage import State
+from models.topic.reading import Reading
+from models.topic.terms import Floats
+from models.topic.vector import COLUMNS, WIDTH
+
+
+class Kind(IntEnum):
+    EXAMPLE = 0
+    COUNTEREXAMPLE = 1
+    MARKED_RIGHT = 2
+    MARKED_WRONG = 3
+    ACCEPTED = 4
+    REJECTED = 5
+
+
+_ROOM = 80
+"""The most pages of each kind."""
+_LEAST_CHANCE = 0.05
+"""However long the crawl, this share of its pages gets in, so that new sites are learned."""
+_PHRASE_SHARE = 0.3
+_EMBEDDING_SHARE = 0.5
+
+
+class Memory:
+    """A random sample of each kind of page. A row is a page; rows are reused, never removed."""
+
+    def __init__(self, random_seed: int, embedding_width: int = 0) -> None:
+        self.random_seed = random_seed
+        self.offered = np.zeros(len(Kind), np.int64)
+        self.keys = np.zeros(0, np.int64)
+        self.kinds = np.zeros(0, np.int8)
+        self.phrase = np.zeros(0)
+        self.columns = np.zeros((0, WIDTH), np.int32)
+        self.values = np.zeros((0, WIDTH), np.float32)
+        self.dense = np.zeros((0, 1 + embedding_width), np.float32)
+        self.similarity = np.zeros((0, 0), np.float32)
+
+    def rows(self, *kinds: Kind) -> NDArray[np.intp]:
+        return np.flatnonzero(np.isin(self.kinds, kinds))
+
+    def offer(self, reading: Reading, kind: Kind) -> None:
+        """Perhaps keep the page. A user's mark replaces what was known of the same page."""
+        is_mark = kind in (Kind.MARKED_RIGHT, Kind.MARKED_WRONG)
+        if len(same := np.flatnonzero(self.keys == reading.key)):
+            if is_mark:
+                self.kinds[same] = kind
+            return
+        self.offered[kind] += 1
+        peers = np.flatnonzero(self.kinds == kind)
+        if len(peers) < _ROOM:
+            self._write(self._new_row(), reading, kind)
+            return
+        random = np.random.default_rng([self.random_seed, kind, int(self.offered[kind])])
+        if is_mark or random.random() < max(_ROOM / self.offered[kind], _LEAST_CHANCE):
+            self._write(int(random.choice(peers)), reading, kind)
+
+    def blend(self, coefficients: Floats) -> tuple[NDArray[np.float32], Floats]:
+        """The weighted sum of the pages: its sparse part, spread out, and its dense part."""
+        weighted = self.values * coefficients[:, None]
+        sparse = np.bincount(self.columns.ravel(), weighted.ravel(), COLUMNS)
+        return sparse.astype(np.float32), coefficients @ self.dense
+
+    def _new_row(self) -> int:
+        row = len(self.keys)
+        for name in ("keys", "kinds", "phrase", "columns", "values", "dense"):
+            old = getattr(self, name)
+            setattr(self, name, np.concatenate([old, np.zeros((1, *old.shape[1:]), old.dtype)]))
+        self.similarity = np.pad(self.similarity, (0, 1))
+        return row
+
+    def _write(self, row: int, reading: Reading, kind: Kind) -> None:
+        columns, values = reading.vector
+        self.keys[row], self.kinds[row], self.phrase[row] = reading.key, kind, reading.phrase
+        self.columns[row] = self.values[row] = 0
+        self.columns[row, : len(columns)], self.values[row, : len(values)] = columns, values
+        self.dense[row] = dense_of(reading)
+        spread = np.zeros(COLUMNS, np.float32)
+        np.add.at(spread, columns, values)
+        products = np.einsum("ij,ij->i", spread.take(self.columns), self.values)
+        self.similarity[row] = self.similarity[:, row] = products + self.dense @ self.dense[row]
+
+    def to_state(self) -> State:
+        return {name: np.copy(value) for name, value in vars(self).items()} | {
+            "random_seed": self.random_seed
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Memory":
+        memory = cls(state["random_seed"])
+        for name in vars(memory).keys() - {"random_seed"}:
+            setattr(memory, name, np.copy(state[name]))
+        return memory
+
+
+def dense_of(reading: Reading) -> Floats:
+    """The features that every page has: its match with the phrase, then its embedding."""
+    phrase = [_PHRASE_SHARE**0.5 * reading.phrase]
+    return np.concatenate([phrase, _EMBEDDING_SHARE**0.5 * reading.embedding])
