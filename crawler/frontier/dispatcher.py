@@ -13,6 +13,7 @@ from models.page.urls import site_of
 from models.value.shortlist import Choice
 
 _ATTEMPTS = 100
+_REFILL = 2_000
 _BUSY_ELSEWHERE = 0.02
 
 
@@ -65,7 +66,7 @@ class Dispatcher:
     def _choose(self) -> Choice | None:
         shortlist = self._queue.shortlist
         if not shortlist:
-            self._queue.exchange()
+            self._queue.fill(_REFILL)
         closed, stalled = self._hosts.closed()
         if self._short_sites:
             owed = [host for host in shortlist.hosts() if site_of(host) in self._short_sites]

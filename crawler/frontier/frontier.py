@@ -49,8 +49,8 @@ class Frontier:
         store.revive(Status.TRAPPED)
         self.queue.fill()
 
-    def add(self, rows: Sequence[LinkRow]) -> None:
-        """Add links that stand on no page. A known link only takes on the new flags."""
+    def add(self, rows: Sequence[LinkRow]) -> int:
+        """Add links that stand on no page, and count them. A known one only takes on new flags."""
         known = self._store.lookup([row.key for row in rows])
         changed = []
         for row in rows:
@@ -61,6 +61,7 @@ class Frontier:
             changed.append(new._replace(priority=URGENT) if new.urgent else new)
         self._store.add(changed)
         self._store.rescore(self.queue.offer(changed, rescore=True))
+        return len(changed)
 
     def screen(self, row: LinkRow, result: Result) -> None:
         """Mark a judged page as a duplicate or as stale, if it is."""
@@ -81,7 +82,7 @@ class Frontier:
         row = row._replace(status=status.value)
         if status is Status.DONE:
             row = row._replace(evidence=b"", reward=result.earned)
-        if not self._end(Ending(row, True, pause, _entry(row, result), parts, links)):
+        if not self._end(Ending(row, True, pause, entry_of(row, result), parts, links)):
             return False
         duplicate = result.outcome is Outcome.DUPLICATE
         if result.page and self._traps.note(
@@ -93,22 +94,26 @@ class Frontier:
     def redirect(self, row: LinkRow, url: str, result: Result, *, sent: bool = True) -> None:
         """Let the target of a redirect take the link's place."""
         key = url_key(url)
+        known = self._store.lookup([key]).get(key, row._replace(flags=0))
+        flags = row.flags & ~Flag.SEEN_BEFORE.value | known.flags
         target = row._replace(key=key, url=url, priority=URGENT, hops=row.hops + 1, tries=0)
-        target = target._replace(flags=row.flags & ~Flag.GUESSED_SCHEME.value)
+        target = target._replace(flags=flags & ~Flag.GUESSED_SCHEME.value)
         if key == row.key:  # a site may redirect just to add a session id
             self._end(Ending(target, sent))
             return
         done = row._replace(status=Status.DONE.value, evidence=b"")
-        self._end(Ending(done, sent, fetch=_entry(row, result), links=[target]))
+        self._end(Ending(done, sent, fetch=entry_of(row, result), links=[target]))
 
     def put_back(self, row: LinkRow, *, sent: bool, pause: float = 0.0) -> None:
         """Let a link wait again, after its host's delay."""
         self._end(Ending(row._replace(priority=URGENT) if row.urgent else row, sent, pause))
 
-    def refuse(self, row: LinkRow, result: Result, *, pause: float = 0.0) -> None:
-        """Set aside a link whose request was not sent."""
+    def refuse(
+        self, row: LinkRow, result: Result, *, sent: bool = False, pause: float = 0.0
+    ) -> None:
+        """Set a link aside for a later run to look at, and learn nothing from it."""
         parked = row._replace(status=Status.REFUSED.value)
-        self._end(Ending(parked, False, pause, _entry(row, result)), contacted=False)
+        self._end(Ending(parked, sent, pause, entry_of(row, result)), contacted=sent)
 
     def _end(self, ending: Ending, *, contacted: bool = True) -> bool:
         pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
@@ -130,7 +135,7 @@ class Frontier:
         return None
 
 
-def _entry(row: LinkRow, result: Result) -> Fetch:
+def entry_of(row: LinkRow, result: Result) -> Fetch:
     return Fetch(
         url=row.url,
         outcome=result.outcome.value,

@@ -32,6 +32,7 @@ class Result:
     requests: Mapping[str, str] = field(default_factory=dict)
     """By URL, the `LinkRow.request` of links that a callback asked for."""
     stale: bool = False
+    noindex: bool = False
     fetched_at: str = ""
     parts: dict[Part, bytes] = field(default_factory=dict)
     reward: float | None = None
@@ -82,6 +83,8 @@ class Intake:
         for index, (key, value) in enumerate(zip(open_keys, values, strict=True)):
             record = records[index * size : (index + 1) * size]
             row = known.get(key) or _new_row(key, inside[key].url, parent, result)
+            if result.requests and not row.request:
+                row = row._replace(request=result.requests.get(inside[key].url, ""))
             rows.append(self._updated(row, parent, result, value, record))
         return rows, lesson
 

@@ -51,7 +51,7 @@ class Queue:
 
     def exchange(self) -> None:
         """Give links outside the shortlist a new chance: the best, and a rotating sample."""
-        if self._overflowed or self._store.shared or not self.shortlist:
+        if self._overflowed or self._store.shared:
             self._cursor, sample = self._store.scan(self._cursor, _EXCHANGE_SIZE)
             rows = {row.key: row for row in self._store.best(_EXCHANGE_SIZE) + sample}
             self._store.rescore(self.offer(rows.values(), rescore=True))

@@ -26,6 +26,10 @@ class Flag(IntFlag):
     GUESSED_SCHEME = 4
     SEEN_BEFORE = 8
     """An earlier job had it: it is visited for its links alone."""
+    URGENT = 16
+
+
+_URGENT_FLAGS = (Flag.SEED | Flag.URGENT).value
 
 
 class LinkRow(NamedTuple):
@@ -55,8 +59,8 @@ class LinkRow(NamedTuple):
 
     @property
     def urgent(self) -> bool:
-        """Seeds, and the next hop of a redirect that is already paid for."""
-        return bool(self.hops or self.flags & Flag.SEED.value)
+        """Seeds, links flagged so, and the next hop of a redirect that is already paid for."""
+        return bool(self.hops or self.flags & _URGENT_FLAGS)
 
 
 class Outcome(StrEnum):
@@ -64,8 +68,10 @@ class Outcome(StrEnum):
     DUPLICATE = "duplicate"
     NOINDEX = "noindex"
     OLD = "old"
-    OTHER_LANGUAGE = "other_language"
+    """Published too early, or known to the job that this one follows."""
     LISTING = "listing"
+    CALLBACK = "callback"
+    """An answer that is no page, handed to the spider that asked for it."""
     REDIRECT = "redirect"
     NOT_HTML = "not_html"
     OVER_LIMIT = "over_limit"

@@ -190,7 +190,8 @@ class SqliteStore:
     def revise(self, fetch: Fetch, parts: Mapping[Part, bytes | None]) -> None:
         with self._transaction() as db:
             db.execute(
-                "UPDATE totals SET found = found + ? - (SELECT found FROM fetches WHERE number = ?)",
+                "UPDATE totals SET found = found + ? - "
+                "(SELECT found FROM fetches WHERE number = ?)",
                 (fetch.found, fetch.number),
             )
             db.execute(_PUT_FETCH, fetch)

@@ -76,7 +76,7 @@ class Metadata:
         name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
         content = get("content", "")
         if name == "robots":
-            self.robots += re.findall(r"[a-z-]+", content.lower())
+            self.robots += re.findall(r"[a-z-]+(?::\s*[\w-]+)?", content.lower())
         elif not self._named.get(name):
             self._named[name] = content
 

@@ -59,7 +59,7 @@ class Shingles:
         """
         at = np.searchsorted(_DATE_WORDS, self._words).clip(max=len(_DATE_WORDS) - 1)
         runs = np.sort(_runs(np.where(_DATE_WORDS[at] == self._words, 1, self._words), 3))
-        return runs[np.diff(runs, prepend=np.uint64(0)) != 0]
+        return runs.compress(np.diff(runs, prepend=np.uint64(0)) != 0)
 
 
 def similarity(first: Sketch, second: Sketch) -> float:

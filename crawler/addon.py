@@ -1,0 +1,30 @@
+"""The add-on that gives another project's spiders this scheduler and these pipelines."""
+
+from scrapy.settings import Settings
+
+from crawler import settings as project
+
+_COMPONENTS = ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
+_DEFAULTS = (
+    "SCHEDULER",
+    "ROBOTSTXT_OBEY",
+    "DOWNLOAD_DELAY",
+    "DOWNLOAD_DELAY_JITTER",
+    "CONCURRENT_REQUESTS_PER_DOMAIN",
+    "DOWNLOAD_VERIFY_CERTIFICATES",
+    "DOWNLOAD_TIMEOUT",
+    "DOWNLOAD_MAXSIZE",
+    "TELNETCONSOLE_ENABLED",
+    "REMOTE_CONTROL_ENABLED",
+)
+
+
+class FocusAddon:
+    """The project's own settings win over the polite defaults that come with it."""
+
+    def update_settings(self, settings: Settings) -> None:
+        for name, value in vars(project).items():
+            if name.startswith("FOCUS_") or name in _DEFAULTS:
+                settings.set(name, value, "addon")
+        for name in _COMPONENTS:
+            settings[name].update(getattr(project, name), "addon")

@@ -1,0 +1,51 @@
+"""`scrapy crawl`, with an exit status that tells the truth and errors in one sentence."""
+
+import argparse
+import asyncio
+import logging
+
+from scrapy.commands.crawl import Command as StockCommand
+from scrapy.exceptions import UsageError
+
+from crawler.command import complain
+from crawler.log import logs_to_file
+from crawler.suggestions import unknown
+from models.errors import FocusError
+
+logger = logging.getLogger(__name__)
+
+
+class Command(StockCommand):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("name one spider, as in: scrapy crawl focused -a topic=...")
+        try:
+            failure = self._crawl(args[0], opts.spargs)
+        except FocusError as error:
+            failure = str(error)
+        except KeyboardInterrupt:
+            self.exitcode = 130
+            return
+        if failure:
+            if logs_to_file():
+                logger.error(failure)
+            complain(failure)
+            self.exitcode = 1
+
+    def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
+        from crawler.job import Job
+
+        process = self.crawler_process
+        assert process is not None
+        if name not in (names := process.spider_loader.list()):
+            raise unknown("spider", name, names)
+        crawler = self._create_crawler(name)
+        crawl = process.crawl(crawler, **arguments)
+        if not isinstance(crawl, asyncio.Task):
+            raise FocusError("The crawl needs Scrapy's default asyncio reactor.")
+        process.start()
+        if not crawl.done() or crawl.cancelled():  # stopped by force
+            return "The crawl was cut off; with JOBDIR, the same command goes on."
+        crawl.result()
+        job = crawler.get_extension(Job)
+        return job.failure if job else None

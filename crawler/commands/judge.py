@@ -1,0 +1,38 @@
+"""`scrapy judge`: the verdict on pages that the user already has."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from crawler.command import FocusCommand
+
+if TYPE_CHECKING:
+    from crawler.options import Options
+
+
+class Command(FocusCommand):
+    argument_counts = range(2, sys.maxsize)
+
+    def syntax(self) -> str:
+        return "MODEL_DIR X... [--explain]"
+
+    def short_desc(self) -> str:
+        return "Print a JSON line with the verdict on each page: files, folders or URLs"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--explain", action="store_true", help="say which words, votes and rules decided"
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+        from crawler.inputs.documents import read_documents
+        from crawler.inputs.fetch import fetched
+        from crawler.judging import Examiner, examine_all
+        from crawler.training import judge_for, load_model
+
+        judge = judge_for(load_model(args[0]), options)
+        examiner = Examiner(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
+        documents = fetched(lambda: read_documents(args[1:]), options.settings)
+        for line in examine_all(examiner, documents):
+            print(line)

@@ -1,0 +1,76 @@
+"""`scrapy train`: learn a topic once, to crawl and judge with it many times."""
+
+import argparse
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from crawler.command import FocusCommand, tell
+from models.errors import FocusError
+
+if TYPE_CHECKING:
+    from crawler.options import Options
+    from models.model import Model
+
+_PAGES = "an HTML file, a folder, JSON Lines, CSV or URLs"
+
+
+class Command(FocusCommand):
+    def syntax(self) -> str:
+        return "MODEL_DIR [--topic TEXT] [--examples X] [--counterexamples X] [--objects FILE]"
+
+    def short_desc(self) -> str:
+        return "Train a model from a topic, example pages or example lines"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--topic", metavar="TEXT", help="a few words or a sentence")
+        add("--examples", metavar="X", action="append", help=f"wanted pages: {_PAGES}")
+        add("--counterexamples", metavar="X", action="append", help="unwanted pages, likewise")
+        add("--objects", metavar="FILE", action="append", help="example lines of the object")
+        add(
+            "--grid-search", action="store_true", help="tune the paper's models by cross-validation"
+        )
+        add("--from-job", metavar="JOB", help="also train the crawl policy on this job's pages")
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        for name in ("topic", "examples", "counterexamples", "objects", "grid_search"):
+            if value := getattr(opts, name):
+                self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
+
+    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+        from crawler.stores import open_job, stored_model
+        from crawler.studying import study
+        from crawler.training import Inputs
+
+        inputs = Inputs.read(options)
+        if opts.from_job:
+            with closing(open_job(opts.from_job, options)) as store:
+                model = inputs.train(options, tell) if inputs else stored_model(store)
+                tell(f"Training the policy {options.policy.method} on the job's pages")
+                model.policies[options.policy.method] = study(store, model, options)
+        elif inputs:
+            model = inputs.train(options, tell)
+        else:
+            raise FocusError("Say what to look for: add --topic, --examples or --objects.")
+        model.save(args[0])
+        _describe(model)
+        print(f"Saved the model in {args[0]}. Crawl with it by -a model={args[0]}.")
+
+
+def _describe(model: "Model") -> None:
+    if model.detector:
+        print(f"The detector has {len(model.detector.rules):,} rules; `scrapy rules` lists them.")
+    if not model.filter_decides:
+        return
+    if validation := model.filter.validation:
+        print(
+            f"Cross-validated precision {validation.precision:.2f}, recall {validation.recall:.2f}."
+        )
+    else:
+        print("Precision and recall need several examples and several counterexamples.")
+    options = model.filter.options
+    if options.method != "stack" and not options.tagger:
+        print("The meta-features use spelling-based tags; FOCUS_TAGGER names a spaCy model.")

@@ -1,0 +1,24 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy import Field
+from scrapy.exporters import CsvItemExporter
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_cell(value: Any) -> Any:
+    """Lists and objects become JSON. Text that would run as a formula gets a leading apostrophe."""
+    if isinstance(value, list | tuple | Mapping):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+class SafeCsvItemExporter(CsvItemExporter):
+    def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
+        return as_cell(field["serializer"](value) if "serializer" in field else value)

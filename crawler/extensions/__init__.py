@@ -1,0 +1,1 @@
+"""Extensions that show a job and write its feeds."""

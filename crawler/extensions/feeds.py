@@ -1,0 +1,57 @@
+"""Scrapy's feeds, with a resumed job's earlier results in them and no failure passed over."""
+
+from typing import Any
+
+from scrapy import Spider
+from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.defer import ensure_awaitable
+
+from crawler.frontier.rows import Part
+from crawler.items import item_from_bytes
+from crawler.job import Job
+from crawler.spiders.focused import FocusedSpider
+
+
+class ResumingFeedExporter(FeedExporter):
+    @property
+    def _job(self) -> Job:
+        return Job.of(self.crawler)
+
+    def open_spider(self, spider: Spider) -> None:
+        """A feed that overwrites its file starts with what earlier runs found."""
+        super().open_spider(spider)
+        appending = [slot for slot in self.slots if not slot.feed_options.get("overwrite")]
+        self.slots = [slot for slot in self.slots if slot.feed_options.get("overwrite")]
+        job = self._job
+        if self.slots and isinstance(spider, FocusedSpider) and not job.store.shared:
+            with job.failing_on_error():
+                for fetch, parts in job.store.journal(parts=[Part.ITEM]):
+                    if Part.ITEM in parts and (fetch.found or job.options["FOCUS_KEEP_ALL"]):
+                        self.item_scraped(item_from_bytes(parts[Part.ITEM]), spider)
+        self.slots += appending
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        try:
+            super().item_scraped(item, spider)
+        except OSError as error:
+            self._note(error)
+
+    async def _close_slot(self, slot: Any, spider: Spider) -> None:
+        """Scrapy would only log a failure here, and exit with 0."""
+        store = slot.storage.store
+
+        async def store_or_fail(file: Any) -> None:
+            try:
+                await ensure_awaitable(store(file))
+            except Exception as error:
+                self._note(error)
+
+        slot.storage.store = store_or_fail
+        try:
+            await super()._close_slot(slot, spider)
+        except OSError as error:
+            self._note(error)
+
+    def _note(self, error: Exception) -> None:
+        cause = getattr(error, "strerror", None) or repr(error)
+        self._job.fail(f"The results cannot be written: {cause}.")

@@ -1,0 +1,27 @@
+"""Where on this machine the feeds go."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlparse
+
+from scrapy.settings import BaseSettings
+from w3lib.url import file_uri_to_path
+
+from models.errors import FocusError
+
+
+def local_feeds(settings: BaseSettings) -> list[Path]:
+    uris = [str(uri) for uri in settings.getdict("FEEDS")]
+    return [
+        Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
+        for uri in uris
+        if urlparse(uri).scheme == "file" or len(urlparse(uri).scheme) < 2
+    ]
+
+
+def check_feeds(settings: BaseSettings) -> None:
+    """Refuse a feed that cannot be written, before anything is fetched for it."""
+    for path in local_feeds(settings):
+        nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))  # noqa: PTH110
+        if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+            raise FocusError(f"The results cannot be written to {path}.")

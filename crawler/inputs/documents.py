@@ -1,0 +1,177 @@
+"""Pages as users give them: HTML files, folders, JSON Lines, CSV, or lists of URLs."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler.inputs import files
+from crawler.inputs.addresses import Address, addresses_in, read_addresses
+from models.errors import FocusError
+from models.page import Page, PageError, segment
+from models.page.charset import decode_html, is_binary
+from models.page.urls import resolve
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_CONTENT = ("html", "body", "text")
+# What browsers call the folder of a saved page's images and frames.
+_ASSETS = re.compile(r".*(?:_files|[-_](?:Dateien|fichiers|archivos|bestanden|arquivos))|__MACOSX")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MAX_TITLE_LINES = 8
+
+
+class Document(NamedTuple):
+    """A page not yet parsed. It has HTML, or text, or an address to fetch, or an error."""
+
+    where: str
+    url: str = ""
+    html: str | None = None
+    title: str = ""
+    body: str = ""
+    address: Address | None = None
+    fetched: Page | None = None
+    error: str = ""
+
+    def page(self, max_size: int = 0) -> Page:
+        """Raises `PageError` for a page that is unreadable, empty or past a limit."""
+        if self.error:
+            raise PageError("unreadable", self.error)
+        if 0 < max_size < len(self.html or self.body):
+            raise PageError("size", f"The page is larger than DOWNLOAD_MAXSIZE ({max_size:,}).")
+        if self.fetched:
+            page = self.fetched
+        elif self.html is None:
+            page = Page.from_text(self.body, self.title, self.url)
+        elif is_binary(self.html):
+            raise PageError("not_html", "It is not HTML.")
+        else:
+            page = segment(self.html, self.url)
+        if not page.lines and not page.title:
+            raise PageError("empty", "The page is empty.")
+        return page
+
+
+def read_documents(sources: Iterable[str]) -> Iterator[Document]:
+    """Streams the pages of each source in order. A bad record becomes a document with an error."""
+    for source in sources:
+        if path := files.find(source):
+            yield from _folder(path) if path.is_dir() else _file(path)
+        elif "," in source and all(map(files.find, names := re.split(r"\s*,\s*", source))):
+            yield from read_documents(names)
+        else:
+            yield from map(_to_fetch, read_addresses([source]))
+
+
+def _to_fetch(address: Address) -> Document:
+    return Document(address.url, address.url, address=address)
+
+
+def _folder(folder: Path) -> Iterator[Document]:
+    paths = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in _HTML_SUFFIXES
+        and not path.is_dir()
+        and not any(
+            part.startswith(".") or _ASSETS.fullmatch(part)
+            for part in path.relative_to(folder).parts
+        )
+    )
+    if not paths:
+        raise FocusError(f"The folder {folder} holds no .html files.")
+    return map(_html_file, paths)
+
+
+def _html_file(path: Path) -> Document:
+    try:
+        return Document(str(path), html=decode_html(path.read_bytes()))
+    except OSError as error:
+        return Document(str(path), error=f"It cannot be read: {error.strerror}.")
+
+
+def _file(path: Path) -> Iterable[Document]:
+    if path.suffix.lower() in _HTML_SUFFIXES:
+        return [_html_file(path)]
+    try:
+        content = (line.strip() for line in files.lines(path) if not files.is_remark(line))
+        head = list(islice(content, _MAX_TITLE_LINES))
+    except FocusError as error:
+        return [Document(str(path), error=str(error))]
+    if not head:
+        return [Document(str(path), error="The file is empty.")]
+    if head[0].startswith("<") and not head[0].startswith("<http"):
+        return [_html_file(path)]
+    if head[0] == "{" or (head[0].startswith("[") and path.suffix.lower() != ".jsonl"):
+        return _json_file(path)
+    if (table := _table(path)) is not None:
+        return table
+    if path.suffix.lower() in (".jsonl", ".jl") or any(line.startswith("{") for line in head):
+        return _json_lines(path)
+    return map(_to_fetch, addresses_in(path))
+
+
+def _json_file(path: Path) -> Iterator[Document]:
+    try:
+        value = json.loads("".join(files.lines(path)))
+    except json.JSONDecodeError as error:
+        raise FocusError(f"{path}, line {error.lineno}: it is not JSON ({error.msg}).") from None
+    for number, record in enumerate(value if isinstance(value, list) else [value], 1):
+        yield _record(record, f"{path}, record {number}")
+
+
+def _json_lines(path: Path) -> Iterator[Document]:
+    for number, line in enumerate(files.lines(path), 1):
+        if files.is_remark(line):
+            continue
+        where = f"{path}, line {number}"
+        try:
+            yield _record(json.loads(line.strip().removesuffix(","), strict=False), where)
+        except (ValueError, RecursionError) as error:
+            yield Document(where, error=f"It is not JSON ({getattr(error, 'msg', 'too deep')}).")
+
+
+def _table(path: Path) -> Iterator[Document] | None:
+    candidates = []
+    for delimiter in files.DELIMITERS:
+        head = islice(files.lines(path), 4 * _MAX_TITLE_LINES)
+        for number, cells in files.rows(head, delimiter, path):
+            names = [cell.casefold() for cell in cells]
+            if cells[0].startswith("{"):
+                break
+            if set(names) & set(_CONTENT):
+                candidates.append((number, -len(names), delimiter, names))
+    if not candidates:
+        return None
+    header_line, _, delimiter, names = min(candidates)
+    return (
+        _row(names, cells, f"{path}, line {number}")
+        for number, cells in files.rows(files.lines(path), delimiter, path)
+        if number > header_line and [cell.casefold() for cell in cells] != names
+    )
+
+
+def _row(names: list[str], cells: list[str], where: str) -> Document:
+    if any(cells[len(names) :]):
+        return Document(where, error=f"It has {len(cells)} cells under {len(names)} column names.")
+    return _record(dict(zip(names, cells, strict=False)), where)
+
+
+def _record(record: Any, where: str) -> Document:
+    if not isinstance(record, Mapping):
+        return Document(where, error="It is not a JSON object.")
+    fields = {name.strip().casefold(): value for name, value in record.items()}
+    texts = {}
+    for name in ("url", "title", *_CONTENT):
+        value = fields.get(name)
+        if isinstance(value, list | dict):
+            return Document(where, error=f'Its "{name}" is not text.')
+        texts[name] = "" if value is None else _SURROGATE.sub("\ufffd", str(value))
+    url = resolve("", texts["url"]) or texts["url"]
+    if fields.keys() & {"title", *_CONTENT}:
+        body = texts["body"] or texts["text"]
+        return Document(where, url, texts["html"] or None, texts["title"], body)
+    if resolve("", url):
+        return _to_fetch(read_addresses([texts["url"].replace(" ", "%20")])[0])
+    return Document(where, error='It has none of "html", "body", "text" and "url".')

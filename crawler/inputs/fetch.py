@@ -1,0 +1,112 @@
+"""Fetching pages that were given by URL.
+
+They are needed before a crawl can start, and in commands that run none. So a child process crawls
+just those addresses, with all the usual care, and its job is read afterwards.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import BaseSettings
+from scrapy.utils.python import global_object_name
+
+from crawler.frontier.rows import Fetch, Outcome, Part
+from crawler.frontier.sqlite import SqliteStore
+from crawler.inputs.addresses import Address
+from crawler.inputs.documents import Document
+from models.errors import FocusError
+from models.page import Page
+from models.page.urls import host_of, url_key
+
+_INHERITED = (
+    "AUTOTHROTTLE_",
+    "CONCURRENT_REQUESTS",
+    "COOKIES_",
+    "DEFAULT_REQUEST_HEADERS",
+    "DNS",
+    "DOWNLOAD",
+    "FOCUS_ALLOW_PRIVATE",
+    "FOCUS_BACKOFF",
+    "FOCUS_CONTACT",
+    "FOCUS_MAX_PAUSE",
+    "HTTP",
+    "REDIRECT_",
+    "RETRY_ENABLED",
+    "RETRY_TIMES",
+    "ROBOTSTXT_",
+    "TWISTED_DNS_RESOLVER",
+    "USER_AGENT",
+)
+_LONGEST_REST = 30.0
+
+
+def fetched(
+    documents: Callable[[], Iterator[Document]], settings: BaseSettings
+) -> Iterator[Document]:
+    """The documents in order, those with an address filled in. Goes through them twice."""
+    addresses = [document.address for document in documents() if document.address]
+    if not addresses:
+        yield from documents()
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        store = _crawl(addresses, Path(folder), settings)
+        try:
+            fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
+            for document in documents():
+                yield _filled(document, fetches, store) if document.address else document
+            # A crawl of the same hosts may follow at once.
+            rest = max(store.host_wait(host_of(address.url)) for address in addresses)
+            time.sleep(min(rest, _LONGEST_REST))
+        finally:
+            store.close()
+
+
+def _crawl(addresses: list[Address], folder: Path, settings: BaseSettings) -> SqliteStore:
+    values = {
+        name: value
+        for name, value in settings.copy_to_dict().items()
+        if name.startswith(_INHERITED) and settings.getpriority(name)
+    }
+    values |= {"JOBDIR": str(folder), "FOCUS_SEEDS": [address.spelled() for address in addresses]}
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", "crawler.inputs.fetcher"],
+        input=json.dumps(_plain(values)),
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # which may hold an egg
+        capture_output=True,
+        text=True,
+    )
+    if child.returncode:
+        cause = child.stderr.strip().rpartition("\n")[2]
+        raise FocusError(f"The pages given by URL could not be fetched: {cause}")
+    return SqliteStore(folder, writable=False)
+
+
+def _plain(value: Any) -> Any:
+    """Components may be named by their classes."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_plain(entry) for entry in value]
+    if callable(value):
+        return global_object_name(value)
+    return str(value) if isinstance(value, Path) else value
+
+
+def _filled(document: Document, fetches: dict[int, Fetch], store: SqliteStore) -> Document:
+    fetch, passed = fetches.get(url_key(document.url)), set()
+    while fetch and fetch.outcome == Outcome.REDIRECT and fetch.number not in passed:
+        passed.add(fetch.number)
+        fetch = fetches.get(url_key(fetch.detail))
+    if fetch:
+        _, parts = next(store.journal(fetch.number - 1, [Part.PAGE]))
+        if Part.PAGE in parts:
+            return document._replace(fetched=Page.from_bytes(parts[Part.PAGE]))
+    cause = (fetch.detail or fetch.outcome) if fetch else "its host does not answer"
+    return document._replace(error=f"It could not be fetched ({cause}).")

@@ -1,0 +1,88 @@
+"""Files with one entry on each line: example lines of an object, domains, patterns."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from crawler.inputs import files
+from models.errors import FocusError
+
+_COLUMN_NAME = re.compile(
+    r"(?:(?:example|object|allowed|denied) ?)?"
+    r"(?:text|line|object|example|sentence|domain|site|host|pattern)s?"
+)
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
+_MAX_TITLE_LINES = 6
+
+
+def read_lines(path: Path) -> list[str]:
+    """A file is a table if its name or its header says so: commas are common in plain lines."""
+    text = list(files.lines(path))
+    entries = _named_column(text, path)
+    if entries is None and path.suffix.lower() in (".csv", ".tsv"):
+        entries = _wordiest_column(text, path)
+    if entries is None:
+        entries = _plain_lines(text)
+    if tidy := [" ".join(entry.split()) for entry in entries if entry.strip()]:
+        return tidy
+    raise FocusError(f"{path} holds no lines.")
+
+
+def read_entries(sources: Iterable[str]) -> list[str]:
+    """Each source is an entry, or the name of a file of them."""
+    entries = []
+    for source in sources:
+        path = files.find(source)
+        if path and path.is_file():
+            entries += read_lines(path)
+        elif source.lower().endswith((".txt", ".csv")) and not re.search(r"\*|^re:|://", source):
+            raise FocusError(f"There is no file {source}.")
+        else:
+            entries.append(source)
+    return entries
+
+
+def _is_column_name(cell: str) -> bool:
+    return bool(_COLUMN_NAME.fullmatch(files.column_name(cell)))
+
+
+def _named_column(text: Sequence[str], path: Path) -> list[str] | None:
+    for delimiter in files.DELIMITERS:
+        table = [cells for _, cells in files.rows(text, delimiter, path)]
+        for position, header in enumerate(table[:_MAX_TITLE_LINES]):
+            named = [index for index, cell in enumerate(header) if _is_column_name(cell)]
+            if named and len(header) > 1 and all(len(cell) < 30 for cell in header):
+                return ["".join(cells[named[0] : named[0] + 1]) for cells in table[position + 1 :]]
+    return None
+
+
+def _wordiest_column(text: Sequence[str], path: Path) -> list[str] | None:
+    for delimiter in files.DELIMITERS:
+        table = [cells for _, cells in files.rows(text, delimiter, path)]
+        widths = {len(cells) for cells in table}
+        if len(widths) == 1 and widths != {1}:
+            columns = map(list, zip(*table, strict=True))
+            column = max(columns, key=lambda cells: sum(len(cell.split()) for cell in set(cells)))
+            # One word above rows of several is the column's name.
+            is_headed = " " not in column[0] and all(" " in cell for cell in column[1:3])
+            return column[is_headed:]
+    return None
+
+
+def _plain_lines(text: Sequence[str]) -> list[str]:
+    numbers = [number for number, line in enumerate(text) if not files.is_remark(line)]
+    entries = [_unquoted(text[number].strip()) for number in numbers]
+    for position, entry in enumerate(entries[:_MAX_TITLE_LINES]):
+        if _is_column_name(entry):
+            return entries[position + 1 :]
+    if len(entries) > 3:
+        is_set_apart = not text[numbers[0] + 1].strip() and numbers[-1] - numbers[1] < len(entries)
+        is_caption = entries[0].endswith(":") and not any(e.endswith(":") for e in entries[1:])
+        if is_caption or (is_set_apart and not re.search(r"^\W*\d", entries[0])):
+            return entries[1:]
+    return entries
+
+
+def _unquoted(line: str) -> str:
+    quoted = _QUOTED.fullmatch(line)
+    return quoted[1].replace('""', '"') if quoted else line

@@ -1,0 +1,40 @@
+"""Words for the user, which a quiet log level does not hide."""
+
+import logging
+import re
+import sys
+
+from scrapy.utils.log import get_scrapy_root_handler
+
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECRET = re.compile(r"(?<=://)[^/\s@]*(?=@)|(?<='HTTPAUTH_PASS': ').*(?=')")
+
+
+def printable(text: str) -> str:
+    """Crawled text without the characters that a terminal would act on."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def is_talkative() -> bool:
+    handler = get_scrapy_root_handler()
+    return isinstance(handler, logging.StreamHandler) and handler.level <= logging.WARNING
+
+
+def logs_to_file() -> bool:
+    return isinstance(get_scrapy_root_handler(), logging.FileHandler)
+
+
+def say(text: str) -> None:
+    """To the log file if there is one, and else to standard error. LOG_LEVEL=ERROR silences it."""
+    if not is_talkative():
+        return
+    if logs_to_file() and (handler := get_scrapy_root_handler()):
+        handler.handle(logging.LogRecord("focused", logging.INFO, "", 0, printable(text), (), None))
+    else:
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def hide_secrets(record: logging.LogRecord) -> bool:
+    """A log filter. Scrapy logs its settings and the URLs of redirects as they are."""
+    record.msg, record.args = printable(_SECRET.sub("***", record.getMessage())), None
+    return True

@@ -1,0 +1,1 @@
+"""The downloader middlewares: robots.txt, identity, the address guard and segmenting."""

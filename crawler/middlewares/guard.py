@@ -1,0 +1,76 @@
+"""Keeps the crawl out of loopback, private and link-local addresses."""
+
+from ipaddress import ip_address
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import CannotResolveHostError
+from scrapy.http import Response
+from scrapy.utils.defer import maybe_deferred_to_future
+from twisted.internet.defer import Deferred
+
+from crawler.attempt import RefusedError
+from crawler.component import JobComponent
+from crawler.networks import Address, literal_address
+from models.page.urls import host_of, resolve
+
+_PRIVATE = "a private address (see FOCUS_ALLOW_PRIVATE)"
+
+
+class AddressGuardMiddleware(JobComponent):
+    """Sees every request, those for robots.txt and each hop of a redirect too.
+
+    A name is resolved through Scrapy's DNS cache, so the connection goes to the address that was
+    checked. Behind a proxy nothing is resolved: only the proxy knows what a name means there.
+    """
+
+    async def process_request(self, request: Request) -> None:
+        if (host := self._untrusted_host(request)) is None:
+            return
+        if literal := literal_address(host):
+            addresses = [literal]
+        else:
+            addresses = [] if request.meta.get("proxy") else await _addresses_of(host)
+        if not all(map(self.job.private_networks.allows, addresses)):
+            raise RefusedError(_PRIVATE)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        # Without the cache, a name may change its address between the check and the connection.
+        peer = None if request.meta.get("proxy") else response.ip_address
+        if peer and not self.job.private_networks.allows(peer) and self._untrusted_host(request):
+            raise RefusedError(_PRIVATE)
+        return response
+
+    def _untrusted_host(self, request: Request) -> str | None:
+        if (url := resolve("", request.url)) is None:
+            raise RefusedError("not an http or https address")
+        host = host_of(url)
+        is_trusted = host in self.job.seeds.hosts or self.job.private_networks.allows_host(host)
+        return None if is_trusted else host
+
+
+async def _addresses_of(host: str) -> list[Address]:
+    from twisted.internet import reactor
+
+    receiver: Any = _Receiver()
+    reactor.nameResolver.resolveHostName(receiver, host)
+    if addresses := await maybe_deferred_to_future(receiver.done):
+        return list(addresses)
+    raise CannotResolveHostError(host)
+
+
+class _Receiver:
+    """Twisted's IResolutionReceiver."""
+
+    def __init__(self) -> None:
+        self.done: Deferred[list[Address]] = Deferred()
+        self._addresses: list[Address] = []
+
+    def resolutionBegan(self, resolution: object) -> None:  # noqa: N802
+        pass
+
+    def addressResolved(self, address: Any) -> None:  # noqa: N802
+        self._addresses.append(ip_address(address.host))
+
+    def resolutionComplete(self) -> None:  # noqa: N802
+        self.done.callback(self._addresses)

@@ -1,0 +1,115 @@
+"""robots.txt by RFC 9309.
+
+Scrapy's own middleware lets waiting requests through unchecked, takes a failing robots.txt for
+permission, and never asks again.
+"""
+
+import asyncio
+import codecs
+import math
+import time
+from collections import OrderedDict
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import RobotParser
+from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.sitemap import sitemap_urls_from_robots
+
+from crawler.attempt import PostponedError, RefusedError, attempt_of
+from crawler.component import JobComponent
+from crawler.frontier.rows import Flag, LinkRow
+from crawler.job import Job
+from models.page.urls import host_of, origin_of, resolve, url_key
+
+_MAX_BYTES = 512 * 1024
+_MAX_REDIRECTS = 5
+_MAX_SITEMAPS = 50
+_URGENT_SITEMAPS = 2
+_REMEMBERED = 20_000
+
+
+class _Rules(NamedTuple):
+    parser: RobotParser | None
+    """None allows everything."""
+    expires_at: float
+
+
+class RobotsMiddleware(JobComponent):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        settings = job.crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
+        self._rules: OrderedDict[str, _Rules] = OrderedDict()
+        self._loading: dict[str, asyncio.Task[_Rules]] = {}
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):
+            return
+        origin = origin_of(url)
+        rules = self._rules.pop(origin, None)
+        is_fresh = rules is None or rules.expires_at < time.monotonic()
+        if rules is None or is_fresh:
+            if origin not in self._loading:
+                self._loading[origin] = asyncio.create_task(self._load(origin))
+            rules = await self._loading[origin]
+        self._rules[origin] = rules
+        if len(self._rules) > _REMEMBERED:
+            self._rules.popitem(last=False)
+        if is_fresh and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
+            raise PostponedError
+        if rules.parser and not rules.parser.allowed(url, self._agent):
+            self.job.crawler.stats.inc_value("robotstxt/forbidden")
+            raise RefusedError("forbidden by robots.txt")
+
+    async def _load(self, origin: str) -> _Rules:
+        try:
+            body = await self._download(origin)
+        finally:
+            del self._loading[origin]
+        parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
+        delay = float((parser and parser.crawl_delay(self._agent)) or 0)
+        hosts, host = self.job.frontier.hosts, host_of(f"{origin}/")
+        hosts.set_crawl_delay(host, delay if 0 < delay < math.inf else 0)
+        hosts.answered(host)
+        with self.job.failing_on_error():
+            self._add_sitemaps(body, origin)
+        lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"], 3 * hosts.delay(host))
+        return _Rules(parser, time.monotonic() + lifetime)
+
+    async def _download(self, origin: str) -> bytes:
+        """Empty where the host has no rules. Raises `PostponedError` where it cannot say."""
+        meta = {"dont_obey_robotstxt": True, "dont_retry": True, "redirect_ttl": _MAX_REDIRECTS}
+        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
+        self.job.crawler.stats.inc_value("robotstxt/request_count")
+        try:
+            response: Response = await self.job.crawler.engine.download_async(request)
+        except RefusedError:
+            raise
+        except IgnoreRequest:  # endless redirects
+            return b""
+        except Exception as error:
+            raise PostponedError(error) from error
+        if response.status == 429 or response.status >= 500:
+            raise PostponedError(response)
+        body = response.body if 200 <= response.status < 300 else b""
+        if len(body) > _MAX_BYTES:
+            body = body[:_MAX_BYTES].rpartition(b"\n")[0]
+        return body.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
+
+    def _add_sitemaps(self, body: bytes, origin: str) -> None:
+        """The first sitemaps of a seed's host are read at once; others compete as links."""
+        job, base = self.job, f"{origin}/robots.txt"
+        if not (job.options["FOCUS_SITEMAP_LIMIT"] and getattr(job.spider, "follow_links", False)):
+            return
+        urls = filter(None, (resolve(base, href) for href in sitemap_urls_from_robots(body)))
+        urgent = _URGENT_SITEMAPS if host_of(base) in job.seeds.hosts else 0
+        flags = [Flag.SITEMAP | Flag.URGENT] * urgent + [Flag.SITEMAP] * _MAX_SITEMAPS
+        pairs = zip(urls, flags, strict=False)
+        job.frontier.add([LinkRow(url_key(url), url, flags=flag.value) for url, flag in pairs])

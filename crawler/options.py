@@ -1,0 +1,211 @@
+"""Settings, checked and typed. Values may be strings, as the command line and Scrapyd send them."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, TypeVar
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
+
+from crawler import settings as project
+from crawler.frontier.options import FrontierOptions, Politeness
+from crawler.suggestions import unknown
+from models.errors import FocusError
+from models.lsod import DetectorOptions
+from models.topic import METHODS, FilterOptions
+from models.value import PolicyOptions
+
+T = TypeVar("T", DetectorOptions, FilterOptions, PolicyOptions)
+
+DEFAULTS = {name: value for name, value in vars(project).items() if name.startswith("FOCUS_")}
+
+_SCRAPY_TYPES = {
+    "CONCURRENT_REQUESTS": int,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": int,
+    "DEPTH_LIMIT": int,
+    "DOWNLOAD_DELAY": float,
+    "DOWNLOAD_DELAY_JITTER": float,
+    "DOWNLOAD_MAXSIZE": int,
+    "DOWNLOAD_TIMEOUT": float,
+    "REDIRECT_MAX_TIMES": int,
+    "RETRY_TIMES": int,
+    "URLLENGTH_LIMIT": int,
+}
+_BOUNDS = {
+    "FOCUS_THRESHOLD": (0, 1),
+    "FOCUS_PATIENCE": (0, 1),
+    "FOCUS_FRONTIER_SIZE": (1, math.inf),
+    "FOCUS_WORKER_TIMEOUT": (2, math.inf),
+    "CONCURRENT_REQUESTS_PER_DOMAIN": (1, math.inf),
+}
+_TRUTH = dict.fromkeys(["1", "true", "yes", "on"], True)
+_TRUTH |= dict.fromkeys(["0", "false", "no", "off"], False)
+
+DETECTOR_SETTINGS = {
+    "method": "FOCUS_DETECTOR",
+    "alpha": "FOCUS_LSOD_ALPHA",
+    "vocabulary_size": "FOCUS_LSOD_VOCABULARY",
+    "min_objects": "FOCUS_MIN_OBJECTS",
+    "rap_capacity": "FOCUS_RAP_CAPACITY",
+    "rap_site_lines": "FOCUS_RAP_SITE_LINES",
+    "rap_interval": "FOCUS_RAP_INTERVAL",
+    "random_seed": "FOCUS_RANDOM_SEED",
+}
+FILTER_SETTINGS = {
+    "method": "FOCUS_FILTER",
+    "grid_search": "FOCUS_GRID_SEARCH",
+    "tagger": "FOCUS_TAGGER",
+    "embeddings": "FOCUS_EMBEDDINGS",
+    "adapt": "FOCUS_FILTER_ADAPT",
+    "random_seed": "FOCUS_RANDOM_SEED",
+}
+POLICY_SETTINGS = {
+    "method": "FOCUS_POLICY",
+    "discount": "FOCUS_DISCOUNT",
+    "trace_decay": "FOCUS_LAMBDA",
+    "learning_rate": "FOCUS_LEARNING_RATE",
+    "exploration": "FOCUS_EXPLORATION",
+    "replay_size": "FOCUS_REPLAY_SIZE",
+    "pretrained": "FOCUS_PRETRAINED",
+    "online": "FOCUS_ONLINE_LEARNING",
+    "embeddings": "FOCUS_EMBEDDINGS",
+    "yafc_words": "FOCUS_YAFC_WORDS",
+    "yafc_min_frequency": "FOCUS_YAFC_MIN_FREQUENCY",
+    "yafc_binary": "FOCUS_YAFC_BINARY",
+    "yafc_frontier": "FOCUS_YAFC_FRONTIER",
+    "yafc_roots": "FOCUS_YAFC_ROOTS",
+    "yafc_episodes": "FOCUS_YAFC_EPISODES",
+    "yafc_steps": "FOCUS_YAFC_STEPS",
+    "random_seed": "FOCUS_RANDOM_SEED",
+}
+_INPUTS = {"SEEDS", "EXAMPLES", "COUNTEREXAMPLES", "OBJECTS"}
+
+
+class Options:
+    """Raises `FocusError` for any unknown `FOCUS_` name or bad value, used in this run or not."""
+
+    def __init__(self, settings: BaseSettings) -> None:
+        for name in settings:
+            if str(name).upper().startswith("FOCUS_") and name not in DEFAULTS:
+                raise unknown("setting", str(name), DEFAULTS)
+        self.settings = settings
+        types = {name: type(value) for name, value in DEFAULTS.items()} | _SCRAPY_TYPES
+        self._values = {name: self._read(name, kind) for name, kind in types.items()}
+        self.detector = self._fill(DetectorOptions(), DETECTOR_SETTINGS)
+        is_off = self["FOCUS_FILTER"] == "off"
+        self.filter = None if is_off else self._fill(FilterOptions(), FILTER_SETTINGS)
+        self.policy = self._fill(PolicyOptions(), POLICY_SETTINGS)
+        self.languages = _languages(self["FOCUS_LANGUAGES"])
+        self.published_after = _date(self["FOCUS_PUBLISHED_AFTER"])
+        self.reward = _function(self["FOCUS_REWARD"])
+        if not self["FOCUS_CONTACT"].isprintable():
+            raise FocusError("FOCUS_CONTACT must be one line of plain text.")
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def is_given(self, name: str) -> bool:
+        """Whether this run names the setting itself, as against settings.py."""
+        return (self.settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["project"]
+
+    @property
+    def frontier(self) -> FrontierOptions:
+        return FrontierOptions(
+            budget=self["FOCUS_BUDGET"],
+            target=self["FOCUS_TARGET"],
+            site_min=self["FOCUS_SITE_MIN"],
+            site_max=self["FOCUS_SITE_MAX"],
+            concurrency=self["CONCURRENT_REQUESTS"],
+            patience=self["FOCUS_PATIENCE"],
+            shortlist_size=self["FOCUS_FRONTIER_SIZE"],
+            trap_limit=self["FOCUS_TRAP_LIMIT"],
+        )
+
+    @property
+    def politeness(self) -> Politeness:
+        return Politeness(
+            delay=self["DOWNLOAD_DELAY"],
+            jitter=self["DOWNLOAD_DELAY_JITTER"],
+            host_concurrency=self["CONCURRENT_REQUESTS_PER_DOMAIN"],
+            slots=self.settings.getdict("DOWNLOAD_SLOTS"),
+            stall=self["FOCUS_STALL"],
+            backoff=self["FOCUS_BACKOFF"],
+            max_pause=self["FOCUS_MAX_PAUSE"],
+        )
+
+    def _read(self, name: str, kind: type) -> Any:
+        value = self.settings.get(name, DEFAULTS.get(name))
+        if kind is bool:
+            if (truth := _TRUTH.get(str(value).strip().lower())) is None:
+                raise FocusError(f"{name} must be True or False, not {value!r}.")
+            return truth
+        if kind in (int, float):
+            return _number(name, value, kind)
+        if kind is list or name.removeprefix("FOCUS_") in _INPUTS:
+            entries = value if isinstance(value, list | tuple | set) else [value]
+            if kind is list and isinstance(value, str):  # a comma in braces belongs to a pattern
+                entries = re.split(r",(?![^{]*})", value)
+            return [text for entry in entries if entry and (text := str(entry).strip())]
+        return value if callable(value) else _spelled(name, str(value).strip())
+
+    def _fill(self, options: T, names: Mapping[str, str]) -> T:
+        for field, name in names.items():
+            try:
+                options = replace(options, **{field: self[name]})
+            except FocusError as error:
+                raise FocusError(f"{name}: {error}") from None
+        return options
+
+
+def _number(name: str, value: Any, kind: type) -> Any:
+    low, high = _BOUNDS.get(name, (0, math.inf))
+    try:
+        number = kind(str(value).removesuffix(".0"))
+    except ValueError:
+        number = math.nan
+    if not (low <= number <= high and math.isfinite(number)):
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        whole = "whole " if kind is int else ""
+        raise FocusError(f"{name} must be a {whole}number {bounds}, not {value!r}.")
+    return number
+
+
+def _spelled(name: str, value: str) -> str:
+    if name == "FOCUS_FILTER":
+        return {method.lower(): method for method in (*METHODS, "off")}.get(value.lower(), value)
+    return value.lower() if name in ("FOCUS_POLICY", "FOCUS_DETECTOR") else value
+
+
+def _languages(entries: list[str]) -> frozenset[str]:
+    codes = frozenset(re.split("[-_]", entry.lower())[0] for entry in entries)
+    for code in sorted(codes):
+        if not re.fullmatch("[a-z]{2}", code):
+            raise FocusError(f"FOCUS_LANGUAGES takes two-letter codes such as en, not {code!r}.")
+    return codes
+
+
+def _date(text: str) -> str:
+    """An ISO date, or nothing."""
+    try:
+        if age := re.fullmatch(r"(\d+) ?([dw])", text.lower()):
+            days = int(age[1]) * (7 if age[2] == "w" else 1)
+            return (datetime.now(UTC).date() - timedelta(days)).isoformat()
+        return text and date.fromisoformat(text[:10]).isoformat()
+    except (ValueError, OverflowError):
+        raise FocusError(
+            f"FOCUS_PUBLISHED_AFTER must be a date such as 2024-05-31 or an age such as 7d, "
+            f"not {text!r}."
+        ) from None
+
+
+def _function(value: Any) -> Callable[[Any], float] | None:
+    try:
+        function = load_object(value) if value else None
+    except (ImportError, NameError, ValueError) as error:
+        raise FocusError(f"FOCUS_REWARD cannot be loaded: {error}.") from error
+    if value and not callable(function):
+        raise FocusError(f"FOCUS_REWARD must name a function, and {value} is none.")
+    return function

@@ -1,0 +1,1 @@
+"""The item pipelines, in order: objects, topic, screening, augmentation, selection."""

@@ -1,0 +1,20 @@
+"""What the pipelines have in common."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from crawler.attempt import Attempt
+from crawler.component import JobComponent
+from crawler.items import PageItem
+
+
+class PagePipeline(JobComponent, ABC):
+    """Works on the items of fetched pages, and lets all others pass."""
+
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem) and item.attempt:
+            self.process_page(item, item.attempt)
+        return item
+
+    @abstractmethod
+    def process_page(self, item: PageItem, attempt: Attempt) -> None: ...

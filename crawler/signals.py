@@ -1,0 +1,4 @@
+"""The signals that this project sends, beside Scrapy's own."""
+
+fetch_completed = object()
+"""A fetch is committed to the job. Arguments: `url`, `outcome`, `score`, `found` and `page`."""

@@ -1,0 +1,49 @@
+"""The spider. It is thin: the scheduler chooses the links and the pipelines judge the pages."""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.suggestions import unknown
+
+ARGUMENTS = ("seeds", "topic", "examples", "counterexamples", "objects", "model", "since")
+
+
+class FocusedSpider(Spider):
+    """Each argument stands for the `FOCUS_` setting of its name. A subclass may set them too."""
+
+    name = "focused"
+    follow_links = True
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        for name in kwargs:
+            if not (name in ARGUMENTS or name.startswith("_") or cls._declares(name)):
+                raise unknown("argument", name, ARGUMENTS, crawler.settings)
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        for name in ARGUMENTS:
+            if value := getattr(spider, name, None):
+                priority = "cmdline" if name in kwargs else "spider"
+                crawler.settings.set(f"FOCUS_{name.upper()}", value, priority)
+        return spider
+
+    @classmethod
+    def _declares(cls, name: str) -> bool:
+        return hasattr(cls, name) or any(
+            name in getattr(c, "__annotations__", ()) for c in cls.__mro__
+        )
+
+    async def start(self) -> AsyncIterator[Any]:
+        """Nothing: the seeds, `start_urls` among them, are in the job already."""
+        return
+        yield
+
+    def parse(self, response: Response, **kwargs: Any) -> Any:
+        """Called for every HTML page once it is judged. Its links are followed anyway."""
+
+    def extract(self, response: Response, item: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """Further fields for the item of a relevant page. They are stored with the job."""
+        return None
