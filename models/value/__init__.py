@@ -10,6 +10,7 @@ def make_policy(options: PolicyOptions, guide: Guide) -> Policy:
     # Imported late, so that reading the options does not wait for SciPy.
     from models.value.baselines import BreadthFirst, ParentRelevance, RandomOrder
     from models.value.td import TemporalDifference
+    from models.value.yafc import Yafc
 
     match options.method:
         case "breadth":
@@ -19,6 +20,6 @@ def make_policy(options: PolicyOptions, guide: Guide) -> Policy:
         case "relevance":
             return ParentRelevance()
         case "yafc":
-            raise NotImplementedError("yafc")
+            return Yafc(options)
         case _:
             return TemporalDifference(options, guide)

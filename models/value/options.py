@@ -19,7 +19,7 @@ class PolicyOptions:
     """The step size of learning during the crawl."""
     exploration: float = 0.1
     """The weight of td's bonus for links of a kind that it has seldom tried."""
-    replay_size: int = 2_000
+    replay_size: int = 1_000
     """How many recent fetches are kept to learn from."""
     pretrained: bool = True
     """Whether td starts from the shipped weights."""

@@ -7,7 +7,7 @@ learn the same things.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -116,3 +116,10 @@ class Policy(ABC):
 
     def load_memory(self, memory: State) -> None:  # noqa: B027
         """The inverse of `memory`."""
+
+
+def extremes(weights: Mapping[str, float], count: int) -> list[tuple[str, float]]:
+    """The `count` highest of the positive weights and the lowest of the negative, best first."""
+    ranked = sorted(weights.items(), key=lambda item: (-item[1], item[0]))
+    liked = [item for item in ranked[:count] if item[1] > 0]
+    return liked + [item for item in ranked[max(len(ranked) - count, 0) :] if item[1] < 0]
