@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint scrapyd
+
+demo: $(VENV)/.core
+	$(BIN)/python -m examples.demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+scrapyd: $(VENV)/.scrapyd
+	$(BIN)/scrapyd
+
+$(VENV)/.core: pyproject.toml requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# Any other name is an extra of pyproject.toml.
+$(VENV)/.%: $(VENV)/.core
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
