@@ -26,8 +26,7 @@ class TrainingSet(NamedTuple):
 
     @property
     def background(self) -> list[str]:
-        """The other lines, with made-up menus, dates and prose for when pages show too few."""
-        return self.others + _ordinary_lines()
+        return self.others + ordinary_lines()
 
 
 class Example(NamedTuple):
@@ -104,7 +103,8 @@ def sites(examples: Sequence[Example]) -> list[int]:
 
 
 @cache
-def _ordinary_lines() -> list[str]:
+def ordinary_lines() -> list[str]:
+    """Made-up menus, dates and prose: what an object is not, where no page shows it."""
     return files(__package__).joinpath("ordinary.txt").read_text("utf-8").splitlines()
 
 

@@ -86,11 +86,11 @@ class RobustRules:
         objects += sample(set(found) - set(lines), _MAX_LINES - len(objects), seed)
         others = {line for example in examples for line in example.others}.difference(objects)
         given = TrainingSet(objects, sample(others, _MAX_LINES, seed))
-        signature = Signature.learn(examples, given.background, options.vocabulary_size)
+        signature = Signature.learn(examples, given.others, options.vocabulary_size)
         leniency = _LENIENCY if signature.demand else 0.0
         if not signature.demand:
             signature = Signature.learn(
-                in_groups(lines[:_MAX_LINES]), given.background, options.vocabulary_size
+                in_groups(lines[:_MAX_LINES]), given.others, options.vocabulary_size
             )
         longest = 100 + int(1.5 * np.quantile([len(line) for line in objects], 0.98))
         weighted, rules = finish(learn(given, len(objects), options))

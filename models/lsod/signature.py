@@ -1,9 +1,9 @@
 """The words that whole objects tend to contain.
 
 A lens's table has lines like a camera's ("Weight 400 g"), but it lacks most of what every camera's
-table mentions. A word's weight is the share of the example objects that contain it, times the log
-of how much likelier it is in an object line than in another. An object's coverage is the weight of
-its distinct words, and the examples say how much of that to demand.
+table mentions. A word weighs more the more of the example objects contain it, each site counting
+alike, and less if it is as common outside them. An object's coverage is the weight of its distinct
+words, and the examples say how much of that to demand.
 """
 
 import math
@@ -12,22 +12,24 @@ from typing import Self
 
 import numpy as np
 
-from models.lsod.examples import Example, sites
-from models.lsod.reader import TYPES, Reader
+from models.lsod.examples import Example, ordinary_lines, sites
+from models.lsod.reader import TYPES, Indices, Reader
 from models.lsod.weighted import Floats
 from models.storage import State
 
 _MIN_OBJECTS = 3
 _MAX_FOLDS = 10
 _LOW_QUANTILE = 0.1
-_DEMAND = 0.45  # of the coverage that all but the poorest examples reach
-_VARIED_SITES = 4  # fewer say little about how sites differ, and lower the demand
+_DEMAND = 0.5  # of the coverage that all but the poorest examples reach
+_VARIED_SITES = 4
+_SMALL_OBJECT = 5  # lines
 
 
 class Signature:
     def __init__(self, weights: dict[str, float], demand: float) -> None:
-        self._weights = weights
         self.demand = demand
+        """Zero if the examples were too few, or shared no words."""
+        self._weights = weights
         self._reader = Reader(weights)
         self._by_symbol = np.array([0.0] * len(TYPES) + list(weights.values()))
 
@@ -39,41 +41,48 @@ class Signature:
             return cls({}, 0.0)
         reader = Reader()
         objects = [reader.read(example.objects).symbols for example in examples]
-        elsewhere = reader.read(others).symbols
+        line_counts = [len(example.objects) for example in examples]
         width = len(reader.symbols)
-        background = (np.bincount(elsewhere, minlength=width) + 0.5) / len(others)
-        line_counts = np.array([len(example.objects) for example in examples])
 
-        def weigh(chosen: Sequence[int]) -> Floats:
-            counts = np.bincount(np.concatenate([objects[at] for at in chosen]), minlength=width)
-            present = np.concatenate([np.unique(objects[at]) for at in chosen])
-            ratios = np.maximum(counts / line_counts[chosen].sum() / background, 1)
-            weights: Floats = np.bincount(present, minlength=width) / len(chosen) * np.log(ratios)
-            weights[: len(TYPES)] = 0
+        def count(symbols: Indices) -> Indices:
+            return np.bincount(symbols, minlength=width)[:width]
+
+        inside = count(np.concatenate(objects)) / sum(line_counts)
+        outside = (count(reader.read(others).symbols) + 0.5) / max(len(others), 1)
+        rarity = np.sqrt(np.minimum(inside / outside, 1)) if others else np.ones(width)
+        rarity /= 1 + count(reader.read(ordinary_lines()).symbols)
+        rarity[: len(TYPES)] = 0
+        present = [np.unique(symbols) for symbols in objects]
+        _, site_of, site_sizes = np.unique(sites(examples), return_inverse=True, return_counts=True)
+
+        def weigh(chosen: Indices) -> Floats:
+            shares, votes = np.zeros(width), 1 / site_sizes[site_of[chosen]]
+            for index, vote in zip(chosen, votes / votes.sum(), strict=True):
+                shares[present[index]] += vote
+            weights: Floats = shares**1.5 * rarity
             weights[np.argsort(-weights, kind="stable")[size:]] = 0
             return weights
 
-        site_numbers = np.unique(sites(examples), return_inverse=True)[1]
-        site_count = int(site_numbers.max()) + 1
-        folds = (site_numbers if site_count > 1 else np.arange(len(examples))) % _MAX_FOLDS
+        everything = np.arange(len(examples))
+        folds = (site_of if len(site_sizes) > 1 else everything) % _MAX_FOLDS
         coverages = []
         for fold in np.unique(folds):
-            weights = weigh(np.flatnonzero(folds != fold).tolist())
-            coverages += [
-                weights[np.unique(objects[at])].sum() for at in np.flatnonzero(folds == fold)
-            ]
-        caution = math.sqrt(min(site_count / _VARIED_SITES, 1))
+            weights = weigh(everything[folds != fold])
+            for index in everything[folds == fold]:
+                coverages.append(_coverage(weights[present[index]], line_counts[index]))
+        # Few objects, or few sites, understate how much objects differ.
+        caution = math.sqrt(min(len(site_sizes) / _VARIED_SITES, 1))
+        caution *= len(examples) / (len(examples) + _MIN_OBJECTS)
         demand = _DEMAND * caution * float(np.quantile(coverages, _LOW_QUANTILE))
-        final = weigh(list(range(len(examples)))).tolist()
-        words = {word: weight for word, weight in zip(reader.symbols, final, strict=True) if weight}
-        return cls(words, demand)
+        words = zip(reader.symbols, weigh(everything).tolist(), strict=False)
+        return cls({word: weight for word, weight in words if weight}, demand)
 
     def fulfilment(self, lines: Sequence[str]) -> float:
         """The lines' coverage as a multiple of the demand."""
         if not self.demand:
             return math.inf
-        symbols = np.unique(self._reader.read(lines).symbols)
-        return float(self._by_symbol[symbols].sum()) / self.demand
+        present = np.unique(self._reader.read(lines).symbols)
+        return _coverage(self._by_symbol[present], len(lines)) / self.demand
 
     def to_state(self) -> State:
         return {"weights": self._weights, "demand": self.demand}
@@ -81,3 +90,8 @@ class Signature:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(**state)
+
+
+def _coverage(weights: Floats, line_count: int) -> float:
+    """Discounted for length, since many lines meet some of the words by chance."""
+    return float(weights.sum() / max(line_count, _SMALL_OBJECT) ** 0.2)
