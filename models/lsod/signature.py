@@ -72,7 +72,7 @@ class Signature:
                 coverages.append(_coverage(weights[present[index]], line_counts[index]))
         # Few objects, or few sites, understate how much objects differ.
         caution = math.sqrt(min(len(site_sizes) / _VARIED_SITES, 1))
-        caution *= len(examples) / (len(examples) + _MIN_OBJECTS)
+        caution *= len(examples) / (len(examples) + 2)
         demand = _DEMAND * caution * float(np.quantile(coverages, _LOW_QUANTILE))
         words = zip(reader.symbols, weigh(everything).tolist(), strict=False)
         return cls({word: weight for word, weight in words if weight}, demand)
