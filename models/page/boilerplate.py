@@ -33,6 +33,7 @@ _FURNITURE_NAME = re.compile(
     r"|(?<![a-z])(?:nav(?:header|footer)|cookies?-(?:banner|notice|bar)|consent|share|sharing"
     r"|social|related|comments|newsletter|advert\w*|ads|popup|modal|skip|copyright)(?![a-z])"
 )
+_SEPARATORS = 3
 
 
 @lru_cache(maxsize=4096)
@@ -73,6 +74,10 @@ def mark(prose: Sequence[int], headlines: Sequence[int], regions: Sequence[Regio
         wraps_main = main and region.start <= main.start and main.stop <= region.stop
         if region.role is not Role.MAIN and not wraps_main and size(region) <= 0.7 * total:
             marks[region.start : region.stop] = [True] * (region.stop - region.start)
+    if headlines and not main:
+        # Older sites mark nothing, but what stands above the headline and is all links is a menu.
+        for index in range(headlines[0]):
+            marks[index] |= prose[index] <= _SEPARATORS
     if headlines and all(marks[index] for index in headlines):
         marks[headlines[-1]] = False
     return [False] * len(marks) if all(marks) else marks

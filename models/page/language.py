@@ -30,13 +30,16 @@ def _sample(page: Page) -> str:
 
 @lru_cache(maxsize=256)
 def _detect(sample: str, declared: str | None) -> str | None:
-    if len(sample.encode(errors="replace")) < _ENOUGH_BYTES:
+    size = len(sample.encode(errors="replace"))
+    if size < _ENOUGH_BYTES:
         return declared
     if _is_plainly_english(sample):
         return "en"
     code, confidence = _identifier().classify(sample)
     code = _VARIETIES.get(code, code)
     needed = _SURE_ENOUGH_TO_CONTRADICT if declared else _SURE
+    if size > 1.5 * len(sample) and declared in (None, "en"):
+        needed = 0  # in another script, any guess beats the default of a site's template
     return code if len(code) == 2 and confidence >= needed else declared
 
 

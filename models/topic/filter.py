@@ -21,7 +21,8 @@ from models.topic.links import LinkScorer
 from models.topic.memory import Kind
 from models.topic.odds import logit, sigmoid
 from models.topic.options import FilterOptions
-from models.topic.profile import MARK_WEIGHT, phrase_odds
+from models.topic.phrase import phrase_odds
+from models.topic.profile import MARK_WEIGHT
 from models.topic.terms import Floats, spellings
 
 _COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 75

@@ -24,7 +24,7 @@ class Learner:
     def __init__(self, options: FilterOptions, topic: str, memory: Memory | None = None) -> None:
         self.options, self.topic = options, topic
         self.memory = memory or Memory(options.random_seed, self._embedding_width)
-        self.profile = Profile.blank(self.memory)
+        self.profile, _ = learn(Memory(0, self.memory.embeddings.shape[1]), bool(topic))
         self.languages: Counter[str] = Counter()
         self.observed = self._fitted_at = 0
         self._last: tuple[Page, str, Reading] | None = None
@@ -78,7 +78,7 @@ class Learner:
 
     @cached_property
     def _embedder(self) -> Embedder | None:
-        if self._embedding_width != self.memory.dense.shape[1] - 1:
+        if self._embedding_width != self.memory.embeddings.shape[1]:
             raise FocusError(f"{self.options.embeddings} is not the model that was used to train.")
         return embedder_for(self.options.embeddings) if self.options.embeddings else None
 

@@ -1,6 +1,7 @@
 """The bounded set of pages that the profile learns from, with their pairwise similarities."""
 
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,6 @@ _ROOM = 80
 """The most pages of each kind."""
 _LEAST_CHANCE = 0.05
 """However long the crawl, this share of its pages gets in, so that new sites are learned."""
-_PHRASE_SHARE = 0.3
 _EMBEDDING_SHARE = 0.5
 
 
@@ -39,7 +39,7 @@ class Memory:
         self.phrase = np.zeros(0)
         self.columns = np.zeros((0, WIDTH), np.int32)
         self.values = np.zeros((0, WIDTH), np.float32)
-        self.dense = np.zeros((0, 1 + embedding_width), np.float32)
+        self.embeddings = np.zeros((0, embedding_width), np.float32)
         self.similarity = np.zeros((0, 0), np.float32)
 
     def rows(self, *kinds: Kind) -> NDArray[np.intp]:
@@ -62,14 +62,14 @@ class Memory:
             self._write(int(random.choice(peers)), reading, kind)
 
     def blend(self, coefficients: Floats) -> tuple[NDArray[np.float32], Floats]:
-        """The weighted sum of the pages: its sparse part, spread out, and its dense part."""
+        """Weights for columns and for embeddings that give this blend of similarities."""
         weighted = self.values * coefficients[:, None]
         sparse = np.bincount(self.columns.ravel(), weighted.ravel(), COLUMNS)
-        return sparse.astype(np.float32), coefficients @ self.dense
+        return sparse.astype(np.float32), _EMBEDDING_SHARE * coefficients @ self.embeddings
 
     def _new_row(self) -> int:
         row = len(self.keys)
-        for name in ("keys", "kinds", "phrase", "columns", "values", "dense"):
+        for name in ("keys", "kinds", "phrase", "columns", "values", "embeddings"):
             old = getattr(self, name)
             setattr(self, name, np.concatenate([old, np.zeros((1, *old.shape[1:]), old.dtype)]))
         self.similarity = np.pad(self.similarity, (0, 1))
@@ -80,11 +80,12 @@ class Memory:
         self.keys[row], self.kinds[row], self.phrase[row] = reading.key, kind, reading.phrase
         self.columns[row] = self.values[row] = 0
         self.columns[row, : len(columns)], self.values[row, : len(values)] = columns, values
-        self.dense[row] = dense_of(reading)
+        self.embeddings[row] = reading.embedding
         spread = np.zeros(COLUMNS, np.float32)
         np.add.at(spread, columns, values)
         products = np.einsum("ij,ij->i", spread.take(self.columns), self.values)
-        self.similarity[row] = self.similarity[:, row] = products + self.dense @ self.dense[row]
+        products += _EMBEDDING_SHARE * self.embeddings @ self.embeddings[row]
+        self.similarity[row] = self.similarity[:, row] = products
 
     def to_state(self) -> State:
         return {name: np.copy(value) for name, value in vars(self).items()} | {
@@ -92,14 +93,8 @@ class Memory:
         }
 
     @classmethod
-    def from_state(cls, state: State) -> "Memory":
+    def from_state(cls, state: State) -> Self:
         memory = cls(state["random_seed"])
         for name in vars(memory).keys() - {"random_seed"}:
             setattr(memory, name, np.copy(state[name]))
         return memory
-
-
-def dense_of(reading: Reading) -> Floats:
-    """The features that every page has: its match with the phrase, then its embedding."""
-    phrase = [_PHRASE_SHARE**0.5 * reading.phrase]
-    return np.concatenate([phrase, _EMBEDDING_SHARE**0.5 * reading.embedding])

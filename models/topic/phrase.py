@@ -12,6 +12,9 @@ from models.topic.function_words import is_function_word
 from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH
 
+PHRASE_CUT = 0.2
+"""The evidence from which a page counts as a match."""
+
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
 # How sure the title, the lead and a body full of a word each make us that the page is about it.
 _TITLE, _LEAD, _BODY = 0.6, 0.4, 0.8
@@ -19,6 +22,7 @@ _HALF_FULL = 1 / 1_200
 """Mentions for each character at which a body counts as half full of a word."""
 _SHORT_BODY = 600
 _BEST_ALTERNATIVE = 0.5
+_SLOPE, _CONVINCING = 15.0, 0.5
 
 
 class Phrase:
@@ -95,6 +99,11 @@ class Phrase:
     def _content_stems(self, text: str) -> list[str]:
         kept = [word for word in split_words(text) if not is_function_word(word, self._language)]
         return list(dict.fromkeys(stem(word, self._language) for word in kept))
+
+
+def phrase_odds(evidence: float | Floats) -> Floats:
+    """The log-odds that the phrase alone gives a page. A matching word is never proof."""
+    return _SLOPE * (np.minimum(evidence, _CONVINCING) - PHRASE_CUT)
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,69 @@
+"""Which of the remembered pages serve as examples and as counterexamples.
+
+Where the user gave too few, pages of the crawl stand in: for examples those that match the topic
+phrase best, for counterexamples those that are least like the examples.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.topic.memory import Kind, Memory
+from models.topic.phrase import PHRASE_CUT
+
+Rows = NDArray[np.intp]
+
+_ENOUGH_EXAMPLES = 5
+_ENOUGH_COUNTEREXAMPLES = 10
+_FEWEST_STAND_INS = 3
+_NEARLY_AS_GOOD = 0.5
+"""A stand-in example matches the phrase at least this well, relative to the best matches."""
+_LEAST_ALIKE = 0.2
+"""The share of the crawl that may stand in for counterexamples."""
+_UNLIKE = 0.5
+"""They are so many standard deviations less like the examples than these are like each other."""
+
+
+class Labels(NamedTuple):
+    positive: Rows
+    negative: Rows
+    unknown: Rows
+    given: float
+    """From 0 if the examples are all stand-ins, to 1 if the user's are enough."""
+
+
+def labels_of(memory: Memory, has_phrase: bool) -> Labels:
+    positive = memory.rows(Kind.EXAMPLE, Kind.MARKED_RIGHT)
+    negative = memory.rows(Kind.COUNTEREXAMPLE, Kind.MARKED_WRONG)
+    unknown = suspects = memory.rows(Kind.ACCEPTED, Kind.REJECTED)
+    given = min(len(positive) / _ENOUGH_EXAMPLES, 1) if has_phrase else 1
+    if given < 1:
+        positive = np.r_[positive, _best_matches(memory, unknown)]
+        unknown = np.setdiff1d(unknown, positive)
+        suspects = unknown[memory.phrase[unknown] < PHRASE_CUT]
+    if len(positive) and len(memory.rows(Kind.COUNTEREXAMPLE)) < _ENOUGH_COUNTEREXAMPLES:
+        wanted = max(_FEWEST_STAND_INS, int(_LEAST_ALIKE * len(unknown)))
+        negative = np.r_[negative, _least_alike(memory, suspects, positive)[:wanted]]
+    return Labels(positive, negative, unknown, given)
+
+
+def _best_matches(memory: Memory, rows: Rows) -> Rows:
+    evidence = memory.phrase[rows]
+    if (evidence >= PHRASE_CUT).sum() < _FEWEST_STAND_INS:
+        return rows[:0]
+    best = np.sort(evidence)[-_BEST:].mean()
+    return rows[evidence >= max(PHRASE_CUT, _NEARLY_AS_GOOD * best)]
+
+
+_BEST = 10
+
+
+def _least_alike(memory: Memory, rows: Rows, positive: Rows) -> Rows:
+    likeness = memory.similarity[np.ix_(rows, positive)].mean(axis=1)
+    order = np.argsort(likeness, kind="stable")
+    if len(positive) > 2:  # or a crawl that is all on the topic would reject a part of itself
+        among = memory.similarity[np.ix_(positive, positive)]
+        usual = (among.sum(axis=1) - among.diagonal()) / (len(positive) - 1)
+        order = order[likeness[order] < usual.mean() - _UNLIKE * usual.std()]
+    return rows[order]
