@@ -96,12 +96,11 @@ class RedisStore:
 
     def revive(self, status: Status, trap_group: int | None = None) -> int:
         group = b"" if trap_group is None else TRAP_GROUP.pack(trap_group)
-        cursor, total = b"0", 0
-        while True:
-            cursor, revived = self._call_once("revive", status.value, group, cursor, _BATCH)
+        cursor, total = None, 0
+        while cursor != b"0":
+            cursor, revived = self._call_once("revive", status.value, group, cursor or 0, _BATCH)
             total += revived
-            if cursor == b"0":
-                return total
+        return total
 
     def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
         denial = self._call_once("lease", row.key, row.host, row.site, *terms)

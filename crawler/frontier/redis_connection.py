@@ -1,6 +1,7 @@
 """Talking to Redis: errors in plain words, and patience while the server is away."""
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -31,6 +32,8 @@ class Connection:
         try:
             self._client = Redis.from_url(
                 url,
+                # As for redis-cli. Scrapyd logs a job's settings, but not its environment.
+                password=os.environ.get("REDISCLI_AUTH"),
                 socket_timeout=_SOCKET_TIMEOUT,
                 socket_connect_timeout=_SOCKET_TIMEOUT,
                 retry=Retry(NoBackoff(), 0),
@@ -79,7 +82,9 @@ class Connection:
             # The braces keep a job's keys in one hash slot.
             return self._script([f"focus:{{{self._job}}}"], arguments)
         except exceptions.AuthenticationError:
-            raise FocusError(f"{self.name} wants another password in FOCUS_REDIS_URL.") from None
+            raise FocusError(
+                f"{self.name} wants another password, in FOCUS_REDIS_URL or REDISCLI_AUTH."
+            ) from None
         except exceptions.RedisError as error:
             cause = str(error).partition(" script: ")[0].rstrip(".")
             if isinstance(error, _AWAY) or cause.startswith("BUSY"):
