@@ -2,3 +2,6 @@
 
 fetch_completed = object()
 """A fetch is committed to the job. Arguments: `url`, `outcome`, `score`, `found` and `page`."""
+
+status_changed = object()
+"""Sent at each progress report and at the end. Argument: `status`, as in status.json."""

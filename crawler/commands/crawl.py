@@ -27,6 +27,10 @@ class Command(StockCommand):
             self.exitcode = 130
             return
         if failure:
+            from crawler.extensions.publish import publish_failure
+
+            assert self.settings is not None
+            publish_failure(self.settings, opts.spargs.get("_job"), failure)
             if logs_to_file():
                 logger.error(failure)
             complain(failure)

@@ -107,11 +107,16 @@ class Monitor:
         data = json.dumps(status, indent=1).encode()
         self._job.store.save({"status": data})
         if folder := self._crawler.settings["JOBDIR"]:
-            path = Path(folder, STATUS_FILE).expanduser()
-            draft = path.with_suffix(f".{os.getpid()}")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(data)
-                draft.replace(path)
-            except OSError as error:
-                raise FocusError(f"{path} cannot be written: {error.strerror}.") from error
+            write_status(Path(folder).expanduser(), data)
+        self._crawler.signals.send_catch_log(focus_signals.status_changed, status=status)
+
+
+def write_status(folder: Path, data: bytes) -> None:
+    path = folder / STATUS_FILE
+    draft = path.with_suffix(f".{os.getpid()}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        raise FocusError(f"{path} cannot be written: {error.strerror}.") from error

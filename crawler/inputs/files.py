@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache
 from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from models.errors import FocusError
@@ -113,8 +114,14 @@ def _unpack(name: str) -> Path:
         return _temporary.enter_context(as_file(resource))
     if not name or not resource.is_dir():
         raise FocusError(f"Nothing is packed as {name!r}; run `scrapy pack` and deploy again.")
-    folder = _scratch()
+    return _copy_out(resource, _scratch())
+
+
+def _copy_out(resource: Traversable, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
     for child in resource.iterdir():
         if child.is_file():
             (folder / child.name).write_bytes(child.read_bytes())
+        else:
+            _copy_out(child, folder / child.name)
     return folder
