@@ -14,7 +14,6 @@ from models.value.shortlist import Choice
 
 _ATTEMPTS = 100
 _REFILL = 2_000
-_BUSY_ELSEWHERE = 0.02
 
 
 class Dispatcher:
@@ -52,8 +51,7 @@ class Dispatcher:
                 case Denial.SPENT:
                     return None
                 case Denial.HOST_BUSY:
-                    wait = self._store.host_wait(choice.host)
-                    self._hosts.pause(choice.host, wait or _BUSY_ELSEWHERE)
+                    self._give_way(row)
                 case Denial.GONE:
                     self._queue.shortlist.discard(row.key)
                 case Denial.SITE_FULL:
@@ -96,6 +94,12 @@ class Dispatcher:
             and self._store.site_requests([site])[0] >= self._options.site_min
         ):
             self._short_sites.remove(site)
+
+    def _give_way(self, row: LinkRow) -> None:
+        if wait := self._store.host_wait(row.host):
+            self._hosts.pause(row.host, wait)
+        else:
+            self._hosts.taken(row.host, *self._store.site_requests([row.site]))
 
     def _park(self, row: LinkRow, status: Status) -> None:
         self._store.park([row.key], status)

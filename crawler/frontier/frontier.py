@@ -40,13 +40,14 @@ class Frontier:
     def open(self) -> None:
         """Take up what earlier runs left. What they set aside gets another look."""
         store = self._store
-        store.heartbeat()
+        is_first = store.heartbeat()  # a worker that joins others begins no new run
         signature = f"{self.scope.signature()} {self._options.site_max}".encode()
         if store.load("scope") != signature:
             store.revive(Status.OUT_OF_SCOPE)
             store.save({"scope": signature})
-        store.revive(Status.REFUSED)
-        store.revive(Status.TRAPPED)
+        if is_first:
+            store.revive(Status.REFUSED)
+            store.revive(Status.TRAPPED)
         self.queue.fill()
 
     def add(self, rows: Sequence[LinkRow]) -> int:
@@ -119,7 +120,8 @@ class Frontier:
         pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
         parts = dict(ending.parts)
         if self._store.shared:
-            keys = [link.key for link in ending.links if link.status == Status.WAITING]
+            best_first = sorted(ending.links, key=lambda link: -link.priority)
+            keys = [link.key for link in best_first if link.status == Status.WAITING]
             parts[Part.CHANGED_LINKS] = np.array(keys, "<i8").tobytes()
         if committed := self._store.end(ending._replace(pause=pause, parts=parts)):
             self.queue.offer([ending.row, *ending.links])

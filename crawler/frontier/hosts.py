@@ -10,6 +10,7 @@ from crawler.frontier.options import Politeness
 
 _REMEMBERED = 50_000
 _FATAL_TROUBLE = 6.0
+_SHORTEST_POLL, _LONGEST_POLL = 0.02, 1.0
 
 
 @dataclass(slots=True)
@@ -21,6 +22,8 @@ class _Host:
     ready_at: float = 0.0
     trouble: float = 0.0
     cause: str = ""
+    site_requests: int = 0
+    taken_at: float = 0.0
 
 
 class Hosts:
@@ -82,6 +85,14 @@ class Hosts:
         host.closed_at = self._clock()
         host.ready_at = max(host.ready_at, host.closed_at + seconds)
         self._closed[name] = host
+
+    def taken(self, name: str, site_requests: int) -> None:
+        """Other workers hold the host. Ask less often, and stall, while its requests stand still."""
+        host, now = self._host(name), self._clock()
+        if site_requests != host.site_requests:
+            host.site_requests, host.taken_at = site_requests, now
+        self.pause(name, min(max(now - host.taken_at, _SHORTEST_POLL), _LONGEST_POLL))
+        host.closed_at = host.taken_at
 
     def given_up(self, name: str) -> str | None:
         """Why this run asks the host no more, if so."""
