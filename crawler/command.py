@@ -37,7 +37,7 @@ class FocusCommand(ScrapyCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         for argument in args:
-            if argument.startswith("-"):
+            if argument.startswith("-") and argument != "-":
                 raise UsageError(f"unknown option {argument}")
         if len(args) not in self.argument_counts:
             raise UsageError

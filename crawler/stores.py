@@ -7,13 +7,13 @@ from typing import Any
 from crawler.frontier.sqlite import SqliteStore
 from crawler.frontier.sqlite_file import FILE_NAME
 from crawler.frontier.store import Store
-from crawler.options import Options
+from crawler.options import POLICY_SETTINGS, Options
 from models.errors import FocusError, MissingExtraError
 from models.model import Model
 
 _RECORDED = (
     "FOCUS_TOPIC",
-    "FOCUS_POLICY",
+    *POLICY_SETTINGS.values(),
     "FOCUS_FILTER",
     "FOCUS_BUDGET",
     "FOCUS_TARGET",
@@ -59,6 +59,7 @@ def stored_settings(store: Store) -> dict[str, Any]:
 
 def record_settings(store: Store, options: Options, model: Model) -> None:
     settings = {name: options[name] for name in _RECORDED} | {"FOCUS_TOPIC": model.filter.topic}
+    settings["own_reward"] = options.reward is not None
     store.save({"settings": json.dumps(settings).encode()})
 
 
