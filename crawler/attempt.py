@@ -26,6 +26,8 @@ class Attempt:
     response: Response | None = None
     item_to_store: Any = None
     is_over: bool = False
+    is_lost: bool = False
+    """Another worker took the link over, and exports its page."""
 
     @property
     def page(self) -> Page:

@@ -145,6 +145,8 @@ class Attempts:
         self._close(attempt)
         if self._frontier.complete(attempt.row, attempt.result, status=status, pause=pause):
             self._announce(attempt)
+        else:
+            attempt.is_lost = True
 
     def _commit_page(self, response: Any, item: Any = None, error: str = "") -> None:
         attempt = attempt_of(response.request) if isinstance(response, Response) else None

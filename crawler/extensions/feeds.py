@@ -6,6 +6,7 @@ from scrapy import Spider
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import ensure_awaitable
 
+from crawler.attempt import META_KEY
 from crawler.frontier.rows import Part
 from crawler.items import item_from_bytes
 from crawler.job import Job
@@ -30,9 +31,15 @@ class ResumingFeedExporter(FeedExporter):
                         self.item_scraped(item_from_bytes(parts[Part.ITEM]), spider)
         self.slots += appending
 
-    def item_scraped(self, item: Any, spider: Spider) -> None:
+    def item_scraped(self, item: Any, spider: Spider, response: Any = None) -> None:
+        attempt = getattr(response, "meta", {}).get(META_KEY)
+        if attempt and attempt.is_lost:
+            return
         try:
             super().item_scraped(item, spider)
+            for slot in self.slots:  # for those who read along, and in case of a kill
+                if slot.file:
+                    slot.file.flush()
         except OSError as error:
             self._note(error)
 
