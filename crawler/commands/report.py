@@ -1,0 +1,37 @@
+"""`scrapy report`: a job at a glance, as one HTML file."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crawler.command import FocusCommand
+
+if TYPE_CHECKING:
+    from crawler.options import Options
+
+FILE_NAME = "report.html"
+
+
+class Command(FocusCommand):
+    def syntax(self) -> str:
+        return "JOB [-o FILE]"
+
+    def short_desc(self) -> str:
+        return "Write a job's report as one HTML file, also while it runs"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o", "--output", metavar="FILE", help=f"where to write it (default: JOB/{FILE_NAME})"
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+        from crawler.report import write_report
+        from crawler.stores import open_job
+
+        with closing(open_job(args[0], options)) as store:
+            default = Path(FILE_NAME) if store.shared else Path(args[0], FILE_NAME)
+            path = Path(opts.output or default).expanduser()
+            write_report(store, path, args[0])
+        print(path)

@@ -1,0 +1,99 @@
+"""Files of marks: on each row a page's address, and whether the page is right or wrong."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from crawler.inputs import files
+from models.errors import FocusError
+from models.page.urls import resolve
+
+_WORDS = dict.fromkeys(["right", "yes", "y", "true", "1", "relevant"], True)
+_WORDS |= dict.fromkeys(["wrong", "no", "n", "false", "0", "irrelevant"], False)
+_URL_COLUMNS = ("url", "address", "link", "page")
+_MARK_COLUMNS = ("mark", "marks", "label", "relevant")  # the first that a table has counts
+_MAX_TITLE_ROWS = 6
+_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+
+Row = tuple[int, str, str]
+"""A line's number, its address and its mark."""
+
+
+def read_marks(path: Path) -> dict[str, bool]:
+    """A table with the columns `url` and `mark`, or JSON Lines with those keys.
+
+    A row without a mark is passed over, so an exported table with a new column will do.
+    """
+    text = list(files.lines(path))
+    first = next((line for line in text if not files.is_remark(line)), "")
+    rows = _json_rows(text, path) if first.lstrip().startswith("{") else _table_rows(text, path)
+    marks: dict[str, bool] = {}
+    for number, address, word in rows:
+        if not word:
+            continue
+        where = f"{path}, line {number}"
+        if (mark := _mark(word)) is None:
+            raise FocusError(f"{where}: a mark is right or wrong, not {word[:40]!r}.")
+        if (url := resolve("", address)) is None:
+            raise FocusError(f"{where}: {address[:80]!r} is not a page's address.")
+        if marks.setdefault(url, mark) != mark:
+            raise FocusError(f"{where}: {url} is marked both right and wrong.")
+    if not marks:
+        raise FocusError(f"{path} holds no marks: each row needs a URL, and right or wrong.")
+    return marks
+
+
+def _mark(word: str) -> bool | None:
+    return _WORDS.get(re.sub(r"[.,]0+$", "", word).casefold())
+
+
+def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
+    for number, line in enumerate(text, 1):
+        if files.is_remark(line):
+            continue
+        try:
+            record = {files.column_name(key): value for key, value in json.loads(line).items()}
+        except (ValueError, AttributeError):
+            raise FocusError(f"{path}, line {number}: this is not one JSON object.") from None
+        url, mark = (
+            next((record[name] for name in names if name in record), None)
+            for names in (_URL_COLUMNS, _MARK_COLUMNS)
+        )
+        yield number, str(url or "").strip(), "" if mark is None else str(mark).strip()
+
+
+def _table_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
+    for delimiter in (*files.DELIMITERS, " "):
+        table = list(files.rows(text, delimiter, path))
+        for position, (_, cells) in enumerate(table[:_MAX_TITLE_ROWS]):
+            header = _named_columns(cells)
+            if columns := header or _filled_columns(cells):
+                for number, row in table[position + bool(header) :]:
+                    url, mark = ("".join(row[column : column + 1]) for column in columns)
+                    if len(row) <= columns[1] and _ends_in_mark(url):
+                        raise FocusError(f"{path}, line {number}: the separator is missing.")
+                    if _named_columns(row) is None:  # files may have been joined
+                        yield number, url, mark
+                return
+
+
+def _ends_in_mark(cell: str) -> bool:
+    return bool(re.search(r"[\s,;|](?:right|wrong)$", cell, re.IGNORECASE))
+
+
+def _named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+    names = [files.column_name(cell) for cell in cells]
+    urls, marks = (
+        [names.index(name) for name in wanted if name in names]
+        for wanted in (_URL_COLUMNS, _MARK_COLUMNS)
+    )
+    return (urls[0], marks[0]) if urls and marks else None
+
+
+def _filled_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+    """Without a header, only a row with one address and one mark leaves no doubt."""
+    urls = [index for index, cell in enumerate(cells) if _ADDRESS.match(cell)]
+    marks = [index for index, cell in enumerate(cells) if _mark(cell) is not None]
+    marks = [index for index in marks if not cells[index].isdigit() or len(cells) == 2]
+    return (urls[0], marks[0]) if len(urls) == len(marks) == 1 else None
