@@ -1,5 +1,6 @@
 """The job: what the scheduler, the middlewares and the pipelines share."""
 
+import gc
 import logging
 import time
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from crawler.frontier.learner import Learner
 from crawler.frontier.rows import Outcome
 from crawler.frontier.scope import Scope
 from crawler.inputs.lines import read_entries
-from crawler.log import hide_secrets
+from crawler.log import clean_record
 from crawler.networks import PrivateNetworks
 from crawler.opening import Opening
 from crawler.options import Options
@@ -43,7 +44,7 @@ class Job:
     def __init__(self, crawler: Crawler) -> None:
         assert crawler.spider is not None
         if handler := get_scrapy_root_handler():
-            handler.addFilter(hide_secrets)
+            handler.addFilter(clean_record)
         self.crawler = crawler
         self.spider = crawler.spider
         self.failure: str | None = None
@@ -65,6 +66,9 @@ class Job:
             self.at_exit = stack.pop_all()
             """What is added here runs when the engine has stopped, while the store is open."""
         self._last_heartbeat = time.monotonic()
+        # Pages make many short-lived tuples and few cycles, and what is loaded by now stays.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
         crawler.signals.connect(self.at_exit.close, signals.engine_stopped)
 
     @classmethod
@@ -158,6 +162,8 @@ class Job:
             yield
         except FocusError as error:
             self.fail(str(error))
+        except OSError as error:
+            self.fail(f"The disk is full or failing: {error}.")
         except Exception as error:
             if self.failure is None:
                 logger.exception("The crawl cannot go on")

@@ -34,7 +34,9 @@ def say(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def hide_secrets(record: logging.LogRecord) -> bool:
-    """A log filter. Scrapy logs its settings and the URLs of redirects as they are."""
+def clean_record(record: logging.LogRecord) -> bool:
+    """A log filter. Scrapy logs passwords in its settings and in redirects as they are."""
+    if record.name == "twisted" and "verifying certificate" in record.getMessage():
+        return False  # a traceback for what the job records as the fetch's error
     record.msg, record.args = printable(_SECRET.sub("***", record.getMessage())), None
     return True

@@ -1,5 +1,6 @@
 import os
 
+import hypothesis
 import pytest
 
 from benchmarks.data import DATA
@@ -8,6 +9,9 @@ from tests.support.web import Web
 
 # Tests run side by side, so thread pools would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

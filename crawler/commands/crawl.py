@@ -6,6 +6,7 @@ import logging
 
 from scrapy.commands.crawl import Command as StockCommand
 from scrapy.exceptions import UsageError
+from twisted.logger import globalLogBeginner
 
 from crawler.command import complain
 from crawler.log import logs_to_file
@@ -43,6 +44,8 @@ class Command(StockCommand):
         assert process is not None
         if name not in (names := process.spider_loader.list()):
             raise unknown("spider", name, names)
+        # Scrapy logs Twisted's errors. Until it is told so, Twisted prints them as well.
+        globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
         crawler = self._create_crawler(name)
         crawl = process.crawl(crawler, **arguments)
         if not isinstance(crawl, asyncio.Task):

@@ -86,10 +86,9 @@ class Frontier:
         if not self._end(Ending(row, True, pause, entry_of(row, result), parts, links)):
             return False
         duplicate = result.outcome is Outcome.DUPLICATE
-        if result.page and self._traps.note(
-            row.url, row.trap_group, stale=result.stale, duplicate=duplicate
-        ):
-            self.queue.revive(Status.TRAPPED, row.trap_group)
+        if result.page:
+            for group in self._traps.note(row, stale=result.stale, duplicate=duplicate):
+                self.queue.revive(Status.TRAPPED, group)
         return True
 
     def redirect(self, row: LinkRow, url: str, result: Result, *, sent: bool = True) -> None:

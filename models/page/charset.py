@@ -5,6 +5,8 @@ import re
 from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
 _WESTERN = "cp1252"
+_ON_THE_WEB = [f"cp{number}" for number in (*range(1250, 1259), 866, 874, 932)]
+_ON_THE_WEB += ["iso8859_2", "iso8859_5", "iso8859_7", "koi8_r", "euc_jp", "gb18030", "big5"]
 _SAMPLE = 100_000
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 
@@ -35,7 +37,8 @@ def unicode_encoding(data: bytes) -> str | None:
         return "utf-8-sig" if marked == "utf-8" else marked[:6]
     head = data[:400]
     even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 10 * min(even, odd):
+    is_text = not re.search(rb"[\x01-\x08]", head[1::2] if even > odd else head[::2])
+    if is_text and max(even, odd) > len(head) / 4 > 10 * min(even, odd):
         return "utf-16-be" if even > odd else "utf-16-le"
     return None
 
@@ -50,7 +53,11 @@ def legacy_encoding(data: bytes, *, western_stated: bool = False) -> str:
     if is_sparse and (western_stated or len(runs) < 20):
         return _WESTERN
     telling = [piece for piece in re.split(rb"[<>\n]", data) if not piece.isascii()]
-    matches = from_bytes(b"\n".join(telling)[:_SAMPLE], preemptive_behaviour=False)
+    sample = b"\n".join(telling)[:_SAMPLE]
+    # Windows' Korean accepts Japanese bytes too, but as syllables that Korean hardly uses.
+    rare_in_korean = len(re.findall(rb"[\x80-\xa0]", sample)) > 0.1 * len(sample)
+    candidates = _ON_THE_WEB if rare_in_korean else [*_ON_THE_WEB, "cp949"]
+    matches = from_bytes(sample, cp_isolation=candidates, preemptive_behaviour=False)
     best = matches.best()
     if best is None:
         return _WESTERN

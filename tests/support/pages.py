@@ -11,13 +11,17 @@ WORDS = {
     "money": "money bank loan interest shares bond tax budget credit savings pension profit audit "
     "invoice salary market inflation mortgage dividend ledger",
 }
-_FILLER = "the a of in and with near often every some during early late small large many"
+_GLUE = ["and", "with", "that", "the"]
+_FILLER = "a of in near often every some during early late small large many"
 
 
 def text(topic, name, length=70):
     generator = random.Random(f"{topic} {name}")
     vocabulary = WORDS[topic].split() * 2 + _FILLER.split()
-    return " ".join(generator.choices(vocabulary, k=length)) + "."
+    words = generator.choices(vocabulary, k=length)
+    return (
+        " ".join(f"{w} {_GLUE[n // 4 % 4]}" if n % 4 == 1 else w for n, w in enumerate(words)) + "."
+    )
 
 
 def page(topic, name, links=(), head="", body=""):

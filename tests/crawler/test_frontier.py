@@ -1,0 +1,98 @@
+"""The frontier with a real store, policy and model, driven without Scrapy."""
+
+import json
+
+import pytest
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import Hosts
+from crawler.frontier.intake import Result
+from crawler.frontier.learner import Learner
+from crawler.frontier.options import FrontierOptions, Politeness
+from crawler.frontier.rows import Flag, LinkRow, Outcome, Part
+from crawler.frontier.scope import Scope, looks_like_page
+from crawler.frontier.sqlite import SqliteStore
+from crawler.stores import stored_model
+from models.model import Model
+from models.page import segment
+from models.page.urls import url_key
+from models.storage import pack
+from models.topic import FilterOptions
+from models.value import PolicyOptions, make_policy
+from tests.support.pages import site
+
+SEED = "http://a.test/"
+PAGES = site(400, "http://a.test", fan=20)
+LINES = [f"{n} cups {food}" for n in (1, 2, 3) for food in ("flour", "salt", "rice", "milk")]
+
+
+class Crawl:
+    def __init__(self, folder=None, method="td", **options):
+        self.store = SqliteStore(folder)
+        model = Model.train(topic="birds", objects=LINES, filter_options=FilterOptions())
+        self.store.save_if_new({"model": model.to_bytes()})
+        self.model = stored_model(self.store)
+        self.policy = make_policy(PolicyOptions(method), self.model.filter)
+        hosts = Hosts(Politeness())
+        self.frontier = Frontier(
+            self.store, self.policy, FrontierOptions(**options), Scope(), hosts
+        )
+        self.learner = Learner(self.store, self.policy, self.model, self.frontier.queue)
+        self.learner.restore()
+        self.frontier.open()
+        self.frontier.add([LinkRow(url_key(SEED), SEED, flags=Flag.SEED.value)])
+
+    def run(self):
+        fetched = []
+        while row := self.frontier.dispatcher.lease():
+            page = segment(PAGES[row.url], row.url)
+            result = Result(
+                Outcome.PAGE, page=page, score=float("cars" not in row.url), links=page.links
+            )
+            result.parts[Part.RAP_LINES] = json.dumps([f"{len(fetched)} tbsp honey"]).encode()
+            self.frontier.complete(row, result)
+            self.learner.step()
+            fetched.append(row.url)
+        return fetched
+
+
+@pytest.mark.parametrize("method", ["td", "breadth"])
+def test_links_that_do_not_fit_in_memory_are_still_fetched_once(method):
+    assert sorted(Crawl(method=method, shortlist_size=25).run()) == sorted(PAGES)
+
+
+def test_breadth_first_goes_level_by_level():
+    assert Crawl(method="breadth").run() == list(PAGES)
+
+
+def test_without_a_last_checkpoint_the_network_and_rules_come_back(tmp_path):
+    killed = Crawl(tmp_path, budget=280)
+    untrained = pack(killed.policy.weights())
+    killed.run()
+    killed.store.close()
+    resumed = Crawl(tmp_path)
+    assert pack(resumed.policy.weights()) == pack(killed.policy.weights()) != untrained
+    assert resumed.model.detector.rules == killed.model.detector.rules
+    assert any(rule.added_by_rap for rule in resumed.model.detector.rules)
+
+
+@pytest.mark.parametrize(
+    ("denied", "url", "admitted"),
+    [
+        ("a.test", "http://www.a.test/", False),
+        ("a.test", "http://not-a.test/?from=a.test", True),
+        ("*.php", "http://a.test/x.php?id=1", False),
+        ("/tag/", "http://a.test/blog/tag/x", False),
+        ("http://a.test/*/print", "http://a.test/x/print", False),
+        (r"re:/\d{4}/", "http://a.test/2024/", False),
+        (r"re:/\d{4}/", "http://a.test/24/", True),
+    ],
+)
+def test_the_deny_list(denied, url, admitted):
+    assert Scope(denied=[denied]).admits(url) == admitted
+
+
+def test_a_file_name_in_a_query_or_a_wiki_title_is_still_a_page():
+    assert looks_like_page("http://a.test/view?file=a.pdf")
+    assert looks_like_page("http://a.test/wiki/Node.js")
+    assert not looks_like_page("http://a.test/a.pdf?download")

@@ -1,0 +1,147 @@
+import csv
+import io
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler.inputs.addresses import read_addresses
+from crawler.inputs.documents import read_documents
+from crawler.inputs.lines import read_lines
+from models.errors import FocusError
+
+URLS = ["http://a.test/x", "https://b.test/q?a=1,2;b", "http://c.test/caf%C3%A9"]
+LINES = ["2 cups flour, sifted", '1 tin "crème" fraîche; cold', "½ tsp salt", "3 large eggs"]
+
+
+@st.composite
+def saved_tables(draw, name, cells):
+    """The same column of cells, as spreadsheets and people save it."""
+    before, after = draw(st.booleans()), draw(st.booleans())
+    rows = [[name], *([cell] for cell in cells)]
+    rows = [
+        ["id" if not n else n] * before + row + ["note" if not n else "see d.test"] * after
+        for n, row in enumerate(rows)
+    ]
+    if draw(st.booleans()):
+        rows[0] = [cell.upper() for cell in rows[0]]
+    if draw(st.booleans()):
+        rows = [["My list"], [], *rows]
+    rows.insert(
+        draw(st.integers(0, len(rows))), draw(st.sampled_from([[], ["# a comment"], ["", ""]]))
+    )
+    text = io.StringIO()
+    csv.writer(
+        text,
+        delimiter=draw(st.sampled_from(",;\t")),
+        lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
+        quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
+    ).writerows(rows)
+    return text.getvalue().encode(
+        draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
+    )
+
+
+def reading(reader, content, name="file.csv"):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return reader(path)
+
+
+def seeds(path):
+    return [address.url for address in read_addresses([str(path)])]
+
+
+def bodies(path):
+    return [document.error or document.page().text for document in read_documents([str(path)])]
+
+
+@given(saved_tables("url", URLS))
+def test_seeds_read_the_same_however_they_are_saved(content):
+    assert reading(seeds, content) == URLS
+
+
+@given(saved_tables("text", LINES))
+def test_object_lines_read_the_same_however_they_are_saved(content):
+    assert reading(read_lines, content) == LINES
+
+
+@given(saved_tables("body", LINES))
+def test_pages_read_the_same_however_they_are_saved(content):
+    assert reading(bodies, content) == LINES
+
+
+@given(
+    st.binary(max_size=60) | st.text('a.,;"\n\t{}[]:/# 1<', max_size=40),
+    st.sampled_from(["f.txt", "f.csv", "f.jsonl"]),
+)
+def test_any_file_is_read_or_refused_in_words(content, name):
+    for reader in (seeds, read_lines, lambda path: list(read_documents([str(path)]))):
+        try:
+            assert isinstance(reading(reader, content, name), list)
+        except FocusError as error:
+            assert name in str(error)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(URLS),
+        "Bird sites\n\n" + "  # mine\n".join(URLS),
+        ", ".join(URLS),
+        ",".join(URLS),
+        f"{URLS[0]} {URLS[1]}\n<{URLS[2]}>",
+        "\n".join(f'"{url}",Some title' for url in URLS),
+        "referrer;URL\n" + "\n".join(f'http://z.test/;"{url}"' for url in URLS),
+    ],
+)
+def test_lists_of_seeds(content):
+    assert reading(seeds, content, "seeds.txt") == URLS
+
+
+def test_typed_seeds_may_lack_a_scheme_or_shout():
+    first, second = read_addresses(["Example.ORG/Birds, HTTP://ann:word@B.TEST"])
+    assert (first.url, first.guessed_scheme) == ("https://example.org/Birds", True)
+    assert (second.url, second.credentials) == ("http://b.test/", ("ann", "word"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("http://a.test\nnot a url", "line 2: 'not a url' is not"),
+        ("http://a.test\nftp://ann:word@b.test", "line 2: 'ftp://b.test' is not"),
+        ("from,to\nhttp://a.test,http://b.test", "line 1: several columns"),
+        ("# nothing", "holds no URL"),
+        (b"PK\x03\x04\x14\x00\x06\x00\x08\x00", "not a text file"),
+    ],
+)
+def test_unreadable_seeds_name_the_file_line_and_cause(content, message):
+    with pytest.raises(FocusError, match=f"file.csv.*{message}"):
+        reading(seeds, content)
+
+
+def test_a_missing_file_is_not_taken_for_a_host():
+    with pytest.raises(FocusError, match="neither a URL nor an existing file"):
+        read_addresses(["seeds.txt"])
+
+
+def test_plain_object_lines_keep_their_commas():
+    assert reading(read_lines, "Ingredients:\n" + "\n".join(LINES), "lines.txt") == LINES
+
+
+def test_a_browsers_folder_of_assets_is_skipped(tmp_path):
+    (tmp_path / "Heron_files").mkdir()
+    (tmp_path / "Heron_files" / "advert.html").write_text("<p>Buy</p>")
+    (tmp_path / "._Heron.html").write_bytes(b"\0\5\26\7")
+    (tmp_path / "Heron.HTM").write_bytes("<meta charset=windows-1252><p>Héron</p>".encode("cp1252"))
+    assert bodies(tmp_path) == ["Héron"]
+
+
+def test_a_crawls_output_can_be_fed_back():
+    items = [{"url": "http://a.test/", "title": "T", "text": line, "objects": []} for line in LINES]
+    assert reading(bodies, json.dumps(items, indent=1), "out.json") == LINES
+    assert reading(bodies, "\n".join(map(json.dumps, items)), "out.jsonl") == LINES

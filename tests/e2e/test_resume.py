@@ -1,0 +1,142 @@
+import csv
+import json
+import random
+import resource
+import signal
+import sqlite3
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.commands import crawl_words, read_json_lines, scrapy, start
+from tests.support.pages import page, site
+from tests.support.web import Answer
+
+EVERYTHING = {"FOCUS_FILTER": "off"}
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+
+
+def test_twenty_kills_lose_no_page_and_repeat_only_those_in_flight(serve, tmp_path):
+    hosts = [f"http://{name}.test" for name in "ab"]
+    web = serve(
+        {url: html for host in hosts for url, html in site(300, host).items()}, latency=0.01
+    )
+    feed = tmp_path / "pages.jsonl"
+    options = {"seeds": ",".join(hosts), "JOBDIR": tmp_path / "job", "FOCUS_BUDGET": 0}
+    words = [*crawl_words(**options, **EVERYTHING), "-O", feed]
+    chance = random.Random(7)
+    for kill in range(20):
+        mark = len(web.fetched) + chance.randint(1, 20)
+        with start(*words, proxy=web) as process:
+            if kill % 5:
+                wait_for(lambda mark=mark: len(web.fetched) >= mark, process)
+            else:  # while the job is being made or opened
+                (tmp_path / "job" / "lock").unlink(missing_ok=True)
+                wait_for((tmp_path / "job" / "lock").exists, process)
+            time.sleep(chance.uniform(0, 0.03))
+            process.kill()
+    assert len(set(web.fetched)) < len(web.pages)
+    scrapy(*words, proxy=web)
+    assert sorted(item["url"] for item in read_json_lines(feed.read_text())) == sorted(web.pages)
+    assert len(web.fetched) <= len(web.pages) + 20 * len(hosts)
+
+
+def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):
+    web = serve(site(30))
+    job = {"JOBDIR": tmp_path / "job", **EVERYTHING}
+    assert len(crawl(seeds=web.url, FOCUS_BUDGET=10, feed="pages.jsonl", **job).items) == 10
+    feeds = [word for kind in ("json", "csv", "xml") for word in ("-O", tmp_path / f"all.{kind}")]
+    scrapy(*crawl_words(topic=None, FOCUS_BUDGET=25, **job), *feeds)
+    assert len(web.fetched) == len(set(web.fetched)) == 25
+    expected = sorted(web.url + path for path in web.fetched)
+    with (tmp_path / "all.csv").open(newline="") as table:
+        assert sorted(row["url"] for row in csv.DictReader(table)) == expected
+    assert sorted(i["url"] for i in json.loads((tmp_path / "all.json").read_text())) == expected
+    assert sorted(u.text for u in ElementTree.parse(tmp_path / "all.xml").iter("url")) == expected
+
+
+def test_scope_and_seeds_may_change_and_a_failed_seed_is_tried_again(serve, crawl, tmp_path):
+    pages = {
+        "http://a.test/": page("birds", 0, ["http://b.test/"]),
+        "http://b.test/": page("birds", 1),
+    }
+    pages |= {
+        "http://c.test/": [Answer(status=403), page("birds", 2)],
+        "http://d.test/": page("birds", 3),
+    }
+    web = serve(pages)
+    job = {"proxy": web, "JOBDIR": tmp_path / "job", **EVERYTHING}
+    assert (
+        len(crawl(seeds="http://a.test,http://c.test", FOCUS_ALLOWED_DOMAINS="seeds", **job).items)
+        == 1
+    )
+    assert len(crawl(seeds="http://d.test", **job).items) == 4
+    assert Counter(web.fetched) == Counter([*pages, "http://c.test/"])
+
+
+def test_a_busy_job_is_refused_and_an_interrupt_stops_it_cleanly(serve, crawl, tmp_path):
+    web = serve(site(500))
+    options = {"seeds": web.url, "JOBDIR": tmp_path / "job", "DOWNLOAD_DELAY": 0.1, **EVERYTHING}
+    words = crawl_words(FOCUS_PROGRESS_INTERVAL=0.2, **options)
+    with start(*words, "-O", tmp_path / "pages.jsonl") as first:
+        wait_for(lambda: len(web.fetched) > 5, first)
+        second = crawl(code=1, **options)
+        first.send_signal(signal.SIGINT)
+        said = first.communicate()[1]
+    assert second.refused("in use by another process")
+    assert first.returncode == 0
+    assert "of 1,000 requests" in said
+    assert "run the same command again" in said
+    assert second.paths == sorted(web.fetched)
+
+
+def test_another_topic_and_a_newer_or_damaged_job_are_refused_unharmed(serve, crawl, tmp_path):
+    web = serve(site(5))
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", **EVERYTHING}
+    results = crawl(**job).feed.read_bytes()
+    database = tmp_path / "job" / "job.sqlite"
+
+    def is_refused(words, **changes):
+        before = database.read_bytes()
+        run = crawl(code=1, **job | changes)
+        return run.refused(words) and (database.read_bytes(), run.feed.read_bytes()) == (
+            before,
+            results,
+        )
+
+    assert is_refused("another topic", topic="cars")
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    assert is_refused("upgrade")
+    database.write_bytes(b"rubbish" + database.read_bytes()[7:])
+    assert is_refused("damaged")
+    assert len(web.fetched) == 5
+
+
+def test_a_full_disk_stops_the_crawl_and_the_job_goes_on_later(serve, crawl, tmp_path):
+    web = serve(site(150))
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", **EVERYTHING}
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+
+    run = scrapy(*crawl_words(**job), code=1, preexec_fn=limit_file_size)
+    assert run.refused("disk is full")
+    assert 0 < len(web.fetched) < 150
+    assert crawl(**job).paths == sorted(web.pages)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_results_that_cannot_be_written_are_an_error(serve):
+    web = serve(site(3))
+    run = scrapy(*crawl_words(seeds=web.url, **EVERYTHING), "-O", "/dev/full:jsonl", code=1)
+    assert run.refused("No space left")

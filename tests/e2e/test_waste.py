@@ -1,0 +1,147 @@
+import gzip
+import random
+from urllib.parse import urlsplit
+
+from tests.support.pages import page, text
+from tests.support.web import Answer, redirect
+
+EVERYTHING = {"FOCUS_FILTER": "off"}
+
+
+def test_spellings_of_one_url_are_fetched_once_and_as_linked(serve, crawl):
+    links = [
+        "http://a.test/p/?b=2&a=1&utm_source=x",
+        "HTTP://A.TEST:80/p/?a=1&b=2#top",
+        "/p/;jsessionid=F00?a=1&b=2&PHPSESSID=abc",
+        "/p/?a=1&b=3",
+    ]
+    web = serve({"http://a.test/": page("birds", 0, links)}, lambda url: page("birds", url))
+    crawl(proxy=web, seeds="http://a.test", **EVERYTHING)
+    assert sorted(web.fetched) == ["http://a.test/", "http://a.test/p/?a=1&b=3", links[0]]
+
+
+def test_copies_are_exported_once_and_their_links_are_followed(serve, crawl):
+    article = f"<title>Herons</title><p>{text('birds', 'long', 400)}</p>"
+    canonical = '<link rel="canonical" href="{}">'.format
+    pages = {
+        "/article": article,
+        "/mirror": f'{article}<p>Mirrored today.</p><a href="/behind-mirror">x</a>',
+        "/story": page("birds", "story"),
+        "/print": page("birds", "print", ["/behind-print"], canonical("/story")),
+        "/slip": page("birds", "slip", head=canonical("/")),
+    }
+    web = serve(pages | {"/": page("birds", 0, pages)}, lambda path: page("birds", path))
+    run = crawl(seeds=web.url, FOCUS_POLICY="breadth", **EVERYTHING)
+    assert run.paths == ["/", "/article", "/behind-mirror", "/behind-print", "/slip", "/story"]
+
+
+def endless(path):
+    kind, _, rest = path[1:].partition("/")
+    about = f"<p>{text('birds', kind, 30)}</p>"
+    if kind == "calendar":
+        year, month = divmod(int(rest), 12)
+        days = "".join(f"<li>{year}-{month + 1}-{day}: no bird walks</li>" for day in range(1, 29))
+        turns = "".join(f'<a href="{int(rest) + step}">bird walks</a>' for step in (-1, 1, 12))
+        return f"<title>Bird walks {year}-{month + 1}</title>{about}<ul>{days}</ul>{turns}"
+    if kind == "facets":
+        shown = random.Random(rest).sample(range(30), 8)
+        items = "".join(f"<li>{text('birds', n, 12)}</li>" for n in shown)
+        facets = "".join(f'<a href="{rest}&{name}=1">birds</a> ' for name in "abcdef")
+        return f"<title>Birds</title><ul>{items}</ul>{facets}"
+    if kind == "growing":
+        return f'<title>{path}</title>{about}<a href="a/">birds</a> <a href="b/">birds</a>'
+    if kind == "missing":
+        return f"<title>No such bird</title>{about}"
+    return None
+
+
+def test_traps_cost_little_while_a_long_list_is_followed_to_its_end(serve, crawl):
+    entrances = ["/calendar/24300", "/facets/?", "/growing/", "/list/0", "/dull/0"]
+    pages = {"/": page("birds", 0, entrances + [f"/missing/{n}" for n in range(200)])}
+    for n in range(120):
+        pages[f"/list/{n}"] = page("birds", f"list {n}", [f"/list/{n + 1}"])
+    for n in range(45):
+        pages[f"/dull/{n}"] = f'<a href="/item/{n}">item</a> <a href="/dull/{n + 1}">next</a>'
+        pages[f"/item/{n}"] = page("birds", f"item {n}")
+    web = serve(pages, endless)
+    crawl(seeds=web.url, FOCUS_BUDGET=2000)
+    assert set(pages) <= set(web.fetched)
+    assert len(web.fetched) < len(pages) + 150
+
+
+def test_files_are_skipped_by_extension_or_cut_off_at_their_headers(serve, crawl):
+    # A body that never comes in full: only a crawler that hangs up gets past it in time.
+    video = Answer(b"x", content_type="video/mp4", headers={"Content-Length": 9_000_000})
+    pages = {
+        "/stream": video,
+        "/disguised": Answer(b"%PDF-1.4 \x00\x01 birds"),
+        "/bare": Answer(page("birds", 1), content_type=None),
+    }
+    web = serve(pages | {"/": page("birds", 0, [*pages, "/paper.PDF", "/a.jpg?size=2"])})
+    run = crawl(seeds=web.url, **EVERYTHING)
+    assert sorted(web.fetched) == ["/", "/bare", "/disguised", "/stream"]
+    assert run.paths == ["/", "/bare"]
+    assert "not HTML 2" in run.err
+
+
+def test_sitemaps_and_feeds_fill_the_frontier(serve, crawl):
+    web = serve(fallback=lambda path: page("birds", path))
+    space = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+    urls = "".join(f"<url><loc> {web.url}/mapped/{n} </loc></url>" for n in range(9))
+    index = (
+        f"<sitemapindex {space}><sitemap><loc>{web.url}/map.xml.gz</loc></sitemap></sitemapindex>"
+    )
+    rss = f"<rss><channel><item><title>Birds</title><link>{web.url}/from-rss</link></item></channel></rss>"
+    atom = (
+        '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/from-atom"/></entry></feed>'
+    )
+    web.pages = {
+        "/robots.txt": f"Sitemap: {web.url}/index.xml",
+        "/index.xml": Answer(index, content_type="application/xml"),
+        "/map.xml.gz": Answer(
+            gzip.compress(f"<urlset {space}>{urls}</urlset>".encode()),
+            content_type="application/gzip",
+        ),
+        "/rss": Answer(rss, content_type="text/xml"),
+        "/atom": Answer(atom, content_type="application/atom+xml"),
+    }
+    run = crawl(seeds=f"{web.url}/rss {web.url}/atom", FOCUS_SITEMAP_LIMIT=3, **EVERYTHING)
+    assert run.paths == ["/from-atom", "/from-rss", "/mapped/0", "/mapped/1", "/mapped/2"]
+
+
+def test_pages_are_read_as_they_come(serve, crawl):
+    russian = "Птицы вьют гнёзда весной, а осенью улетают на юг большими стаями. " * 3
+    hostile = ["http://[broken", "http://a:b:c/", "javascript:go()", "http://", "/ok"]
+    pages = {
+        "/base": '<base href="/sub/"><a href="based">x</a>',
+        "/frames": '<frameset><frame src="/framed"></frameset>',
+        "/map": '<p>Map</p><map><area href="/area"></map>',
+        "/stub": '<meta http-equiv="Refresh" content="0;URL=/refreshed">',
+        "/after": '<html><p>End</p></html><a href="/trailing">x</a>',
+        "/wrong": Answer(f"<p>{russian}</p>".encode("cp1251")),
+        "/latin": Answer("<p>Vögel im Café</p>", content_type="text/html; charset=iso-8859-1"),
+        "/loop": redirect("/loop"),
+        "/nowhere": redirect("http://[broken"),
+        "/deep": "<div>" * 3000 + "birds",
+        "/huge": "birds " * 50_000,
+        "/bomb": Answer(gzip.compress(b" " * 5_000_000), headers={"Content-Encoding": "gzip"}),
+        "/slow": Answer("late", seconds=5),
+    }
+    home = page("birds", 0, [*hostile, *pages, "/" + "x" * 5000])
+    web = serve(pages | {"/": home}, lambda path: page("birds", path))
+    run = crawl(
+        seeds=web.url,
+        DOWNLOAD_MAXSIZE=200_000,
+        DOWNLOAD_TIMEOUT=1.5,
+        RETRY_TIMES=0,
+        FOCUS_BACKOFF=0,
+        **EVERYTHING,
+    )
+    texts = {urlsplit(item["url"]).path: item["text"] for item in run.items}
+    assert {"/ok", "/sub/based", "/framed", "/area", "/refreshed", "/trailing"} <= texts.keys()
+    assert not {"/stub", "/deep", "/huge", "/bomb", "/slow"} & texts.keys()
+    assert (texts["/wrong"], texts["/latin"]) == (russian.strip(), "Vögel im Café")
+    assert max(map(len, web.fetched)) < 100
+    assert web.fetched.count("/loop") == 3
+    assert "errors 3, past a limit 3" in run.err
+    assert "Traceback" not in run.err

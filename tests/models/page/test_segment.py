@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from parsel import Selector
+
+from models.page import Page, PageError, segment
+
+TAGS = ["p", "div", "li", "ul", "tr", "td", "table", "b", "pre", "nav", "main", "h1", "o:p", "html"]
+MARKUP = [f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")]
+MARKUP += [
+    "<br>",
+    '<a href="x">',
+    "</a>",
+    "<!-- c -->",
+    "<script>s</script>",
+    "<?x y?>",
+    "&#0;",
+    "\n",
+]
+soup = st.lists(st.sampled_from(MARKUP) | st.text(max_size=8), max_size=40).map("".join)
+
+
+def texts(html):
+    return [line.text for line in segment(html).lines]
+
+
+@given(soup)
+def test_any_markup_gives_tidy_lines_whose_xpaths_exist(html):
+    page = segment(html, "http://a.test/")
+    assert Page.from_bytes(page.to_bytes()) == page
+    assert len({link.url for link in page.links}) == len(page.links)
+    for line in page.lines:
+        assert line.text == " ".join(line.text.split()) != ""
+        assert "\x1b" not in line.text
+        if "</html>" not in html:
+            assert Selector(body=html.encode(), type="html", encoding="utf-8").xpath(line.xpath)
+
+
+@given(st.lists(st.sampled_from([tag for tag in MARKUP if not {"?", "&"} & set(tag)]), max_size=30))
+def test_no_visible_word_is_lost_or_repeated(tags):
+    html = "".join(f"{tag} word{number} " for number, tag in enumerate(tags))
+    assert " ".join(texts(html)).split() == [f"word{number}" for number in range(len(tags))]
+
+
+def test_lines_break_at_blocks_and_short_items_are_joined_again():
+    html = (
+        "<h2>Soup</h2>one<br>t<b>w</b>o<div>three</div><style>x</style>"
+        "<ul><li><div>1</div><div><i>cup</i><i>rice</i></div></li></ul>"
+        "<table><tr><th>Size</th><td>2 MP</td></tr></table><pre>a\nb</pre>"
+    )
+    assert texts(html) == ["Soup", "one", "two", "three", "1 cup rice", "Size 2 MP", "a", "b"]
+
+
+def test_a_link_knows_its_words_and_its_place():
+    html = (
+        '<nav><a href="/heron"><img alt="Go"></a> Menu</nav><h2>Waders</h2>'
+        '<ul class="list big"><li>The <a href="/heron#top">grey heron</a> stands still all day</li></ul>'
+    )
+    page = segment(html, "http://a.test/")
+    (link,) = page.links
+    assert (link.url, link.anchor, link.heading) == ("http://a.test/heron", "grey heron", "Waders")
+    assert " ".join(link.context.split()) == "The stands still all day"
+    assert link.path.endswith("ul.list li")
+    assert not link.boilerplate
+    assert "Menu" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("head", "published"),
+    [
+        (
+            '<script type="application/ld+json">{"@graph":[{"datePublished":"2024-05-31T10:00"}]}</script>',
+            "2024-05-31",
+        ),
+        ('<meta name="DC.date" content="31 May 2024">', "2024-05-31"),
+        ('<article><time datetime="2024-05-31">then</time></article>', "2024-05-31"),
+        ('<meta name="date" content="May 2024">', None),
+        ('<meta name="date" content="01/02/2024">', None),
+        ('<script type="application/ld+json">{broken</script><time datetime="2024-05-31">', None),
+    ],
+)
+def test_a_publication_date_is_taken_only_when_it_is_beyond_doubt(head, published):
+    assert segment(head).published == published
+
+
+@pytest.mark.parametrize(
+    ("html", "reason"),
+    [
+        ("<div>" * 2_500, "nesting"),
+        ('<a href="/x">x</a>' * 50_001, "links"),
+        ("<br>" * 1_000_001, "elements"),
+    ],
+    ids=["nesting", "links", "elements"],
+)
+def test_a_page_past_a_limit_is_refused(html, reason):
+    with pytest.raises(PageError) as refusal:
+        segment(html, "http://a.test/")
+    assert refusal.value.reason == reason
+
+
+def test_deep_nesting_within_the_limit_keeps_the_rest_of_the_page():
+    assert texts("<div>" * 1_900 + "deep" + "</div>" * 1_900 + "<p>after") == ["deep", "after"]
