@@ -93,11 +93,7 @@ class Policy(ABC):
         return False
 
     def study(self, visits: Iterable[Visit]) -> None:  # noqa: B027
-        """Train to the end on an earlier job's fetches, in their order; `weights` is the result.
-
-        That job may have had another policy, so only each visit's address, key, depth, page,
-        score, reward, links and link keys are read.
-        """
+        """Train to the end on an earlier job's fetches, in their order. `weights` is the result."""
 
     def preferences(self, count: int) -> list[tuple[str, float]]:
         """Up to `count` features learned to be liked and as many to be avoided, best first."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from models.value.policy import Evidence, Policy
 
-_TOP = 1_000
-_ROTATING = 1_000
+_TOP = 200
+_ROTATING = 400
 _KEPT_FOR_EACH_HOST = 2
 _TRIMMED_SHARE = 0.05
 _GONE = -np.inf

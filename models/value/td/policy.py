@@ -1,0 +1,185 @@
+"""A link's value, and how it is learned by temporal differences.
+
+For a link whose page reveals the new links c, the network learns
+
+    reward = the page's relevance
+    opened = compressed(Σ reward(c)²)               wanted pages that would then be found
+    beyond = max over c of opened(c) + γ beyond(c)  the same, further on
+
+where the right-hand sides are its own later predictions. The queue is ordered by
+
+    Q = reward + 4 γ (opened + γ beyond) + bonus for links of an untried kind.
+
+A sum, unlike Q-learning's max, tells a list of a hundred wanted pages from a page that links to
+one; and because only new links count, a page that leads back to known ground is worth nothing.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.storage import State
+from models.value.options import PolicyOptions
+from models.value.policy import Evidence, Guide, Policy, Visit, extremes
+from models.value.td.addresses import readable_groups
+from models.value.td.experience import SUCCESSORS, TRANSITION, Lesson, Replay
+from models.value.td.groups import BAG_SIZE, columns, slot
+from models.value.td.network import BEYOND, NEW, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
+from models.value.td.record import RECORD
+from models.value.td.tallies import STATISTICS, Tallies
+from models.value.td.witness import blank, testify, title_terms
+from models.value.td.wording import Floats, Wording
+
+_LOOK_AHEAD_SCALE = 4
+_KINDS = [STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block", "path")]
+_UNLINKED_VALUE = 1.0
+_BATCH = 32
+_EAGER_FETCHES = 600
+_LATER_INTERVAL = 4
+_PRUNING_INTERVAL = 1_024
+_MAX_SUCCESSORS_SCORED = 256
+_MAX_NAMES = 4_000
+
+
+class TemporalDifference(Policy):
+    dtype = RECORD
+
+    def __init__(self, options: PolicyOptions, guide: Guide) -> None:
+        self._options = options
+        self._wording = Wording(guide, options.embeddings)
+        self._replay = Replay(options.replay_size)
+        self._names: dict[int, str] = {}
+        self.tallies = Tallies()
+        self.network = (
+            ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
+        )
+
+    def blank(self, urls: Sequence[str]) -> Evidence:
+        return blank(urls, self._wording)
+
+    def values(self, evidence: Evidence) -> NDArray[np.float32]:
+        features = self.tallies.features(evidence)
+        outputs = self.network.predict(features)
+        look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
+        untried = np.exp(-2 * features.statistics.T[_KINDS]).mean(axis=0)  # of 1 / (tries + 1)
+        bonus = self._options.exploration * untried * np.minimum(2 * outputs[:, NEW], 1)
+        values = outputs[:, REWARD] + look_ahead + bonus
+        return np.where(_is_linked(evidence), values, np.float32(_UNLINKED_VALUE))
+
+    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
+        evidence = testify(visit, self._wording)
+        transition = np.zeros(1, TRANSITION)
+        transition["link"], transition["reward"] = visit.evidence, visit.reward
+        self._sample_successors(
+            evidence, np.flatnonzero(visit.is_new[~visit.is_fetched]), transition
+        )
+        keys = transition["link"]["keys"][0, columns("anchor word")].tolist()
+        known = self._wording.anchor_words
+        names = [("anchor word", known[key]) for key in keys if key in known]
+        names = [
+            (kind, name) for kind, name in names + readable_groups(visit.url) if len(name) < 80
+        ]
+        title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
+        return evidence, Lesson(transition, title, names).to_bytes()
+
+    def absorb(self, lesson: bytes) -> None:
+        transition, title, names = Lesson.from_bytes(lesson)
+        link, fetch = transition["link"], transition[0]
+        if _is_linked(link)[0]:
+            self._replay.add(transition, self.tallies.features(link))
+        outcome = fetch["reward"], np.log1p(fetch["opened"]), np.log1p(fetch["new_links"])
+        self.tallies.add(link["keys"][0], [slot("anchor word", word) for word in title], outcome)
+        self._note_names(names)
+        fetches = self.tallies.fetches
+        if fetches % min(1 << max(fetches.bit_length() - 2, 3), 1_024) == 0:
+            self._wording.matches.forget()  # the guide learns too, quickly at first
+
+    def train(self) -> bool:
+        """True also when only the tallies have moved, since values rest on them as well."""
+        fetches = self.tallies.fetches
+        interval = 1 if fetches <= _EAGER_FETCHES else _LATER_INTERVAL
+        if fetches % interval:
+            return False
+        if self._options.online and len(self._replay):
+            features, transitions = self._replay.sample(_BATCH, interval, self._random())
+            self.network.learn(features, self._targets(transitions), self._options.learning_rate)
+            if fetches % _PRUNING_INTERVAL == 0:
+                self.network.prune()
+        return True
+
+    def study(self, visits: Iterable[Visit]) -> None:
+        for visit in visits:
+            self.absorb(self.examine(visit)[1])
+            self.train()
+
+    def preferences(self, count: int) -> list[tuple[str, float]]:
+        weights = self.network.sparse[list(self._names), REWARD].tolist()
+        return extremes(dict(zip(self._names.values(), weights, strict=True)), count)
+
+    def weights(self) -> State:
+        return self.network.to_state()
+
+    def load_weights(self, weights: State) -> None:
+        self.network.load_state(weights)
+
+    def memory(self) -> State:
+        return {
+            "tallies": self.tallies.to_state(),
+            "replay": self._replay.to_state(),
+            "names": list(self._names.items()),
+        }
+
+    def load_memory(self, memory: State) -> None:
+        self.tallies.load_state(memory["tallies"])
+        self._replay.load_state(memory["replay"])
+        self._names = dict(memory["names"])
+
+    def _future(self, outputs: Floats) -> Floats:
+        return outputs[..., OPENED] + self._options.discount * outputs[..., BEYOND]
+
+    def _targets(self, transitions: NDArray[np.void]) -> Floats:
+        """Successors are valued afresh, so what was learned of them since flows back."""
+        features = self.tallies.features(transitions["successors"].ravel())
+        successors = self.network.predict(features).reshape(-1, SUCCESSORS, OUTPUTS)
+        opened = (transitions["stands_for"] * successors[..., REWARD] ** 2).sum(axis=1)
+        beyond = self._future(successors).max(axis=1) * (transitions["new_links"] > 0)
+        return np.column_stack(
+            [
+                transitions["reward"],
+                compressed(opened),
+                beyond,
+                compressed(transitions["new_links"]),
+            ]
+        )
+
+    def _sample_successors(
+        self, evidence: Evidence, new: NDArray[np.intp], transition: NDArray[np.void]
+    ) -> None:
+        """Keep the new link that leads furthest, and a few drawn in proportion to their reward."""
+        if not len(new):
+            return
+        stride = -(-len(new) // _MAX_SUCCESSORS_SCORED)
+        scored = evidence.take(new[::stride])
+        outputs = self.network.predict(self.tallies.features(scored))
+        rewards = outputs[:, REWARD].astype(float) + 1e-6
+        running, draws = rewards.cumsum(), SUCCESSORS - 1
+        drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)
+        transition["successors"] = scored.take([*drawn, self._future(outputs).argmax()])
+        transition["stands_for"][0, :draws] = stride * running[-1] / (draws * rewards[drawn])
+        transition["opened"], transition["new_links"] = stride * (rewards**2).sum(), len(new)
+
+    def _note_names(self, names: Iterable[tuple[str, str]]) -> None:
+        self._names.update({slot(kind, name): f"{kind} {name}" for kind, name in names})
+        if len(self._names) > _MAX_NAMES:
+            slots = list(self._names)
+            kept = np.argsort(-self.tallies.tries(slots), kind="stable")[: _MAX_NAMES // 2]
+            self._names = {slots[index]: self._names[slots[index]] for index in kept.tolist()}
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self._options.random_seed, self._replay.added])
+
+
+def _is_linked(evidence: Evidence) -> NDArray[np.bool_]:
+    """A seed is not: it has no statistics to be valued by, or to learn from."""
+    return np.asarray(evidence["keys"][:, columns("page").start] > 0)

@@ -1,0 +1,42 @@
+"""What the letters of an anchor or a file name say, whatever the topic."""
+
+import re
+from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
+
+from models.page.tokens import stems
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]|[0-9])")
+_CLASSES = str.maketrans(ascii_lowercase + ascii_uppercase + digits, "a" * 26 + "A" * 26 + "0" * 10)
+_REPEATS = re.compile(r"aa+|AA+|00+")
+_LIST_WORD = re.compile(
+    r"\b(?:all|index|lists?|listings?|director(?:y|ies)|contents|archives?|browse|catalog(?:ue)?"
+    r"|categor(?:y|ies)|overview|summary|site ?map|more)\b"
+)
+_PLURAL = re.compile(r"[a-z]{2}(?:[^\Wsui]s|sses)\b")
+
+
+def spaced(text: str) -> str:
+    """`FileNotFoundError` and `cs367` as the words that they are made of."""
+    return _HUMP.sub(" ", text)
+
+
+def shape(text: str) -> str:
+    """`Ada Lovelace` is `Aa Aa`, and `CS 367` is `A 0`."""
+    return _REPEATS.sub(_one_of, text[:40].translate(_CLASSES))[:8]
+
+
+def _one_of(run: re.Match[str]) -> str:
+    return run[0][0]
+
+
+@lru_cache(maxsize=4_096)
+def terms(text: str) -> tuple[str, ...]:
+    """Distinct stems; a number stands for all numbers of its length."""
+    return tuple(dict.fromkeys(["0" * len(s) if s.isdigit() else s for s in stems(text)]))
+
+
+def promises_list(text: str) -> float:
+    """1 for an English word that announces a list, and half that for a plural."""
+    text = text.lower()
+    return 1.0 if _LIST_WORD.search(text) else 0.5 if _PLURAL.search(text) else 0.0

@@ -1,0 +1,198 @@
+"""How each page that links to an address adds to its evidence."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from models.page import Page
+from models.value.policy import Evidence, Visit
+from models.value.td.addresses import RELATIONS, describe, folder_of, relation
+from models.value.td.groups import COLUMNS, bag, columns, key
+from models.value.td.record import ADDRESS, PEAKS, PLACE, RECORD, TOTALS, matches
+from models.value.td.spelling import spaced, terms
+from models.value.td.wording import STYLE, Floats, Wording
+
+_ADDRESS_KEYS = np.r_[columns("host", "two above"), columns("address word")]
+_PLACE_KEYS = np.r_[columns("page", "anchor ending"), columns("anchor word", "heading word")]
+_MERIT = PLACE.index("merit")
+_ITEMS = frozenset(["li", "tr", "dt", "dd"])
+_MAX_CONTEXTS = 64  # they never repeat, so they are the dearest texts to match
+_MAX_TOTAL = 2_000  # half precision counts no further
+
+
+def blank(urls: Sequence[str], wording: Wording) -> Evidence:
+    evidence = np.zeros(len(urls), RECORD)
+    if urls:
+        keys, forms, names, folders = zip(*map(describe, urls), strict=True)
+        evidence["keys"][:, _ADDRESS_KEYS] = keys
+        evidence["address"] = np.hstack([forms, wording.matches(names), wording.matches(folders)])
+    return evidence
+
+
+def title_terms(page: Page) -> tuple[str, ...]:
+    return terms(spaced(page.title[:200]))
+
+
+def testify(visit: Visit, wording: Wording) -> Evidence:
+    """The evidence of the links not yet fetched, with this page as one more in-link."""
+    evidence, new = visit.waiting()
+    if not len(evidence):
+        return evidence
+    urls = [link.url for link in compress(visit.links, visit.is_new.tolist())]
+    _as_bytes(evidence)[new] = _as_bytes(blank(urls, wording))
+    seen = _Sighting(visit, wording, evidence["keys"][:, COLUMNS.index("folder")])
+    first = evidence["totals"][:, 0] == 0
+
+    def highest(old: NDArray[Any], latest: Floats) -> Floats:
+        return np.where(first, latest.T, np.maximum(old, latest).T).T
+
+    evidence["totals"] = np.minimum(evidence["totals"] + seen.table(TOTALS), _MAX_TOTAL)
+    evidence["peaks"] = highest(evidence["peaks"], seen.table(PEAKS))
+    evidence["meaning"] = highest(evidence["meaning"], seen.meanings)
+    place, keys = seen.table(PLACE), seen.keys
+    better = np.flatnonzero(first | (place[:, _MERIT] > evidence["place"][:, _MERIT] + 0.05))
+    evidence["place"][better] = place[better]
+    evidence["keys"][better[:, None], _PLACE_KEYS] = keys[better]
+    evidence["keys"][first, columns("first page", "first block")] = keys[first, :2]
+    evidence["keys"][:, columns("last page", "last block")] = keys[:, :2]
+    return evidence
+
+
+class _Sighting:
+    """What one page shows of its waiting links: by name, a number for each or one for all."""
+
+    def __init__(self, visit: Visit, wording: Wording, folders: NDArray[np.uint16]) -> None:
+        self._visit, self._page = visit, visit.page or Page()
+        self._waiting = ~visit.is_fetched
+        self._links = list(compress(visit.links, self._waiting.tolist()))
+        self._seen: dict[str, Any] = {}
+        self._keys: dict[str, ArrayLike] = {}
+        self._read_parent()
+        self.meanings = self._read_texts(wording)
+        self._read_lists(folders)
+        self._read_places()
+        seen = self._seen
+        seen["merit"] = (
+            seen["anchor words"]
+            + seen["block yield"]
+            + (seen["anchor topic"] + visit.score - seen["boilerplate"]) / 2
+            + seen["block size"] / 4
+        )
+
+    def table(self, names: Sequence[str]) -> Floats:
+        rows = np.empty((len(names), len(self._links)), np.float32)
+        for row, name in zip(rows, names, strict=True):
+            row[:] = self._seen[name]
+        return rows.T
+
+    @property
+    def keys(self) -> NDArray[np.intp]:
+        order = ("page", "block", "section", "path", "relation", "anchor", "heading")
+        return np.column_stack([self._keys[name] for name in order])
+
+    def _read_parent(self) -> None:
+        visit, record = self._visit, self._visit.evidence.reshape(1)[0]
+        address = dict(zip(ADDRESS, record["address"].tolist(), strict=True))
+        peaks = dict(zip(PEAKS, record["peaks"].tolist(), strict=True))
+        place = dict(zip(PLACE, record["place"].tolist(), strict=True))
+        linked = sum([len(link.anchor) for link in visit.links])
+        self._seen |= {f"parent {name}": peaks[name] for name in matches("anchor")}
+        self._seen |= {
+            "in-links": 1,
+            "parent score": visit.score,
+            "score a link": visit.score / len(visit.links) ** 0.5,
+            "trail": max(visit.score, 0.6 * peaks["trail"]),
+            "near seed": 1 / (1 + visit.depth),
+            "near root": max(address["root"], visit.depth == 0, peaks["near root"] / 2),
+            "parent front page": address["front page"],
+            "parent folders": address["folders"],
+            "parent inside": place["same folder"] + place["below"],
+            "parent list": peaks["list anchor"],
+            "parent prose": min(np.log1p(len(self._page.text) / (linked + 50)) / 3, 2),
+            "grandparent score": place["parent score"],
+        }
+
+    def _read_texts(self, wording: Wording) -> Floats:
+        links = self._links
+        texts, keys, styles = zip(*[wording.anchor(link.anchor) for link in links], strict=True)
+        self._keys["anchor"] = np.array(keys)
+        self._seen.update(zip(STYLE, np.array(styles, np.float32).T, strict=True))
+        in_prose = [n for n, link in enumerate(links) if link.context and not link.boilerplate]
+        contexts = [""] * len(links)
+        for index in in_prose[:_MAX_CONTEXTS]:
+            contexts[index] = links[index].context
+        for name, batch in {
+            "anchor": texts,
+            "context": contexts,
+            "heading": [link.heading for link in links],
+            "parent title": [self._page.title[:200]],
+        }.items():
+            self._seen.update(zip(matches(name), wording.matches(batch).T, strict=True))
+        return wording.meanings(texts)
+
+    def _read_lists(self, folders: NDArray[np.uint16]) -> None:
+        """How the other links of the page, and of the same list or paragraph, have fared."""
+        visit, seen = self._visit, self._seen
+        blocks, names = _numbered(link.block for link in visit.links)
+        tried = ~np.isnan(visit.link_rewards)
+        earned = np.where(tried, visit.link_rewards, 0)
+        for name, group in (("page", np.zeros_like(blocks)), ("block", blocks)):
+            own = group[self._waiting]
+            size, tries = np.bincount(group)[own], np.bincount(group, tried)[own]
+            waiting = np.bincount(own)[own]
+            seen[f"{name} size"] = np.log(size) / 3
+            seen[f"{name} new"] = np.bincount(group, visit.is_new)[own] / size
+            seen[f"{name} tried"] = np.log1p(tries) / 2
+            seen[f"{name} yield"] = np.bincount(group, earned)[own] / (tries + 1)
+            seen[f"{name} words"] = np.bincount(own, seen["anchor words"])[own] / waiting
+        seen["block folders"] = np.bincount(np.unique(own << 16 | folders) >> 16)[own] / waiting
+        self._keys["page"] = np.full(len(own), key("page", visit.key))
+        self._keys["block"] = _keys(f"block {visit.key}", names)[own]
+
+    def _read_places(self) -> None:
+        visit, links, seen = self._visit, self._links, self._seen
+        base = folder_of(visit.url)
+        relations = np.array([relation(base, folder_of(link.url)) for link in links])
+        paths, path_names = _numbered(link.path for link in links)
+        headings, heading_names = _numbered(link.heading for link in links)
+        boilerplate = np.array([link.boilerplate for link in links])
+        seen |= {name: relations == number for number, name in enumerate(RELATIONS)}
+        seen |= {
+            "boilerplate": boilerplate,
+            "in main text": ~boilerplate,
+            "from outside": seen["same host"] | seen["other host"],
+            "near root": seen["near root"] * ~seen["other host"],
+            "position": np.flatnonzero(self._waiting) / len(self._waiting),
+            "alone": [len(link.context) < 4 for link in links],
+            "listed": np.array(list(map(_is_item, path_names)))[paths],
+        }
+        title = title_terms(self._page)
+        bags = [bag("heading word", terms(heading)[:3] + title) for heading in heading_names]
+        kind = f"relation {visit.score > 0.5} {seen['parent front page']}"
+        self._keys |= {
+            "section": _keys(f"section {visit.key}", heading_names)[headings],
+            "path": _keys(f"path {base.split('/')[2]}", path_names)[paths],
+            "relation": _keys(kind, RELATIONS)[relations],
+            "heading": np.array(bags)[headings],
+        }
+
+
+def _as_bytes(evidence: Evidence) -> Evidence:
+    """NumPy copies records field by field, and plain bytes many times faster."""
+    return evidence.view(f"V{RECORD.itemsize}")
+
+
+def _numbered(names: Iterable[str]) -> tuple[NDArray[np.intp], list[str]]:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names]), list(numbers)
+
+
+def _keys(kind: str, names: Iterable[str]) -> NDArray[np.intp]:
+    return np.array([key(kind, name) for name in names])
+
+
+def _is_item(path: str) -> bool:
+    return any(step.partition(".")[0] in _ITEMS for step in path.split()[-2:])

@@ -1,0 +1,113 @@
+"""How well short texts match the topic. Answers are kept, because menus repeat on every page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.page.tokens import words
+from models.value.policy import Guide
+from models.value.td.groups import bag, key
+from models.value.td.spelling import promises_list, shape, spaced, terms
+
+MATCHES = ("words", "topic", "titles")
+"""The columns of `Guide.link_scores`."""
+STYLE = ("anchor length", "capital", "list anchor", "title ending", "title shape")
+
+_REMEMBERED = 30_000
+_MAX_EMBEDDED = 256
+
+Floats = NDArray[np.float32]
+
+
+class Anchor(NamedTuple):
+    text: str
+    keys: tuple[int, ...]
+    """Of its shape, its ending and its bag of words."""
+    style: tuple[float, ...]
+    """See `STYLE`."""
+
+
+class Wording:
+    def __init__(self, guide: Guide, embeddings: str = "") -> None:
+        titles = guide.example_titles
+        self._share = 1 / max(len(titles), 1)
+        self._endings = Counter(ending for title in titles for ending in _endings(spaced(title)))
+        self._shapes = Counter(shape(title)[:5] for title in titles)
+        self.anchor = lru_cache(_REMEMBERED)(self._read_anchor)
+        self.anchor_words: dict[int, str] = {}
+        """By key, for naming what was learned."""
+        self.matches = Remembered(guide.link_scores, len(MATCHES))
+        self._meanings = Remembered(_similarity(guide, embeddings), 1) if embeddings else None
+
+    def meanings(self, texts: Sequence[str]) -> Floats:
+        """How near in meaning to the topic each text is; 0 without a sentence model."""
+        near = np.zeros(len(texts), np.float32)
+        if self._meanings:
+            near[:_MAX_EMBEDDED] = self._meanings(texts[:_MAX_EMBEDDED])[:, 0]
+        return near
+
+    def _read_anchor(self, anchor: str) -> Anchor:
+        text, form = spaced(anchor), shape(anchor)
+        found = terms(text)
+        word_keys = bag("anchor word", found)
+        self.anchor_words.update(zip(word_keys, found, strict=False))
+        ending = (
+            max([self._endings[end] for end in _endings(text)], default=0) if self._endings else 0
+        )
+        return Anchor(
+            text,
+            (key("anchor shape", form), key("anchor ending", anchor[-3:].lower()), *word_keys),
+            (
+                min(len(found), 8) / 4,
+                anchor[:1].isupper(),
+                promises_list(text),
+                (ending * self._share) ** 0.5,
+                self._shapes[form[:5]] * self._share,
+            ),
+        )
+
+
+class Remembered:
+    """A function from texts to rows of numbers, which is asked only about new texts."""
+
+    def __init__(self, function: Callable[[Sequence[str]], Floats], width: int) -> None:
+        self._function, self._width = function, width
+        self._rows: dict[str, bytes] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        if len(self._rows) > _REMEMBERED:
+            self.forget()
+        rows = self._rows
+        if unseen := [text for text in dict.fromkeys(texts) if text not in rows]:
+            answers = self._function(unseen).astype(np.float32)
+            rows.update(zip(unseen, [answer.tobytes() for answer in answers], strict=True))
+        joined = b"".join([rows[text] for text in texts])
+        return np.frombuffer(joined, np.float32).reshape(len(texts), self._width)
+
+    def forget(self) -> None:
+        self._rows.clear()
+
+
+def _endings(text: str) -> set[str]:
+    """Names of one kind often end alike, and no stemmer joins them."""
+    return {word[-3:] for word in words(text) if len(word) > 4}
+
+
+def _similarity(guide: Guide, model: str) -> Callable[[Sequence[str]], Floats]:
+    from models.embedding import Embedder
+
+    embedder = Embedder(model)
+    centre = np.zeros(embedder.dimensions, np.float32)
+    for texts in ([guide.topic], guide.example_titles[:100]):
+        if any(texts):
+            mean = embedder.embed(texts).mean(axis=0)
+            centre += mean / np.linalg.norm(mean)
+    centre /= max(float(np.linalg.norm(centre)), 1e-9)
+    # Unrelated texts are not orthogonal, so nearness counts from where bland ones lie.
+    bland = embedder.embed(["history", "next page", "people", "water", "John Smith", "system"])
+    usual = (bland @ centre).mean()
+    return lambda texts: (embedder.embed(texts) @ centre - usual)[:, None]
