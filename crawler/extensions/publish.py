@@ -54,7 +54,8 @@ class Publisher:
             if status["state"] not in ("running", "failed"):
                 from crawler.report import write_report
 
-                write_report(job.store, self._folder / REPORT_FILE)
+                name = job.options["FOCUS_JOB"] or job.crawler.settings["JOBDIR"] or "JOB"
+                write_report(job.store, self._folder / REPORT_FILE, name)
             _write(self._folder, status)
 
 

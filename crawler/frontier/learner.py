@@ -19,8 +19,12 @@ from models.value.policy import Policy
 
 _CHECKPOINT_INTERVAL = 250
 _PUBLISH_INTERVAL = 10
-_SLICE = 8
 _PARTS = (Part.LESSON, Part.RAP_LINES, Part.CHANGED_LINKS)
+# One step's work is bounded. A worker that falls behind the others still absorbs every lesson,
+# but trains less and reads only each page's best links: their finder has the rest.
+_SLICE = 50
+_TRAININGS = 8
+_LINKS = 1_000
 
 
 class Learner:
@@ -31,43 +35,55 @@ class Learner:
         self._policy = policy
         self._model = model
         self._queue = queue
-        self._position = 0
-        self._checkpointed = self._published = 0
-        self._version: bytes | None = None
+        self._slice = _SLICE if store.shared else _TRAININGS
+        self._position = self._checkpointed = 0
+        # The journal positions at which the weights and the rules in use were published.
+        self._weights_version = self._rules_version = 0
+        self._has_new_rules = False
 
     def restore(self) -> None:
         if checkpoint := load_checkpoint(self._store):
             self._policy.load_weights(checkpoint["weights"])
             self._policy.load_memory(checkpoint["memory"])
             self._position = self._checkpointed = checkpoint["position"]
-        while self.step():
-            pass
+        self._catch_up()
 
     def step(self) -> bool:
         """Learn from a few new entries. True if more may be left."""
-        entries = list(islice(self._store.journal(self._position, _PARTS), _SLICE))
+        entries = list(islice(self._store.journal(self._position, _PARTS), self._slice))
+        if not entries:
+            return False
         moved = False
-        for fetch, parts in entries:
+        for index, (fetch, parts) in enumerate(entries):
             self._absorb(fetch, parts)
-            if self.leads and Part.LESSON in parts:
+            if self.leads and Part.LESSON in parts and index >= len(entries) - _TRAININGS:
                 moved |= self._train()
-        if entries:
-            self._queue.refresh(self._keep() or moved)
-        return len(entries) == _SLICE
+        if self._store.shared:
+            self._take_links(entries)
+        self._queue.refresh(self._keep() or moved)
+        return len(entries) == self._slice
 
     def checkpoint(self) -> None:
         policy = self._policy
         state = {"position": self._position, "weights": policy.weights(), "memory": policy.memory()}
         self._store.save({"checkpoint": pack(state), "model": self._model.to_bytes()})
         self._checkpointed = self._position
+        if self._store.shared:
+            self._publish()
 
     def finish(self) -> None:
-        while self.step():
-            pass
+        self.leads = self._store.heartbeat()  # the leader may have just left
+        self._catch_up()
         if self.leads:
             if self._model.detector:
-                self._model.detector.derive_all()
+                self._has_new_rules |= self._model.detector.derive_all()
             self.checkpoint()
+
+    def _catch_up(self) -> None:
+        if self._store.shared:
+            self._take_published()
+        while self.step():
+            pass
 
     def _absorb(self, fetch: Fetch, parts: dict[Part, bytes]) -> None:
         self._position = fetch.number
@@ -76,14 +92,19 @@ class Learner:
         if Part.RAP_LINES in parts and self._model.detector:
             lines = json.loads(parts[Part.RAP_LINES])
             self._model.detector.augment(lines, site_of(host_of(fetch.url)))
-        if Part.CHANGED_LINKS in parts:
-            keys = np.frombuffer(parts[Part.CHANGED_LINKS], "<i8").tolist()
+
+    def _take_links(self, entries: list[tuple[Fetch, dict[Part, bytes]]]) -> None:
+        """Bring the shortlist up to date with what all workers have fetched and found."""
+        keys: list[int] = []
+        for fetch, parts in entries:
             self._queue.shortlist.discard(url_key(fetch.url))
-            self._queue.offer(self._store.lookup(keys).values())
+            best_first = np.frombuffer(parts.get(Part.CHANGED_LINKS, b""), "<i8")
+            keys += best_first[: _LINKS // len(entries)].tolist()
+        self._queue.offer(self._store.lookup(list(dict.fromkeys(keys))).values())
 
     def _train(self) -> bool:
         if self._model.detector:
-            self._model.detector.derive()
+            self._has_new_rules |= self._model.detector.derive()
         return self._policy.train()
 
     def _keep(self) -> bool:
@@ -92,25 +113,30 @@ class Learner:
             return self._take_published()
         if self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
             self.checkpoint()
-        if self._store.shared and self._position - self._published >= _PUBLISH_INTERVAL:
-            detector = self._model.detector
-            state = {
-                "weights": self._policy.weights(),
-                "rules": detector and detector.rules_state(),
-            }
-            self._store.save({"published": pack(state), "version": b"%d" % self._position})
-            self._published = self._position
+        elif self._store.shared and self._position - self._weights_version >= _PUBLISH_INTERVAL:
+            self._publish()
         return False
 
+    def _publish(self) -> None:
+        entries = {"weights": pack(self._policy.weights())}
+        self._weights_version = self._position
+        if self._has_new_rules and self._model.detector:
+            entries["rules"] = pack(self._model.detector.rules_state())
+            self._rules_version, self._has_new_rules = self._position, False
+        entries["versions"] = b"%d %d" % (self._weights_version, self._rules_version)
+        self._store.save(entries)
+
     def _take_published(self) -> bool:
-        version = self._store.load("version")
-        if version == self._version or not (published := self._store.load("published")):
-            return False
-        self._version, state = version, unpack(published)
-        self._policy.load_weights(state["weights"])
-        if self._model.detector:
-            self._model.detector.load_rules(state["rules"])
-        return True
+        load, detector = self._store.load, self._model.detector
+        weights_version, rules_version = map(int, (load("versions") or b"0 0").split())
+        if rules_version > self._rules_version and detector and (rules := load("rules")):
+            detector.load_rules(unpack(rules, "The job's rules"))
+            self._rules_version = rules_version
+        if weights_version > self._weights_version and (weights := load("weights")):
+            self._policy.load_weights(unpack(weights, "The job's weights"))
+            self._weights_version = weights_version
+            return True
+        return False
 
 
 def load_checkpoint(store: Store) -> State | None:

@@ -1,0 +1,155 @@
+"""What one worker's frontier and learner make of another's work."""
+
+import json
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import Hosts
+from crawler.frontier.intake import Result
+from crawler.frontier.learner import Learner
+from crawler.frontier.options import FrontierOptions, Politeness
+from crawler.frontier.rows import LinkRow, Outcome, Part
+from crawler.frontier.scope import Scope
+from models.model import Model
+from models.page import segment
+from models.page.urls import url_key
+from models.value.baselines import BreadthFirst
+from tests.support.commands import ROOT, scrapy
+from tests.support.pages import page
+from tests.support.redis import RedisServer
+
+FOODS = ["rice", "oats", "barley", "lentils", "raisins", "cocoa", "yogurt", "semolina", "millet"]
+
+
+class Counting(BreadthFirst):
+    """Its memory is the number of lessons, and its weights the number of trainings."""
+
+    lessons = trainings = 0
+
+    def absorb(self, lesson):
+        self.lessons += 1
+
+    def train(self):
+        self.trainings += 1
+        return True
+
+    def weights(self):
+        return {"trainings": self.trainings}
+
+    def load_weights(self, weights):
+        self.trainings = weights["trainings"]
+
+    def memory(self):
+        return {"lessons": self.lessons}
+
+    def load_memory(self, memory):
+        self.lessons = memory["lessons"]
+
+    def values(self, evidence):
+        return np.ones(len(evidence), np.float32)
+
+
+class Worker:
+    def __init__(self, store, model):
+        self.store, self.model, self.policy, self.now = store, model, Counting(), 100.0
+        self.hosts = Hosts(Politeness(), clock=lambda: self.now)
+        options = FrontierOptions(concurrency=8)
+        self.frontier = Frontier(store, self.policy, options, Scope([], []), self.hosts)
+        self.learner = Learner(store, self.policy, model, self.frontier.queue)
+        self.learner.leads = store.heartbeat()
+        self.learner.restore()
+        self.frontier.open()
+
+    def lease(self, *urls):
+        self.frontier.add([LinkRow(url_key(url), url) for url in urls])
+        return self.frontier.dispatcher.lease()
+
+    def fetch(self, url, links=(), lines=()):
+        parsed = segment(page("birds", url, links), url)
+        parts = {Part.RAP_LINES: json.dumps(list(lines)).encode()}
+        result = Result(Outcome.PAGE, page=parsed, links=parsed.links, parts=parts)
+        assert self.frontier.complete(self.lease(url), result)
+        self.learner.step()
+
+
+@pytest.fixture(scope="module")
+def model():
+    lines = (ROOT / "examples" / "ingredients.txt").read_text().splitlines()
+    return Model.train(objects=lines).to_bytes()
+
+
+@pytest.fixture
+def server(tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def join(server, model):
+    from crawler.frontier.redis import RedisStore
+
+    with ExitStack() as stack:
+
+        def join():
+            store = RedisStore(server.url, "job", create=True, worker_timeout=600)
+            return Worker(stack.enter_context(closing(store)), Model.from_bytes(model))
+
+        yield join
+
+
+def test_all_absorb_the_lessons_and_followers_take_the_leader_s_weights(join):
+    leader, follower = join(), join()
+    for number in range(12):
+        follower.fetch(f"http://a.test/{number}")
+        leader.learner.step()
+    states = [(w.policy.lessons, w.policy.trainings) for w in (leader, follower, join())]
+    assert states == [(12, 12), (12, 10), (12, 10)]
+
+
+def test_a_follower_s_lines_become_rules_for_all(join, server):
+    leader, follower = join(), join()
+    for number in range(1, 120):
+        lines = [f"Handful of {food}, {number} if small" for food in FOODS] if number < 20 else []
+        follower.fetch(f"http://site{number}.test/", lines=lines)
+        leader.learner.step()
+    added = [rule.pattern for rule in follower.model.detector.rules if rule.added_by_rap]
+    assert any("hand" in pattern for pattern in added)
+    assert follower.model.detector.rules == leader.model.detector.rules
+
+    leader.store.close()
+    follower.learner.finish()  # it leads now, and so leaves the checkpoint
+    listing = scrapy("rules", "job", "-s", f"FOCUS_REDIS_URL={server.url}").out
+    assert any("RAP" in line and "hand" in line for line in listing.splitlines())
+
+
+def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_shortlist(join):
+    one, other = join(), join()
+    one.fetch("http://a.test/", ["/1", "/2"])
+    other.learner.step()
+    assert len(other.frontier.queue.shortlist) == 2
+    one.fetch("http://a.test/1")
+    other.learner.step()
+    assert len(other.frontier.queue.shortlist) == 1
+
+
+def test_a_host_that_another_worker_holds_for_long_is_not_waited_for(join):
+    one, other = join(), join()
+    assert one.lease("http://a.test/1", "http://a.test/2")
+    assert other.lease() is None
+    assert other.hosts.closed() == (["a.test"], [])
+    other.now += Politeness().stall + 1
+    assert other.lease() is None
+    assert other.hosts.closed() == (["a.test"], ["a.test"])
+
+
+def test_refused_links_get_another_look_in_a_new_run_and_not_when_a_worker_joins(join):
+    first = join()
+    first.frontier.refuse(first.lease("http://a.test/"), Result(Outcome.REFUSED))
+    second = join()
+    assert second.lease() is None
+    first.store.close()
+    second.store.close()
+    assert join().lease().url == "http://a.test/"
