@@ -48,6 +48,10 @@ class Command(FocusCommand):
             if rejudging.marks:
                 right = sum(rejudging.marks.values())
                 tell(f"Marks: {right:,} right, {len(rejudging.marks) - right:,} wrong.")
+                if not rejudging.model.filter_decides:
+                    tell(
+                        "No topic filter decides in this job, so a mark settles only its own page."
+                    )
             tell("Judging the stored pages again")
             changes = rejudging.apply()
             print(

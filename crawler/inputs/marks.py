@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -27,6 +28,8 @@ def read_marks(path: Path) -> dict[str, bool]:
     """
     text = list(files.lines(path))
     first = next((line for line in text if not files.is_remark(line)), "")
+    if first.lstrip().startswith("["):
+        raise FocusError(f"{path} is a JSON array: save the marks as CSV or as JSON Lines.")
     rows = _json_rows(text, path) if first.lstrip().startswith("{") else _table_rows(text, path)
     marks: dict[str, bool] = {}
     for number, address, word in rows:
@@ -45,7 +48,7 @@ def read_marks(path: Path) -> dict[str, bool]:
 
 
 def _mark(word: str) -> bool | None:
-    return _WORDS.get(re.sub(r"[.,]0+$", "", word).casefold())
+    return _WORDS.get(re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", word)).casefold())
 
 
 def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
@@ -64,18 +67,23 @@ def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
 
 
 def _table_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
-    for delimiter in (*files.DELIMITERS, " "):
-        table = list(files.rows(text, delimiter, path))
-        for position, (_, cells) in enumerate(table[:_MAX_TITLE_ROWS]):
-            header = _named_columns(cells)
-            if columns := header or _filled_columns(cells):
-                for number, row in table[position + bool(header) :]:
-                    url, mark = ("".join(row[column : column + 1]) for column in columns)
-                    if len(row) <= columns[1] and _ends_in_mark(url):
-                        raise FocusError(f"{path}, line {number}: the separator is missing.")
-                    if _named_columns(row) is None:  # files may have been joined
-                        yield number, url, mark
-                return
+    tables = [list(files.rows(text, delimiter, path)) for delimiter in (*files.DELIMITERS, " ")]
+    starts = [
+        (number, columns, table)
+        for table in tables
+        for number, cells in table[:_MAX_TITLE_ROWS]
+        if (columns := _named_columns(cells) or _filled_columns(cells))
+    ]
+    if not starts:
+        return
+    first, columns, table = min(starts, key=lambda start: start[0])
+    for number, row in table:
+        url, mark = ("".join(row[column : column + 1]) for column in columns)
+        if len(row) == 1 and _ADDRESS.match(row[0]) and _ends_in_mark(row[0]):
+            raise FocusError(f"{path}, line {number}: the separator differs from the first row's.")
+        is_title = number < first and not _ADDRESS.match(url)
+        if not (is_title or _named_columns(row)):  # joined files have several headers
+            yield number, url, mark
 
 
 def _ends_in_mark(cell: str) -> bool:

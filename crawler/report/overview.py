@@ -3,7 +3,7 @@
 import math
 import shlex
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -135,10 +135,10 @@ def _hosts(fetches: Sequence[Fetch]) -> list[Host]:
 
 def _problems(fetches: Sequence[Fetch]) -> list[Problem]:
     counts: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], str] = defaultdict(str)
+    examples: dict[tuple[str, str], str] = {}
     for fetch in fetches:
         if fetch.outcome in _FAILURES:
             kind = fetch.outcome, fetch.detail[:200]
             counts[kind] += 1
-            examples[kind] = examples[kind] or fetch.url
+            examples.setdefault(kind, fetch.url)
     return [Problem(*kind, times, examples[kind]) for kind, times in counts.most_common()]

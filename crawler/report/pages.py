@@ -80,7 +80,7 @@ def _passages(
     length = min(max(share, _SHORTEST_PASSAGE), _LONGEST_PASSAGE)
     passages = {}
     for fetch, parts in store.journal(parts=[Part.ITEM, Part.PAGE]):
-        if fetch.number not in wanted:
+        if fetch.number not in wanted or not parts:
             continue
         if Part.ITEM in parts:
             item = item_from_bytes(parts[Part.ITEM])

@@ -1,0 +1,187 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from crawler.export import Selection, export
+from crawler.frontier.rows import Part
+from models.errors import FocusError, MissingExtraError
+from tests.support.commands import read_json_lines, scrapy
+from tests.support.jobs import FORMULA, HOME, MARKUP, RESULTS, mixed_job, opened, recipe_job
+from tests.support.pages import page, text
+
+
+@pytest.fixture
+def job(tmp_path):
+    return mixed_job(tmp_path)
+
+
+def exported(job, name="out.jsonl", rows="pages", **selection):
+    path = job.parent / name
+    with opened(job) as store:
+        export(store, str(path), rows, Selection(**selection))
+    return read_json_lines(path.read_text("utf-8")) if path.suffix == ".jsonl" else path
+
+
+def feed_of(job):
+    return read_json_lines((job / "feed.jsonl").read_text("utf-8"))
+
+
+def test_an_export_to_standard_output_equals_the_crawls_feed(job):
+    run = scrapy("export", job, "-", env={"PYTHONIOENCODING": "ascii"})
+    assert run.items == feed_of(job)
+    assert sorted(item["url"] for item in run.items) == sorted(RESULTS)
+    assert run.err == ""
+
+
+def test_the_export_command_passes_its_options_on_and_counts(job, tmp_path):
+    path = tmp_path / "new folder" / "out.JSON"
+    run = scrapy("export", job, path, "--all", "--min-score", "0.5")
+    urls = {item["url"] for item in json.loads(path.read_text("utf-8"))}
+    assert urls == {*RESULTS, f"{HOME}/copy", f"{HOME}/old"}
+    assert run.err == f"Wrote 12 pages to {path}.\n"
+
+
+def test_a_least_score_that_is_no_probability_is_refused(job):
+    assert scrapy("export", job, "-", "--min-score", "50", code=1).refused("from 0 to 1")
+
+
+def test_a_low_least_score_brings_back_rejected_pages_and_no_others(job):
+    items = {item["url"]: item for item in exported(job, min_score=0)}
+    car = items[f"{HOME}/cars/1"]
+    assert (car["relevant"], car["language"], car["referrer"]) == (False, "en", f"{HOME}/")
+    assert text("cars", 1) in car["text"]
+    assert car.keys() == items[f"{HOME}/"].keys() - {"size"}
+    assert not items.keys() & {f"{HOME}/{name}" for name in ("copy", "old", "noindex", "gone")}
+
+
+def test_a_high_least_score_leaves_weaker_results_out(job):
+    scores = sorted(item["score"] for item in feed_of(job))
+    assert sorted(item["score"] for item in exported(job, min_score=scores[4])) == scores[4:]
+
+
+def test_all_pages_include_copies_and_old_ones_but_never_noindex(job):
+    verdicts = {item["url"]: item["relevant"] for item in exported(job, everything=True)}
+    assert [verdicts[f"{HOME}/{name}"] for name in ("copy", "old", "cars/1")] == [True, True, False]
+    assert f"{HOME}/noindex" not in verdicts
+
+
+def test_csv_defuses_formulas_and_has_a_column_for_every_field(job):
+    path = exported(job, "out.csv")
+    assert path.read_bytes().startswith(b"\xef\xbb\xbfurl,title,")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = {row["url"]: row for row in csv.DictReader(file)}
+    assert rows.keys() == set(RESULTS)
+    assert rows[f"{HOME}/formula"]["title"] == f"'{FORMULA}"
+    assert MARKUP in [row["title"] for row in rows.values()]
+    assert json.loads(rows[f"{HOME}/deep"]["late"]) == {"in": ["one row"]}
+    assert rows[f"{HOME}/"]["late"] == ""
+
+
+def test_parquet_holds_the_feed_in_typed_columns(job):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    rows = parquet.read_table(exported(job, "out.parquet")).to_pylist()
+    for row, item in zip(rows, feed_of(job), strict=True):
+        row |= {"votes": dict(row["votes"]), "structured": json.loads(row["structured"])}
+        assert json.loads(row.pop("late") or "null") == item.pop("late", None)
+        assert row == item
+
+
+def test_an_empty_parquet_file_has_the_same_columns_as_a_full_one(tmp_path):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    job = recipe_job(tmp_path)
+    full = parquet.read_table(exported(job, "full.parquet"))
+    empty = parquet.read_table(exported(job, "empty.parquet", min_score=1))
+    assert (empty.num_rows, empty.schema) == (0, full.schema)
+    assert full["objects"].to_pylist() == [item["objects"] for item in feed_of(job)]
+
+
+@pytest.mark.parametrize("name", ["out.warc", "out.warc.gz"])
+def test_warc_passes_warcios_checker_and_holds_the_responses(job, name):
+    warcio = pytest.importorskip("warcio")
+    path = exported(job, name)
+    checker = [Path(sys.executable).with_name("warcio"), "check", "-v", path]
+    said = subprocess.run(checker, check=True, capture_output=True, text=True).stdout
+    assert said.count("digest pass") == 1 + 2 * len(RESULTS)
+    with path.open("rb") as file:
+        records = {
+            (record.rec_type, record.rec_headers["WARC-Target-URI"]): record.content_stream().read()
+            for record in warcio.ArchiveIterator(file)
+        }
+    assert {url for kind, url in records if kind == "response"} == set(RESULTS)
+    assert records["response", f"{HOME}/birds/2"].decode() == page("birds", 2)
+    assert json.loads(records["metadata", f"{HOME}/birds/2"])["relevant"] is True
+
+
+def test_warc_says_how_many_pages_had_no_response(job, caplog):
+    pytest.importorskip("warcio")
+    with opened(job, writable=True) as store:
+        store.revise(next(f for f, _ in store.journal() if f.found), {Part.RESPONSE: None})
+        assert export(store, str(job / "out.warc"), "pages", Selection()) == len(RESULTS) - 1
+    assert "without FOCUS_KEEP_RESPONSES: 1" in caplog.text
+
+
+def test_object_rows_are_the_lines_of_the_feeds_objects(tmp_path):
+    job = recipe_job(tmp_path)
+    lines = [(item["url"], line["text"]) for item in feed_of(job) for line in item["objects"]]
+    assert len(lines) > 50
+    assert [(row["url"], row["text"]) for row in exported(job, rows="objects")] == lines
+
+
+def test_site_rows_say_what_each_site_gave_and_why_it_stopped(job):
+    rows = {row.pop("site"): row for row in exported(job, rows="sites")}
+    summary = {
+        site: [row[name] for name in ("requests", "fetched", "found", "errors", "stopped")]
+        for site, row in rows.items()
+    }
+    assert summary == {
+        "a.test": [15, 12, 7, 1, "finished"],
+        "big.test": [20, 20, 3, 0, "site_limit"],
+        "closed.test": [0, 0, 0, 0, "refused"],
+        "dead.test": [1, 0, 0, 1, "errors"],
+    }
+    assert "robots.txt" in rows["closed.test"]["cause"]
+    assert rows["dead.test"]["cause"] == "HTTP 404"
+
+
+def test_a_site_with_links_left_stopped_for_the_jobs_reason(tmp_path):
+    (row,) = exported(recipe_job(tmp_path), rows="sites")
+    assert (row["stopped"], row["requests"]) == ("budget", 40)
+    assert row["waiting"] > 0
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "rows", "words"),
+    [
+        (recipe_job, "out.warc", "pages", "FOCUS_KEEP_RESPONSES=True|extra"),
+        (mixed_job, "out.warc", "sites", "holds pages"),
+        (mixed_job, "out.csv", "objects", "no objects"),
+        (mixed_job, "out.xlsx", "pages", "names no format"),
+    ],
+)
+def test_an_export_that_fails_leaves_the_earlier_file(tmp_path, make, name, rows, words):
+    job = make(tmp_path)
+    (tmp_path / name).write_text("earlier")
+    with pytest.raises(FocusError, match=words):
+        exported(job, name, rows)
+    assert (tmp_path / name).read_text() == "earlier"
+    assert sorted(os.listdir(tmp_path)) == sorted([job.name, name])  # noqa: PTH208
+
+
+def test_an_export_to_a_folder_is_refused_in_plain_words(job):
+    (job.parent / "out.csv").mkdir()
+    with pytest.raises(FocusError, match=r"out\.csv cannot be written"):
+        exported(job, "out.csv")
+
+
+@pytest.mark.parametrize(
+    ("module", "extra"), [("pyarrow", "parquet"), ("warcio.warcwriter", "warc")]
+)
+def test_a_format_without_its_extra_names_the_extra(job, monkeypatch, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(MissingExtraError, match=rf"\[{extra}\]"):
+        exported(job, f"out.{extra}")

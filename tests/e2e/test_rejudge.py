@@ -1,0 +1,221 @@
+import json
+import shutil
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from crawler.export import Selection
+from crawler.export.pages import page_rows
+from crawler.frontier.learner import load_checkpoint
+from crawler.frontier.rows import Outcome, Part
+from crawler.frontier.store import all_links
+from crawler.rejudging import Rejudging
+from crawler.stored_jobs import is_half_rejudged, stored_marks
+from crawler.stores import stored_model, stored_settings
+from models.errors import FocusError
+from models.model import Model
+from models.page import segment
+from models.storage import pack
+from tests.support.commands import crawl_words, read_json_lines, scrapy
+from tests.support.jobs import HOME, RESULTS, mixed_job, opened, options, recipe_job
+from tests.support.pages import page, save, site
+from tests.support.web import Web
+
+BIRD, CAR = f"{HOME}/birds/1", f"{HOME}/cars/1"
+
+
+def rejudge(job, marks=None, **given):
+    with opened(job, writable=True) as store:
+        return Rejudging(store, marks or {}, options(**given)).apply()
+
+
+def results(job):
+    with opened(job) as store:
+        items = {item["url"]: item for item in page_rows(store, Selection())}
+        assert store.progress().found == len(items)
+    return items
+
+
+def contents(job):
+    with opened(job) as store:
+        entries = [store.load(name) for name in ("model", "checkpoint", "marks", "settings")]
+        return entries, list(store.journal(parts=Part)), list(all_links(store)), store.progress()
+
+
+@pytest.fixture(scope="module")
+def broad(tmp_path_factory):
+    """A job whose examples are of birds and of cars, with most of its site still to fetch."""
+    folder = tmp_path_factory.mktemp("broad")
+    for topic in ("birds", "cars", "money"):
+        save(folder / topic, topic, 10)
+    for path in (folder / "cars").iterdir():
+        path.rename(folder / "birds" / f"car {path.name}")
+    with closing(Web(site(240, HOME, ("birds", "cars", "money"), fan=240))) as web:
+        given = {"examples": folder / "birds", "counterexamples": folder / "money", "topic": None}
+        words = crawl_words(seeds=HOME, CONCURRENT_REQUESTS=1, FOCUS_POLICY="td", **given)
+        scrapy(*words, "-s", "FOCUS_BUDGET=24", "-s", f"JOBDIR={folder / 'job'}", proxy=web)
+        yield SimpleNamespace(job=folder / "job", web=web, words=words)
+
+
+def test_marks_turn_the_results_the_saved_model_and_the_resumed_crawl(broad, tmp_path):
+    job, web = shutil.copytree(broad.job, tmp_path / "job"), broad.web
+    before = list(results(job))
+    birds, cars = ([url for url in before if f"/{topic}/" in url] for topic in ("birds", "cars"))
+    assert min(len(birds), len(cars)) > 3
+    rows = [f"{url},wrong" for url in birds] + [f"{url},right" for url in cars[:3]]
+    (tmp_path / "marks.csv").write_text("\n".join(["url,mark", *rows, "http://other.test/,right"]))
+    requests = len(web.hits)
+
+    run = scrapy("rejudge", job, tmp_path / "marks.csv", "--save", tmp_path / "model", proxy=web)
+    assert len(web.hits) == requests
+    assert "lacks 1 of the marked pages, such as http://other.test/" in run.err
+    assert f"Relevant now: {len(cars)} of 24 pages (0 gained" in run.out
+    assert list(results(job)) == cars
+    unseen = [segment(page(topic, "unseen")) for topic in ("birds", "cars")]
+    assert Model.load(tmp_path / "model").filter.predict(unseen).tolist() == [False, True]
+
+    settings = "-s", "FOCUS_BUDGET=54", "-s", f"JOBDIR={job}"
+    run = scrapy(*broad.words, *settings, "-O", tmp_path / "feed.jsonl", proxy=web)
+    later = [url for url in web.fetched[-30:] if "/cars/" in url]
+    assert len(later) >= 27
+    feed = read_json_lines((tmp_path / "feed.jsonl").read_text())
+    assert [item["url"] for item in feed] == cars + later
+    assert f"Found {len(feed)} relevant pages" in run.err
+
+
+def test_the_policy_remembers_the_new_rewards_and_ranks_the_links_by_them(broad, tmp_path):
+    def best_after(wanted):
+        job = shutil.copytree(broad.job, tmp_path / wanted)
+        rejudge(job, {url: f"/{wanted}/" in url for url in results(job)})
+        with opened(job) as store:
+            checkpoint = load_checkpoint(store)
+            assert checkpoint["position"] == store.progress().fetched
+            return {row.url.split("/")[3] for row in store.best(20)}, pack(checkpoint["memory"])
+
+    (birds, one_memory), (cars, other_memory) = best_after("birds"), best_after("cars")
+    assert (birds, cars) == ({"birds"}, {"cars"})
+    assert one_memory != other_memory
+
+
+def test_marks_add_up_and_override_while_a_spiders_own_fields_survive(tmp_path):
+    job = mixed_job(tmp_path)
+    first = results(job)[BIRD]
+    rejudge(job, {f"{BIRD}?utm_source=mail": False})
+    rejudge(job, {CAR: True})
+    items = results(job)
+    assert BIRD not in items
+    assert (items[CAR]["score"], items[CAR]["relevant"], items[CAR]["language"]) == (1, True, "en")
+    assert items[CAR].keys() == first.keys() - {"size"}
+    rejudge(job, {BIRD: True})
+    assert results(job)[BIRD]["size"] == first["size"]
+    with opened(job) as store:
+        assert stored_marks(store) == {BIRD: True, CAR: True}
+
+
+def test_no_mark_makes_a_result_of_a_copy_an_old_page_or_a_barred_one(tmp_path):
+    job = mixed_job(tmp_path)
+    marks = {f"{HOME}/{name}": True for name in ("copy", "old", "noindex")}
+    rejudge(job, marks, FOCUS_THRESHOLD=0)
+    assert results(job).keys() >= {*RESULTS, CAR}
+    assert not results(job).keys() & marks.keys()
+    with opened(job) as store:
+        assert stored_settings(store)["FOCUS_THRESHOLD"] == 0
+
+
+def test_a_rescued_page_that_repeats_a_result_is_a_duplicate(tmp_path):
+    job = mixed_job(tmp_path)
+    with opened(job, writable=True) as store:
+        stored = {fetch.url: (fetch, parts) for fetch, parts in store.journal(parts=[Part.PAGE])}
+        store.revise(stored[CAR][0], {Part.PAGE: segment(page("birds", 2), CAR).to_bytes()})
+    assert rejudge(job).gained == 0
+    with opened(job) as store:
+        fetch = next(fetch for fetch, _ in store.journal() if fetch.url == CAR)
+    assert (fetch.outcome, fetch.detail) == (Outcome.DUPLICATE, f"{HOME}/birds/2")
+
+
+def test_later_rules_rescue_an_early_reject_with_its_objects(serve, tmp_path):
+    def recipe(name, units, links=()):
+        foods = ["salt", "rice", "milk", "oats", "kale", "lard", "figs", "peas"]
+        lines = [f"<li>{unit} {food} {name}</li>" for unit, food in zip(units, foods, strict=False)]
+        anchors = "".join(f'<a href="{link}">next</a>' for link in links)
+        return f"<title>{name}</title><ul>{''.join(lines)}</ul><div>{anchors}</div>"
+
+    known, new = [f"{n} cups of" for n in range(2, 7)], ["a generous pinch"] * 3
+    names = [f"{first}{second}x" for first in "abcd" for second in "efgh"]
+    pages = {f"/{name}": recipe(name, known + new) for name in names}
+    web = serve(pages | {"/": recipe("early", 2 * new, pages)})
+    foods = ("flour", "sugar", "water", "cream", "stock", "beans", "wine", "juice", "corn", "bran")
+    lines = tmp_path / "lines.txt"
+    lines.write_text("\n".join(f"{n} cups of {food}" for n, food in enumerate(foods, 2)))
+    job = tmp_path / "job"
+    given = {"objects": lines, "topic": None, "FOCUS_DETECTOR": "paper"}
+    scrapy(*crawl_words(seeds=web.url, JOBDIR=job, **given))
+    assert f"{web.url}/" not in results(job)
+    assert rejudge(job).gained == 1
+    assert results(job)[f"{web.url}/"]["objects"][0]["text"].startswith("a generous pinch")
+
+
+def test_a_page_that_lacks_the_object_teaches_the_filter_nothing(tmp_path):
+    job = recipe_job(tmp_path)
+    with opened(job, writable=True) as store:
+        rejudging = Rejudging(store, {f"{HOME}/": False}, options())
+        assert pack(rejudging.model.filter.to_state()) == pack(
+            stored_model(store).filter.to_state()
+        )
+
+
+class _Dying:
+    """A store whose process dies just before its nth write."""
+
+    def __init__(self, store, writes):
+        self._store, self.writes_left = store, writes
+
+    def __getattr__(self, name):
+        if name in ("save", "add", "revise", "register"):
+            self.writes_left -= 1
+            if self.writes_left < 0:
+                raise KeyboardInterrupt
+        return getattr(self._store, name)
+
+
+def test_a_rejudge_that_dies_at_any_stage_is_finished_by_the_next(tmp_path):
+    marks = {BIRD: False, CAR: True}
+    whole = mixed_job(tmp_path / "whole")
+    with opened(whole, writable=True) as store:
+        counter = _Dying(store, 1_000)
+        Rejudging(counter, marks, options()).apply()
+        assert not is_half_rejudged(store)
+    total = 1_000 - counter.writes_left
+    for writes in (1, 4, 6, total // 2, total - 2, total - 1):
+        job = mixed_job(tmp_path / str(writes))
+        with opened(job, writable=True) as store:
+            with pytest.raises(KeyboardInterrupt):
+                Rejudging(_Dying(store, writes), marks, options()).apply()
+            assert is_half_rejudged(store)
+        assert results(job)
+        rejudge(job)
+        assert contents(job) == contents(whole)
+
+
+def test_the_same_marks_a_second_time_change_nothing(tmp_path):
+    job = mixed_job(tmp_path)
+    rejudge(job, {CAR: True})
+    once = contents(job)
+    rejudge(job, {CAR: True})
+    assert contents(job) == once
+
+
+def test_a_refused_rejudge_leaves_the_job_as_it_was(tmp_path):
+    job = mixed_job(tmp_path)
+    before = contents(job)
+    with pytest.raises(FocusError, match="None of the marked pages"):
+        rejudge(job, {"http://other.test/": True})
+    with pytest.raises(FocusError, match="ran with FOCUS_POLICY=breadth"):
+        rejudge(job, {CAR: True}, FOCUS_POLICY="td")
+    marks = tmp_path / "marks.jsonl"
+    marks.write_text(json.dumps({"url": CAR, "mark": True}))
+    assert scrapy("rejudge", job, marks, "--save", marks, code=1).refused("cannot be saved")
+    with opened(job, writable=True):
+        assert scrapy("rejudge", job, marks, code=1).refused("in use by another process")
+    assert contents(job) == before
