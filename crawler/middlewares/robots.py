@@ -8,6 +8,7 @@ import asyncio
 import codecs
 import math
 import time
+import zlib
 from collections import OrderedDict
 from typing import NamedTuple
 
@@ -70,7 +71,7 @@ class RobotsMiddleware(JobComponent):
 
     async def _load(self, origin: str) -> _Rules:
         try:
-            body = await self._download(origin)
+            body, age = await self._recall_or_download(origin)
         finally:
             del self._loading[origin]
         parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
@@ -80,8 +81,23 @@ class RobotsMiddleware(JobComponent):
         hosts.answered(host)
         with self.job.failing_on_error():
             self._add_sitemaps(body, origin)
-        lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"], 3 * hosts.delay(host))
+        lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"] - age, 3 * hosts.delay(host))
         return _Rules(parser, time.monotonic() + lifetime)
+
+    async def _recall_or_download(self, origin: str) -> tuple[bytes, float]:
+        """The file and its age. Of the workers that share a job, only one asks the host."""
+        job, name = self.job, f"robots {origin}"
+        with job.failing_on_error():
+            if job.store.shared and (stored := job.store.load(name)):
+                fetched_at, _, body = zlib.decompress(stored).partition(b" ")
+                age = abs(time.time() - float(fetched_at))
+                if age < job.options["FOCUS_ROBOTS_EXPIRY"]:
+                    return body, age
+        body = await self._download(origin)
+        if job.store.shared:
+            with job.failing_on_error():
+                job.store.save({name: zlib.compress(b"%f %s" % (time.time(), body))})
+        return body, 0.0
 
     async def _download(self, origin: str) -> bytes:
         """Empty where the host has no rules. Raises `PostponedError` where it cannot say."""
