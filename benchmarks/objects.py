@@ -3,6 +3,7 @@
 python -m benchmarks.objects [DOMAIN ...]
 """
 
+import gc
 import random
 import sys
 import time
@@ -87,6 +88,18 @@ def rap_round(detector: ObjectDetector, cases: Sequence[Case]) -> Scores:
     return page_scores(detector, cases)
 
 
+def crawl_cost(trained: ObjectDetector, cases: Sequence[Case]) -> str:
+    """What a crawl does for each page: the mean time, and the longest call of `derive`."""
+    detector = ObjectDetector.from_state(trained.to_state())
+    began, longest = time.process_time(), 0.0
+    for case in cases:
+        detector.augment(detector.harvest(case.page, detector.detect(case.page)), case.site)
+        judged = time.process_time()
+        detector.derive()
+        longest = max(longest, time.process_time() - judged)
+    return f"{1000 * (time.process_time() - began) / len(cases):.1f} ms, {1000 * longest:.0f} ms"
+
+
 def baselines(train: Sequence[Case], test: Sequence[Case]) -> dict[str, Scores]:
     def texts(cases: Iterable[Case]) -> list[str]:
         return ["\n".join(line.text for line in case.page.lines) for case in cases]
@@ -125,10 +138,8 @@ def measure(domain: str) -> dict[str, dict[str, object]]:
     for name, options in [("LSOD", PAPER), ("robust", ROBUST)]:
         began = time.process_time()
         detector = ObjectDetector(options).fit(lines, examples)
-        trained = time.process_time()
+        cost[name] = f"{time.process_time() - began:.2f} s, {crawl_cost(detector, test)}"
         pages[name] = first = page_scores(detector, test)
-        a_page = 1000 * (time.process_time() - trained) / len(test)
-        cost[name] = f"{trained - began:.2f} s, {a_page:.1f} ms"
         located[name] = line_scores(detector, test)
         rounds = [rap_round(detector, test) for _ in range(ROUNDS)]
         pages[f"{name} + RAP"] = rounds[0]
@@ -139,11 +150,12 @@ def measure(domain: str) -> dict[str, dict[str, object]]:
         "lines: precision / recall / F1": located,
         f"F1 from {FEW_LINES} lines, {DRAWS} draws": dict(few_lines(lines, test)),
         f"F1 after 0, 1 and {ROUNDS} rounds of RAP": drift,
-        "CPU: training, a page": cost,
+        "CPU: training, a page with RAP, longest pause": cost,
     }
 
 
 def main(domains: Sequence[str]) -> None:
+    gc.disable()  # collections over a whole data set in memory would pass for pauses
     columns = [measure(domain) for domain in domains]
     for title, rows in columns[0].items():
         print(f"\n| {title} | {' | '.join(domains)} |\n|{'---|' * (len(domains) + 1)}")

@@ -63,7 +63,7 @@ def learn(
     bias += _optimism(len(objects), len(others))
 
     by_rule = table[: len(objects)].tocsc()
-    ranked = np.argsort(-weights * np.sqrt(support), kind="stable")
+    ranked = np.argsort(-weights * np.sqrt(support) * space.clarity(codes), kind="stable")
     listed = []
     for some in batches(ranked[((weights > LEAST_WEIGHT) & (support > 0))[ranked]].tolist(), 1000):
         yield

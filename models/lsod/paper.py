@@ -24,6 +24,7 @@ from models.page import Page
 from models.storage import State
 
 _START_CHUNKS = 8  # nearly always enough for two tokens
+_MATCHES_A_STEP = 1000
 
 
 class PaperRules:
@@ -63,12 +64,16 @@ class PaperRules:
         for line, sentence in zip(lines, sentences, strict=True):
             by_start[sentence[:2]].append((line, sentence))
         rules = []
-        for some in batches(patterns, 4):
-            for pattern in some:
-                covered = [line for line, said in by_start[pattern[:2]] if matches(pattern, said)]
-                if covered:  # else bigram removal took the second word of all its sentences
-                    rules.append(RuleInfo(" ".join(pattern), len(covered), covered[0], False))
-            yield
+        work = 0
+        for pattern in patterns:
+            candidates = by_start[pattern[:2]]
+            covered = [line for line, sentence in candidates if matches(pattern, sentence)]
+            if covered:  # else bigram removal took the second word of all its sentences
+                rules.append(RuleInfo(" ".join(pattern), len(covered), covered[0], False))
+            work += len(candidates)
+            if work > _MATCHES_A_STEP:
+                work = 0
+                yield
         return cls(vocabulary, sorted(rules, key=lambda rule: -rule.support))
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:

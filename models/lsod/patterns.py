@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.lsod.reader import END, START, TYPES, Indices, Tokens
 
@@ -55,6 +56,13 @@ class PatternSpace:
             (lines[first], self._prefixes + types[first] * self._width + pairable[first + 1]),
         ]
         return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+    def clarity(self, codes: Indices) -> NDArray[np.float64]:
+        """How much a pattern tells a reader: "NUMBER cup" says more than "NUMBER LOWER"."""
+        base = np.where(codes >= self._prefixes, self._prefixes, self._pairs)
+        in_pair = np.maximum(*np.divmod(codes - base, self._width))
+        has_word = np.where(codes < self._pairs, codes - _LENGTHS, in_pair) >= len(TYPES)
+        return np.where(has_word, 1.0, 0.2)
 
     def name(self, code: int) -> str:
         if code < _LENGTHS:

@@ -86,12 +86,10 @@ class RobustRules:
         objects += sample(set(found) - set(lines), _MAX_LINES - len(objects), seed)
         others = {line for example in examples for line in example.others}.difference(objects)
         given = TrainingSet(objects, sample(others, _MAX_LINES, seed))
-        signature = Signature.learn(examples, given.others, options.vocabulary_size)
+        signature = finish(Signature.learn(examples, given.others, options.vocabulary_size))
         leniency = _LENIENCY if signature.demand else 0.0
         if not signature.demand:
-            signature = Signature.learn(
-                in_groups(lines[:_MAX_LINES]), given.others, options.vocabulary_size
-            )
+            signature = finish(_stand_in_signature(lines, options))
         longest = 100 + int(1.5 * np.quantile([len(line) for line in objects], 0.98))
         weighted, rules = finish(learn(given, len(objects), options))
         return cls(weighted, rules, signature, longest, leniency), given
@@ -107,10 +105,13 @@ class RobustRules:
     def relearn(
         self, given: TrainingSet, added: TrainingSet, options: DetectorOptions
     ) -> Steps[Self]:
-        """The signature stays as the user's examples set it, which anchors RAP to them."""
+        """A signature that example pages have set stays as it is, which anchors RAP to them."""
         both = TrainingSet(given.objects + added.objects, given.others + added.others)
         weighted, rules = yield from learn(both, len(given.objects), options)
-        return type(self)(weighted, rules, self._signature, self._longest, self._leniency)
+        signature = self._signature
+        if not self._leniency:  # no example pages set it
+            signature = yield from _stand_in_signature(both.objects, options)
+        return type(self)(weighted, rules, signature, self._longest, self._leniency)
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:
         """The lines that the rules do not recognise, leaving aside rules made for one line."""
@@ -191,6 +192,11 @@ class RobustRules:
             state["longest"],
             state["leniency"],
         )
+
+
+def _stand_in_signature(lines: list[str], options: DetectorOptions) -> Steps[Signature]:
+    """A weak signature from lines alone. It keeps out runs that only have the object's shape."""
+    return Signature.learn(in_groups(lines[:_MAX_LINES]), [], options.vocabulary_size)
 
 
 def _score(margin: float) -> float:

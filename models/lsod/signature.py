@@ -14,13 +14,14 @@ import numpy as np
 
 from models.lsod.examples import Example, ordinary_lines, sites
 from models.lsod.reader import TYPES, Indices, Reader
+from models.lsod.steps import Steps, batches
 from models.lsod.weighted import Floats
 from models.storage import State
 
 _MIN_OBJECTS = 3
 _MAX_FOLDS = 10
 _LOW_QUANTILE = 0.1
-_DEMAND = 0.5  # of the coverage that all but the poorest examples reach
+_DEMAND = 0.55  # of the coverage that all but the poorest examples reach
 _VARIED_SITES = 4
 _SMALL_OBJECT = 5  # lines
 
@@ -34,13 +35,16 @@ class Signature:
         self._by_symbol = np.array([0.0] * len(TYPES) + list(weights.values()))
 
     @classmethod
-    def learn(cls, examples: Sequence[Example], others: Sequence[str], size: int) -> Self:
+    def learn(cls, examples: Sequence[Example], others: Sequence[str], size: int) -> Steps[Self]:
         """The demand is set on objects from sites that the weights have not seen."""
         examples = [example for example in examples if example.objects]
         if len(examples) < _MIN_OBJECTS:
             return cls({}, 0.0)
         reader = Reader()
-        objects = [reader.read(example.objects).symbols for example in examples]
+        objects = []
+        for some in batches(examples, 25):
+            objects += [reader.read(example.objects).symbols for example in some]
+            yield
         line_counts = [len(example.objects) for example in examples]
         width = len(reader.symbols)
 
@@ -48,8 +52,13 @@ class Signature:
             return np.bincount(symbols, minlength=width)[:width]
 
         inside = count(np.concatenate(objects)) / sum(line_counts)
-        outside = (count(reader.read(others).symbols) + 0.5) / max(len(others), 1)
-        rarity = np.sqrt(np.minimum(inside / outside, 1)) if others else np.ones(width)
+        outside = np.full(width, 0.5)
+        for batch in batches(others):
+            outside += count(reader.read(batch).symbols)
+            yield
+        rarity = np.sqrt(
+            np.minimum(inside * len(others) / outside, 1) if others else np.ones(width)
+        )
         rarity /= 1 + count(reader.read(ordinary_lines()).symbols)
         rarity[: len(TYPES)] = 0
         present = [np.unique(symbols) for symbols in objects]
@@ -67,6 +76,7 @@ class Signature:
         folds = (site_of if len(site_sizes) > 1 else everything) % _MAX_FOLDS
         coverages = []
         for fold in np.unique(folds):
+            yield
             weights = weigh(everything[folds != fold])
             for index in everything[folds == fold]:
                 coverages.append(_coverage(weights[present[index]], line_counts[index]))

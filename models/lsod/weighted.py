@@ -43,9 +43,10 @@ class WeightedRules:
         """For each line, the rule that speaks most for it, or nothing."""
         matches = self._match(self._reader.read(lines))
         weights = self._weights[matches.patterns]
-        order = np.argsort(weights, kind="stable")[np.count_nonzero(weights <= LEAST_WEIGHT) :]
-        codes = self._codes[matches.patterns[order]]
-        best = dict(zip(matches.lines[order].tolist(), codes.tolist(), strict=True))
+        codes = self._codes[matches.patterns]
+        order = np.argsort(weights * self._space.clarity(codes), kind="stable")
+        order = order[weights[order] > LEAST_WEIGHT]
+        best = dict(zip(matches.lines[order].tolist(), codes[order].tolist(), strict=True))
         return [self._space.name(best[at]) if at in best else "" for at in range(len(lines))]
 
     def without(self, patterns: Container[str]) -> Self:

@@ -304,3 +304,12 @@ def test_quality_floors_from_fifteen_real_recipe_lines(data):
     detector = ObjectDetector().fit(lines)
     assert benchmark.page_scores(detector, cases).f1 >= 0.8
     assert benchmark.rap_round(detector, cases).f1 >= 0.93
+
+
+def test_rap_learns_to_refuse_lists_that_only_have_the_shape_of_the_object(detector):
+    teach(detector, 14)
+    detector.derive_all()
+    lookalike = page_of(
+        listing(f"{n} wooden {thing}" for n, thing in enumerate(["pegs", "legs"] * 4))
+    )
+    assert detector.predict([lookalike, page_of(listing(LINES))]).tolist() == [False, True]
