@@ -45,7 +45,8 @@ def crawl(
     make: PolicyFactory = make_policy,
 ) -> Iterator[tuple[LinkRow, Result]]:
     """Each fetch, as it ends."""
-    model = _train(task, given, options.random_seed)
+    is_blind = options.method in ("breadth", "random")  # then judging would only cost time
+    model = _train(task, "topic" if is_blind else given, options.random_seed)
     policy, now = make(options, model.filter), 0.0
     limits = FrontierOptions(
         task.budget, concurrency=settings.CONCURRENT_REQUESTS, patience=patience
@@ -63,7 +64,7 @@ def crawl(
             if in_flight:
                 now += _SECONDS_A_PAGE
                 row = in_flight.popleft()
-                result = _fetch(task, row, frontier, model.filter)
+                result = _fetch(task, row, frontier, None if is_blind else model.filter)
                 frontier.complete(row, result)
                 learner.step()
                 yield row, result
@@ -74,13 +75,15 @@ def crawl(
 
 
 def harvest(task: Task, fetches: Iterator[tuple[LinkRow, Result]]) -> list[float]:
-    """After each fetch, the share of the task's wanted pages found so far."""
+    """After each fetch of the budget, the share of the task's wanted pages found so far."""
     left = task.wanted
     total, shares = len(left), []
     for row, _ in fetches:
         left.discard(unquote(row.url))
         shares.append(1 - len(left) / total)
-    return shares
+        if not left:
+            break
+    return shares + shares[-1:] * (task.budget - len(shares))
 
 
 def _train(task: Task, given: str, random_seed: int) -> Model:
@@ -97,16 +100,18 @@ def _train(task: Task, given: str, random_seed: int) -> Model:
     )
 
 
-def _fetch(task: Task, row: LinkRow, frontier: Frontier, topic_filter: TopicFilter) -> Result:
+def _fetch(
+    task: Task, row: LinkRow, frontier: Frontier, topic_filter: TopicFilter | None
+) -> Result:
     frontier.hosts.answered(row.host)
     page = stored_web(task.web).page(row.url)
     if page is None:
         return Result(Outcome.ERROR, "404")
-    score = topic_filter.judge(page).score
+    score = topic_filter.judge(page).score if topic_filter else 0.0
     links = [link for link in page.links if not link.nofollow and looks_like_page(link.url)]
     result = Result(Outcome.PAGE, page=page, score=score, relevant=score >= 0.5, links=links)
     frontier.screen(row, result)
-    if result.outcome is Outcome.PAGE:
+    if topic_filter and result.outcome is Outcome.PAGE:
         topic_filter.observe(page, score)
         topic_filter.adapt()
     return result

@@ -50,7 +50,7 @@ class TemporalDifference(Policy):
         self._wording = Wording(guide, options.embeddings)
         self._replay = Replay(options.replay_size)
         self._names: dict[int, str] = {}
-        self.tallies = Tallies()
+        self.tallies = Tallies(len(guide.example_titles))
         self.network = (
             ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
         )

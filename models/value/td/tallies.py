@@ -21,7 +21,8 @@ STATISTICS = (
     *(f"place: {name}" for name in PLACE),
     *(f"total: {name}" for name in TOTALS),
     *(f"mean: {name}" for name in TOTALS[1:]),
-    *("share: relevant parents", "share: other parents", "crawl: age", "crawl: reward"),
+    *("share: relevant parents", "share: other parents"),
+    *("crawl: age", "crawl: reward", "crawl: examples"),
     *(f"{kind}: {name}" for kind in ("tries", "reward", "opened", "new") for name in GROUPS),
     *(
         f"{kind}: {n}"
@@ -49,7 +50,9 @@ class Features(NamedTuple):
 
 
 class Tallies:
-    def __init__(self) -> None:
+    def __init__(self, examples: int) -> None:
+        """The number of examples tells the network how far the filter can be trusted."""
+        self._examples = min(examples / 10, 1)
         self.fetches = 0
         self._table = np.zeros((SLOTS, 4), np.float32)  # tries, reward, opened, log of new links
         self._totals = np.zeros(4)
@@ -103,12 +106,12 @@ class Tallies:
         fetches, earned = self._totals[:2].tolist()
         in_links, relevant = totals[:2]
         shares = [relevant / (earned + 2), (in_links - relevant) / (fetches - earned + 2)]
-        crawl = np.array([[np.log1p(min(fetches, 400)) / 4], [self._means()[0]]], np.float32)
+        crawl = np.log1p(min(fetches, 400)) / 4, self._means()[0], self._examples
         return [
             np.arcsinh(totals.clip(-100, 100)) / 2,
             totals[1:] / np.maximum(in_links, 1),
             np.sqrt(np.clip(shares, 0, 1)),
-            crawl.repeat(len(in_links), axis=1),
+            np.array(crawl, np.float32)[:, None].repeat(len(in_links), axis=1),
         ]
 
     def _of_groups(self, slots: NDArray[np.intp], keys: NDArray[np.uint16]) -> list[Floats]:

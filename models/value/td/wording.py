@@ -98,9 +98,9 @@ def _endings(text: str) -> set[str]:
 
 
 def _similarity(guide: Guide, model: str) -> Callable[[Sequence[str]], Floats]:
-    from models.embedding import Embedder
+    from models.embedding import embedder_for
 
-    embedder = Embedder(model)
+    embedder = embedder_for(model)
     centre = np.zeros(embedder.dimensions, np.float32)
     for texts in ([guide.topic], guide.example_titles[:100]):
         if any(texts):

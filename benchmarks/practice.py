@@ -1,0 +1,104 @@
+"""One practice crawl, and the samples that it leaves for pre-training.
+
+The policy sees what it would in a real crawl: the filter's scores. The samples carry the task's
+labels instead, so the network learns how far those scores can be trusted.
+"""
+
+from collections import deque
+from itertools import compress
+from urllib.parse import unquote
+
+import numpy as np
+
+from benchmarks.replay import crawl, harvest
+from benchmarks.webs import Task, stored_web
+from models.value import Evidence, Guide, PolicyOptions, Visit
+from models.value.td import TemporalDifference
+from models.value.td.experience import Lesson
+from models.value.td.network import ValueNetwork
+
+Samples = dict[str, np.ndarray]
+"""`statistics` and `outcomes` (label, wanted new links, new links) have a row for each link, the
+fetched ones first. `successors` has the statistics of some new links of each fetched one."""
+
+_PROBES = 48
+_PROBE_INTERVAL = 5
+_RANKED = 2_500
+
+
+class Practice(TemporalDifference):
+    """Records every fetch, and probes links that wait, since it never fetches the worst."""
+
+    def __init__(self, options: PolicyOptions, guide: Guide, task: Task) -> None:
+        super().__init__(options, guide)
+        self._web = stored_web(task.web)
+        self._relevant = set(map(unquote, task.relevant))
+        self._known = set(map(unquote, task.seeds))
+        self._waiting: dict[str, bytes] = {}
+        self._dice = np.random.default_rng(options.random_seed)
+        self._unabsorbed: deque[tuple[float, float, float]] = deque()
+        self._fetched: list[tuple[np.ndarray, ...]] = []
+        self._probed: list[tuple[np.ndarray, ...]] = []
+
+    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
+        evidence, lesson = super().examine(visit)
+        self._unabsorbed.append(self._outcome(unquote(visit.url)))
+        self._known |= self._web.targets(unquote(visit.url))
+        self._waiting.pop(unquote(visit.url), None)
+        for link, record in zip(compress(visit.links, ~visit.is_fetched), evidence, strict=True):
+            self._waiting[unquote(link.url)] = record.tobytes()
+        return evidence, lesson
+
+    def absorb(self, lesson: bytes) -> None:
+        transition, outcome = Lesson.from_bytes(lesson).transition, self._unabsorbed.popleft()
+        before = self._statistics(transition["link"])
+        super().absorb(lesson)
+        if transition["link"]["totals"].any():
+            successors = self._statistics(transition["successors"][0])
+            self._fetched.append((before, np.array([outcome]), successors[None]))
+        fetches = self.tallies.fetches
+        if self._waiting and (fetches < 20 or fetches % _PROBE_INTERVAL == 0):
+            self._probe()
+
+    def samples(self) -> Samples:
+        rows = self._fetched + self._probed
+        return {
+            "statistics": np.concatenate([row[0] for row in rows]),
+            "outcomes": np.concatenate([row[1] for row in rows], dtype=np.float32),
+            "successors": np.concatenate([row[2] for row in self._fetched]),
+        }
+
+    def _probe(self) -> None:
+        """Ranks are drawn evenly on a log scale: the top of the queue matters most."""
+        urls = list(self._waiting)
+        urls = [urls[index] for index in self._dice.permutation(len(urls))[:_RANKED].tolist()]
+        evidence = np.frombuffer(b"".join([self._waiting[url] for url in urls]), self.dtype)
+        ranks = 8 * (len(urls) / 8 + 1) ** self._dice.random(_PROBES) - 8
+        chosen = np.argsort(-self.values(evidence))[np.unique(ranks.astype(int))]
+        outcomes = [self._outcome(urls[index]) for index in chosen]
+        self._probed.append((self._statistics(evidence.take(chosen)), np.array(outcomes)))
+
+    def _outcome(self, url: str) -> tuple[float, float, float]:
+        """Wanted links count for less among many others, where they would be hard to pick out."""
+        new = self._web.targets(url) - self._known
+        wanted = len(new & self._relevant)
+        return url in self._relevant, wanted * (wanted / max(len(new), 1)) ** 0.5, len(new)
+
+    def _statistics(self, evidence: Evidence) -> np.ndarray:
+        return self.tallies.features(evidence).statistics.astype(np.float16, order="C")
+
+
+def practise(
+    task: Task, given: str, options: PolicyOptions, network: ValueNetwork | None
+) -> tuple[Samples, float]:
+    """The samples, and the share of the wanted pages that the crawl found."""
+    policies = []
+
+    def make(options: PolicyOptions, guide: Guide) -> Practice:
+        policies.append(Practice(options, guide, task))
+        if network:
+            policies[0].network = ValueNetwork(network.layers)
+        return policies[0]
+
+    found = harvest(task, crawl(task, options, given, make=make))[-1]
+    return policies[0].samples(), found
