@@ -22,13 +22,14 @@ from models.topic.memory import Kind
 from models.topic.odds import logit, sigmoid
 from models.topic.options import FilterOptions
 from models.topic.phrase import phrase_odds
-from models.topic.profile import MARK_WEIGHT
 from models.topic.terms import Floats, spellings
 
 _COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 75
 """Pages in the smaller class at which the committee begins to vote, and at which it decides."""
 _CRAWL_SHARE, _HALF_LEARNED = 0.5, 50
 """The say that the profile wins back from the committee as it sees the crawl's pages."""
+_MARK_WEIGHT = 3.0
+"""For the committee, a page that the user marked counts as so many."""
 _ENOUGH_TO_VALIDATE = 5
 _EXPLAINING_WORDS = 10
 _MAX_TITLES = 200
@@ -95,8 +96,8 @@ class TopicFilter:
     def correct(self, right: Sequence[Page | str], wrong: Sequence[Page | str]) -> None:
         """Train again with pages that the user marked as on the topic, and as off it."""
         self.example_titles = (_titles(_pages(right)) + self.example_titles)[:_MAX_TITLES]
-        self._add(_pages(right), Kind.MARKED_RIGHT, MARK_WEIGHT)
-        self._add(_pages(wrong), Kind.MARKED_WRONG, MARK_WEIGHT)
+        self._add(_pages(right), Kind.MARKED_RIGHT, _MARK_WEIGHT)
+        self._add(_pages(wrong), Kind.MARKED_WRONG, _MARK_WEIGHT)
         self._train(_quietly)
 
     def judge(self, page: Page) -> TopicVerdict:

@@ -17,18 +17,20 @@ Rows = NDArray[np.intp]
 _ENOUGH_EXAMPLES = 5
 _ENOUGH_COUNTEREXAMPLES = 10
 _FEWEST_STAND_INS = 3
-_NEARLY_AS_GOOD = 0.5
-"""A stand-in example matches the phrase at least this well, relative to the best matches."""
+_NEARLY_AS_GOOD, _BEST = 0.5, 10
+"""A stand-in example matches the phrase at least half as well as the ten best matches."""
 _LEAST_ALIKE = 0.2
 """The share of the crawl that may stand in for counterexamples."""
-_UNLIKE = 0.5
-"""They are so many standard deviations less like the examples than these are like each other."""
+_UNLIKE = 0.72
+"""Their likeness to the examples is at most this share of the examples' to each other."""
 
 
 class Labels(NamedTuple):
     positive: Rows
     negative: Rows
     unknown: Rows
+    typical: Rows
+    """The positive pages that place the cut. Users mark the hard cases, so marks seldom do."""
     given: float
     """From 0 if the examples are all stand-ins, to 1 if the user's are enough."""
 
@@ -45,7 +47,9 @@ def labels_of(memory: Memory, has_phrase: bool) -> Labels:
     if len(positive) and len(memory.rows(Kind.COUNTEREXAMPLE)) < _ENOUGH_COUNTEREXAMPLES:
         wanted = max(_FEWEST_STAND_INS, int(_LEAST_ALIKE * len(unknown)))
         negative = np.r_[negative, _least_alike(memory, suspects, positive)[:wanted]]
-    return Labels(positive, negative, unknown, given)
+    examples = memory.rows(Kind.EXAMPLE)
+    typical = examples if len(examples) >= _ENOUGH_EXAMPLES else positive
+    return Labels(positive, negative, unknown, typical, given)
 
 
 def _best_matches(memory: Memory, rows: Rows) -> Rows:
@@ -56,14 +60,11 @@ def _best_matches(memory: Memory, rows: Rows) -> Rows:
     return rows[evidence >= max(PHRASE_CUT, _NEARLY_AS_GOOD * best)]
 
 
-_BEST = 10
-
-
 def _least_alike(memory: Memory, rows: Rows, positive: Rows) -> Rows:
     likeness = memory.similarity[np.ix_(rows, positive)].mean(axis=1)
     order = np.argsort(likeness, kind="stable")
     if len(positive) > 2:  # or a crawl that is all on the topic would reject a part of itself
         among = memory.similarity[np.ix_(positive, positive)]
         usual = (among.sum(axis=1) - among.diagonal()) / (len(positive) - 1)
-        order = order[likeness[order] < usual.mean() - _UNLIKE * usual.std()]
+        order = order[likeness[order] < _UNLIKE * usual.mean()]
     return rows[order]

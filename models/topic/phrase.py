@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -16,8 +17,8 @@ PHRASE_CUT = 0.2
 """The evidence from which a page counts as a match."""
 
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
-# How sure the title, the lead and a body full of a word each make us that the page is about it.
-_TITLE, _LEAD, _BODY = 0.6, 0.4, 0.8
+# How sure a word in each place, or a body full of it, makes us that the page is about it.
+_TITLE, _LEAD, _PATH, _BODY = 0.6, 0.4, 0.4, 0.8
 _HALF_FULL = 1 / 1_200
 """Mentions for each character at which a body counts as half full of a word."""
 _SHORT_BODY = 600
@@ -45,9 +46,10 @@ class Phrase:
         if not self._roots:
             return 0.0
         body = page.text[:BODY_LENGTH]
-        title, lead, mentions = self._mentions([page.title, body[:LEAD_LENGTH], body])
-        fullness = mentions / (mentions + _HALF_FULL * (len(body) + _SHORT_BODY))
-        doubt = (1 - _TITLE * title.clip(0, 1)) * (1 - _LEAD * lead.clip(0, 1))
+        path = unquote("/".join(page.url.split("/")[3:])[:LEAD_LENGTH])
+        counts = self._mentions([page.title, body[:LEAD_LENGTH], path, body])
+        fullness = counts[-1] / (counts[-1] + _HALF_FULL * (len(body) + _SHORT_BODY))
+        doubt = np.prod(1 - counts[:-1].clip(0, 1) * np.c_[[_TITLE, _LEAD, _PATH]], axis=0)
         return float(self._combine(1 - doubt * (1 - _BODY * fullness)))
 
     def coverage(self, texts: Sequence[str]) -> Floats:

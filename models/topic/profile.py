@@ -23,14 +23,11 @@ from models.topic.reading import Reading
 from models.topic.terms import Floats
 from models.topic.vector import COLUMNS
 
-MARK_WEIGHT = 3.0
-"""A page that the user marked counts as so many examples."""
-
 _FIRST_PENALTY, _SECOND_PENALTY = 0.2, 0.5
 _FIRST_MARGIN, _SECOND_MARGIN = 0.17, 0.23
 """How far the cut lies under the typical example, as a share of the gap between the classes."""
-_STAND_IN_MARGIN = 0.05
-"""And further under stand-ins, which are more typical of the topic than most of its pages."""
+_MARGIN_TO_NOTHING = 0.08
+"""The gap to the empty page is wider than to any real one."""
 _SPREAD_MARGIN = 0.3
 """And further by so many of the examples' standard deviations."""
 _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.25, 5
@@ -38,14 +35,14 @@ _LEAST_GAP, _LEAST_GAP_TO_NOTHING = 0.15, 0.6
 """For one example, which scores like any page when it is left out. It shrinks with more."""
 _SLOPE = 2.0
 """Log-odds for each standard deviation above the cut."""
-_PHRASE_SHARE = 0.3
+_PHRASE_SHARE = 0.4
 """The topic phrase's part in the similarity of two pages."""
 _BACKGROUND_WEIGHT = 3.0
 """All the crawl's pages together, in the first fit."""
-_SOFT_LABEL_WEIGHT = 0.3
+_SOFT_LABEL_WEIGHT = 0.4
 _ENOUGH_UNKNOWN = 8
 _STAND_IN_TRUST = 0.9
-_HARD = 1.5
+_MARK_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ class _Fit(NamedTuple):
 
 def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     """The profile, and the log-odds that each remembered page gets when it is left out."""
-    positive, negative, unknown, given = labels = labels_of(memory, has_phrase)
+    positive, negative, unknown, _, given = labels = labels_of(memory, has_phrase)
     by_phrase = phrase_odds(memory.phrase)
     if not len(positive):
         return _from_the_phrase_alone(memory, negative), by_phrase
@@ -95,11 +92,11 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     targets = np.full(len(memory.kinds), -1.0)
     weights = np.full(len(targets), _BACKGROUND_WEIGHT / max(len(unknown), 10))
     targets[positive] = weights[positive] = weights[negative] = 1
-    weights[memory.rows(Kind.MARKED_RIGHT, Kind.MARKED_WRONG)] = MARK_WEIGHT
+    weights[memory.rows(Kind.MARKED_RIGHT, Kind.MARKED_WRONG)] = _MARK_WEIGHT
     fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
     held_out = trust * fit.held_out + (1 - trust) * by_phrase
     if len(unknown) >= _ENOUGH_UNKNOWN:
-        targets[unknown] = np.tanh(_HARD / 2 * held_out[unknown])
+        targets[unknown] = np.tanh(0.75 * held_out[unknown])
         weights[unknown] = _SOFT_LABEL_WEIGHT * targets[unknown] ** 2 + 1e-4
         fit = _fit(similarity, targets, weights / _SECOND_PENALTY, labels, _SECOND_MARGIN)
     coefficients, bias = trust * fit.coefficients, trust * fit.bias
@@ -125,17 +122,19 @@ def _fit(
     inverse = np.linalg.inv(similarity + intercept + np.diag(1 / weights))
     coefficients = inverse @ (targets - offset)
     held_out = targets - coefficients / inverse.diagonal()
-    low = held_out[labels.negative].mean() if intercept else offset
-    margin += (1 - labels.given) * _STAND_IN_MARGIN
-    least_gap = (_LEAST_GAP if intercept else _LEAST_GAP_TO_NOTHING) / len(labels.positive)
-    cut, spread = _cut(held_out[labels.positive], low, least_gap, margin)
+    if intercept:
+        cut, spread = _cut(held_out[labels.typical], held_out[labels.negative].mean(), margin)
+    else:
+        cut, spread = _cut(held_out[labels.typical], -1, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING)
     slope, bias = _SLOPE / spread, offset + intercept * coefficients.sum() - cut
     return _Fit(slope * coefficients, float(slope * bias), slope * (held_out - cut))
 
 
-def _cut(scores: Floats, low: float, least_gap: float, margin: float) -> tuple[float, float]:
+def _cut(
+    scores: Floats, low: float, margin: float, least_gap: float = _LEAST_GAP
+) -> tuple[float, float]:
     """The cut and the examples' spread, from their scores and the counterexamples' mean."""
-    typical = max((np.median(scores) + scores.mean()) / 2, low + least_gap)
+    typical = max((np.median(scores) + scores.mean()) / 2, low + least_gap / len(scores))
     gap = typical - low
     # Only the lower half matters to the cut, and a few examples tell little of their spread.
     squares = 2 * np.square(np.minimum(scores - typical, 0)).sum()

@@ -17,18 +17,16 @@ from models.page import Page
 from models.topic.terms import Terms, encoder_for, term_of
 
 COLUMNS = 1 << 18
-WIDTH = 1_024
+WIDTH = 768
 """The most columns that one page fills."""
 BODY_LENGTH = 10_000
 LEAD_LENGTH = 300
 
 # Each block's part in the similarity of two pages.
-_SHARES = {"body": 0.44, "lead": 0.18, "title": 0.11, "headings": 0.08, "pairs": 0.13}
-_SHARES["layout"] = 0.06
+_SHARES = {"body": 0.5, "lead": 0.22, "title": 0.12, "headings": 0.1, "layout": 0.06}
 WORD_BLOCKS = ("body", "lead", "title", "headings")
 _SALTS = {name: np.uint32(term_of(name)) for name in _SHARES}
 _FUNCTION_WORD = 0.4
-_PAIRED_TERMS = 250
 _LINES = 200
 _HEADING = re.compile(r"(?:^|/)h[1-6]$")
 _POSITION = re.compile(r"\[\d+\]")
@@ -67,14 +65,13 @@ def _blocks(page: Page, language: str) -> dict[str, Terms]:
     lines = list(islice((line for line in page.lines if not line.boilerplate), _LINES))
     places = [_place(line.xpath[line.xpath.rfind("/", 0, -24) + 1 :]) for line in lines]
     headings = [line.text[:80] for line, place in zip(lines, places, strict=True) if place[1]]
-    body, title = encode(page.text[:BODY_LENGTH]), encode(page.title[:LEAD_LENGTH])
+    title = encode(page.title[:LEAD_LENGTH])
     edge = np.zeros(min(len(title), 1), np.uint32)
     return {
-        "body": body,
+        "body": encode(page.text[:BODY_LENGTH]),
         "lead": encode(page.text[:LEAD_LENGTH]),
         "title": np.concatenate([title, _pairs(np.concatenate([edge, title, edge]))]),
         "headings": encode(" ".join(headings)),
-        "pairs": _pairs(body[:_PAIRED_TERMS]),
         "layout": np.array([place[0] for place in places if place[0]], np.uint32),
     }
 
