@@ -15,8 +15,8 @@ from models.page import Page
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _FRAGMENT = 4  # letters; a shorter line is part of an example line by chance
 _MAX_PARTS = 12
-_GROUP = 3  # lines
-_MIN_GROUPS = 16
+_GROUP = 5  # lines
+_MIN_GROUPS = 10
 _SHARED_TEMPLATE = 0.3  # of a page's other lines
 
 

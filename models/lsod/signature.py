@@ -21,7 +21,7 @@ from models.storage import State
 _MIN_OBJECTS = 3
 _MAX_FOLDS = 10
 _LOW_QUANTILE = 0.1
-_DEMAND = 0.55  # of the coverage that all but the poorest examples reach
+_DEMAND = 0.65  # of the coverage that a poor new object is expected to reach
 _VARIED_SITES = 4
 _SMALL_OBJECT = 5  # lines
 
@@ -83,7 +83,9 @@ class Signature:
         # Few objects, or few sites, understate how much objects differ.
         caution = math.sqrt(min(len(site_sizes) / _VARIED_SITES, 1))
         caution *= len(examples) / (len(examples) + 2)
-        demand = _DEMAND * caution * float(np.quantile(coverages, _LOW_QUANTILE))
+        low, median = np.quantile(coverages, [_LOW_QUANTILE, 0.5]).tolist()
+        # New objects may fall as far below the poor examples as those fall below the median.
+        demand = _DEMAND * caution * low * (low / median if median else 0.0)
         words = zip(reader.symbols, weigh(everything).tolist(), strict=False)
         return cls({word: weight for word, weight in words if weight}, demand)
 
