@@ -17,6 +17,10 @@ _DEFAULTS = (
     "TELNETCONSOLE_ENABLED",
     "REMOTE_CONTROL_ENABLED",
 )
+_CONSOLES = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 
 
 class FocusAddon:
@@ -26,5 +30,9 @@ class FocusAddon:
         for name, value in vars(project).items():
             if name.startswith("FOCUS_") or name in _DEFAULTS:
                 settings.set(name, value, "addon")
+        # In the base dictionaries they outlast a `-s ITEM_PIPELINES=...`, which replaces the other.
         for name in _COMPONENTS:
-            settings[name].update(getattr(project, name), "addon")
+            settings[f"{name}_BASE"].update(getattr(project, name), "addon")
+        for switch, extension in _CONSOLES.items():
+            if not settings.getbool(switch):  # or Scrapy spends a quarter second importing it
+                settings["EXTENSIONS_BASE"].pop(extension, None)

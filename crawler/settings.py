@@ -3,8 +3,6 @@
 docs/settings.md says more. A list may be written as a comma-separated string.
 """
 
-from typing import Any
-
 # --- What to look for. Each is also an argument: -a seeds=..., -a topic=...
 
 FOCUS_SEEDS = ""  # Where to start: URLs, or a file of them. Sitemaps and feeds will do.
@@ -70,9 +68,7 @@ FOCUS_YAFC_FRONTIER = 5000  # How many links yafc's queue holds; 0 is no limit.
 FOCUS_YAFC_ROOTS = 10  # How many root pages yafc walks from in `train --from-job`.
 FOCUS_YAFC_EPISODES = 1000  # How many walks start from each root.
 FOCUS_YAFC_STEPS = 8  # How many links one walk follows.
-FOCUS_FRONTIER_SIZE = (
-    30000  # How many of the best links are ranked in memory; the rest are on disk.
-)
+FOCUS_FRONTIER_SIZE = 30000  # How many of the best links are ranked in memory.
 FOCUS_PATIENCE = 0.8  # Wait for a busy host rather than take a link worth under this share of its.
 FOCUS_RANDOM_SEED = 0  # The same inputs and seed give the same model.
 
@@ -85,9 +81,7 @@ FOCUS_ROBOTS_EXPIRY = 86400.0  # Seconds after which a robots.txt is fetched aga
 FOCUS_BACKOFF = 1.0  # Seconds of rest for a host after a failure; it doubles with each further one.
 FOCUS_MAX_PAUSE = 3600.0  # A host that asks for a longer pause is left to a later run.
 FOCUS_STALL = 3.0  # Seconds after which a slow or paused host is no longer waited for.
-FOCUS_ALLOW_PRIVATE: list[
-    str
-] = []  # Private hosts or networks to allow besides the seeds', or "all".
+FOCUS_ALLOW_PRIVATE: list[str] = []  # Private hosts or networks besides the seeds', or "all".
 FOCUS_TRAP_LIMIT = 20  # Fruitless fetches in a row that close a group of URLs; 0 is never.
 FOCUS_SITEMAP_LIMIT = 50000  # The most entries read from one sitemap or feed; 0 reads none.
 
@@ -149,4 +143,4 @@ EXTENSIONS = {
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,
 }
-FEED_EXPORTERS: dict[str, Any] = {"csv": "crawler.exporters.SafeCsvItemExporter"}
+FEED_EXPORTERS = {"csv": "crawler.exporters.SafeCsvItemExporter"}

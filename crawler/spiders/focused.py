@@ -8,13 +8,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.addon import FocusAddon
 from crawler.suggestions import unknown
 
 ARGUMENTS = ("seeds", "topic", "examples", "counterexamples", "objects", "model", "since")
-_CONSOLES = {
-    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
-    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
-}
 
 
 class FocusedSpider(Spider):
@@ -26,9 +23,7 @@ class FocusedSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        for switch, extension in _CONSOLES.items():
-            if not settings.getbool(switch):  # or Scrapy spends a quarter second importing it
-                settings["EXTENSIONS_BASE"].pop(extension, None)
+        FocusAddon().update_settings(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

@@ -1,0 +1,76 @@
+"""The manual says what is so: its commands run, its settings exist and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from crawler import settings
+from examples import sample_web
+from tests.support.commands import ROOT, SCRAPY, environment
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The tests of Scrapyd run the commands of deploy.md, and CI runs those of make.
+NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/topic-tutorial.md", "docs/object-tutorial.md", "docs/extending.md"]
+)
+def test_the_commands_of_a_page_run(name, serve, tmp_path):
+    town = sample_web.pages()
+    web = serve(fallback=lambda url: town.get(urlsplit(url).path))
+    for entry in ("scrapy.cfg", "examples"):
+        (tmp_path / entry).symlink_to(ROOT / entry)
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / name).read_text(), re.DOTALL))
+    script = re.sub(r"seeds=https://\S+", "seeds=http://town.test/", NOT_RUN_HERE.sub("", script))
+    hurried = f'scrapy() {{ "{SCRAPY}" "$@" -s DOWNLOAD_DELAY=0; }}'
+    env = environment(web)
+    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
+    done = subprocess.run(
+        ["bash", "-e", "-c", f"{hurried}\n{script}"],
+        cwd=tmp_path,
+        env=env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    written = re.findall(r"(?:-O|export \S+) (\S+)", script)
+    assert written
+    for file in written:
+        assert (tmp_path / file).stat().st_size or file in ("new.jsonl", "birds.jsonl")
+
+
+def test_every_setting_is_documented_with_its_default():
+    rows = re.findall(
+        r"^\| `([A-Z_]+)` \| `?(.*?)`? ?\|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE
+    )
+    documented = dict(rows)
+    assert {name for name in vars(settings) if name.startswith("FOCUS_")} <= documented.keys()
+    for name, default in documented.items():
+        value = getattr(settings, name)
+        assert default == ("" if value in ("", []) else str(value)), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_names_only_settings_and_files_that_exist(page):
+    text = page.read_text()
+    assert set(re.findall(r"\bFOCUS_[A-Z_]*[A-Z]\b", text)) <= vars(settings).keys()
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_public_names_exist():
+    section = (ROOT / "docs/reference.md").read_text().split("## Public names")[1].split("##")[0]
+    rows = [
+        re.findall(r"`([\w.]+)`", line) for line in section.splitlines() if line.startswith("| `")
+    ]
+    assert rows
+    for module_name, *names in rows:
+        module = import_module(module_name)
+        for name in names:
+            assert hasattr(module, name) or hasattr(getattr(module, names[0]), name), name
