@@ -16,6 +16,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _OPTIONAL_MARKS = re.compile("[\u00ad\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
 _ACCENTS = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øłđı", "oldi")
+_ROUGH_STEM = 5
 
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
 
@@ -44,9 +45,11 @@ def unaccented(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str = "en") -> str:
-    """The unaccented stem, or the unaccented word if Snowball lacks the language."""
+    """The unaccented stem. Where Snowball lacks the language, the first letters stand in."""
     stemmer, word = _stemmer(language), unaccented(word)
-    return str(stemmer.stemWord(word)) or word if stemmer else word
+    if stemmer:
+        return str(stemmer.stemWord(word)) or word
+    return word[:_ROUGH_STEM] if word.isalpha() else word
 
 
 def stems(text: str, language: str = "en") -> list[str]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from models.storage import State
 from models.topic.reading import Reading
+from models.topic.sites import SIGNATURE_LENGTH
 from models.topic.terms import Floats
 from models.topic.vector import COLUMNS, WIDTH
 
@@ -37,6 +38,7 @@ class Memory:
         self.keys = np.zeros(0, np.int64)
         self.kinds = np.zeros(0, np.int8)
         self.phrase = np.zeros(0)
+        self.sites = np.zeros((0, SIGNATURE_LENGTH), np.uint32)
         self.columns = np.zeros((0, WIDTH), np.int32)
         self.values = np.zeros((0, WIDTH), np.float32)
         self.embeddings = np.zeros((0, embedding_width), np.float32)
@@ -69,7 +71,7 @@ class Memory:
 
     def _new_row(self) -> int:
         row = len(self.keys)
-        for name in ("keys", "kinds", "phrase", "columns", "values", "embeddings"):
+        for name in ("keys", "kinds", "phrase", "sites", "columns", "values", "embeddings"):
             old = getattr(self, name)
             setattr(self, name, np.concatenate([old, np.zeros((1, *old.shape[1:]), old.dtype)]))
         self.similarity = np.pad(self.similarity, (0, 1))
@@ -80,7 +82,7 @@ class Memory:
         self.keys[row], self.kinds[row], self.phrase[row] = reading.key, kind, reading.phrase
         self.columns[row] = self.values[row] = 0
         self.columns[row, : len(columns)], self.values[row, : len(values)] = columns, values
-        self.embeddings[row] = reading.embedding
+        self.embeddings[row], self.sites[row] = reading.embedding, reading.site
         spread = np.zeros(COLUMNS, np.float32)
         np.add.at(spread, columns, values)
         products = np.einsum("ij,ij->i", spread.take(self.columns), self.values)

@@ -20,13 +20,14 @@ from models.topic.labels import Labels, Rows, labels_of
 from models.topic.memory import Kind, Memory
 from models.topic.phrase import phrase_odds
 from models.topic.reading import Reading
+from models.topic.sites import Home
 from models.topic.terms import Floats
 from models.topic.vector import COLUMNS
 
 _FIRST_PENALTY, _SECOND_PENALTY = 0.2, 0.5
 _FIRST_MARGIN, _SECOND_MARGIN = 0.17, 0.23
 """How far the cut lies under the typical example, as a share of the gap between the classes."""
-_MARGIN_TO_NOTHING = 0.08
+_MARGIN_TO_NOTHING = 0.13
 """The gap to the empty page is wider than to any real one."""
 _SPREAD_MARGIN = 0.3
 """And further by so many of the examples' standard deviations."""
@@ -49,6 +50,9 @@ _MARK_WEIGHT = 1.5
 class Profile:
     weights: NDArray[np.float32]
     embedding_weights: Floats
+    home: Home
+    gap: float = 0.0
+    """The log-odds that a whole allowance is worth."""
     phrase_weight: float = 0.0
     bias: float = 0.0
     phrase_say: float = 1.0
@@ -58,17 +62,18 @@ class Profile:
         columns, values = reading.vector
         learned = self.weights[columns] @ values + self.embedding_weights @ reading.embedding
         learned += self.phrase_weight * reading.phrase + self.bias
+        learned += self.gap * self.home.allowance(reading.site[None], reading.phrase)[0]
         return float(learned + self.phrase_say * phrase_odds(reading.phrase))
 
     def to_state(self) -> State:
         used = np.flatnonzero(self.weights).astype(np.int32)
-        return vars(self) | {"weights": [used, self.weights[used]]}
+        return vars(self) | {"weights": [used, self.weights[used]], "home": vars(self.home)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         weights = np.zeros(COLUMNS, np.float32)
         np.put(weights, *state["weights"])
-        values: State = state | {"weights": weights}
+        values: State = state | {"weights": weights, "home": Home(**state["home"])}
         return cls(**values)
 
 
@@ -76,6 +81,8 @@ class _Fit(NamedTuple):
     coefficients: Floats
     bias: float
     held_out: Floats
+    gap: float
+    """Between the counterexamples' mean and the cut."""
 
 
 def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
@@ -94,13 +101,21 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     targets[positive] = weights[positive] = weights[negative] = 1
     weights[memory.rows(Kind.MARKED_RIGHT, Kind.MARKED_WRONG)] = _MARK_WEIGHT
     fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
-    held_out = trust * fit.held_out + (1 - trust) * by_phrase
+    home = Home.of(memory.sites, positive, negative)
+    allowance = given * fit.gap * home.allowance(memory.sites, memory.phrase)
+    held_out = trust * (fit.held_out + allowance) + (1 - trust) * by_phrase
     if len(unknown) >= _ENOUGH_UNKNOWN:
         targets[unknown] = np.tanh(0.75 * held_out[unknown])
         weights[unknown] = _SOFT_LABEL_WEIGHT * targets[unknown] ** 2 + 1e-4
         fit = _fit(similarity, targets, weights / _SECOND_PENALTY, labels, _SECOND_MARGIN)
-    coefficients, bias = trust * fit.coefficients, trust * fit.bias
-    profile = Profile(*memory.blend(coefficients), float(coefficients @ phrase), bias, 1 - trust)
+    profile = Profile(
+        *memory.blend(trust * fit.coefficients),
+        home=home,
+        gap=trust * given * fit.gap,
+        phrase_weight=trust * float(fit.coefficients @ phrase),
+        bias=trust * fit.bias,
+        phrase_say=1 - trust,
+    )
     return profile, held_out
 
 
@@ -110,7 +125,7 @@ def _from_the_phrase_alone(memory: Memory, negative: Rows) -> Profile:
     among = memory.similarity[np.ix_(negative, negative)] + _FIRST_PENALTY * np.eye(len(negative))
     excess = (phrase_odds(memory.phrase[negative]) + _SLOPE).clip(0)
     coefficients[negative] = -np.linalg.solve(among, excess)
-    return Profile(*memory.blend(coefficients))
+    return Profile(*memory.blend(coefficients), Home(memory.sites[:0]))
 
 
 def _fit(
@@ -122,12 +137,15 @@ def _fit(
     inverse = np.linalg.inv(similarity + intercept + np.diag(1 / weights))
     coefficients = inverse @ (targets - offset)
     held_out = targets - coefficients / inverse.diagonal()
+    low = float(held_out[labels.negative].mean()) if intercept else offset
     if intercept:
-        cut, spread = _cut(held_out[labels.typical], held_out[labels.negative].mean(), margin)
+        cut, spread = _cut(held_out[labels.typical], low, margin)
     else:
-        cut, spread = _cut(held_out[labels.typical], -1, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING)
+        cut, spread = _cut(held_out[labels.typical], low, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING)
     slope, bias = _SLOPE / spread, offset + intercept * coefficients.sum() - cut
-    return _Fit(slope * coefficients, float(slope * bias), slope * (held_out - cut))
+    return _Fit(
+        slope * coefficients, float(slope * bias), slope * (held_out - cut), slope * (cut - low)
+    )
 
 
 def _cut(

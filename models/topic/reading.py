@@ -10,6 +10,8 @@ from models.page import Page
 from models.page.language import language_of
 from models.page.urls import text_key
 from models.topic.phrase import phrase_for
+from models.topic.sites import signature_of
+from models.topic.terms import Terms
 from models.topic.vector import BODY_LENGTH, Vector, vector_of
 
 _EMBEDDED_LENGTH = 1_500
@@ -24,6 +26,7 @@ class Reading(NamedTuple):
     """How well the page matches the topic phrase, from 0 to 1."""
     embedding: NDArray[np.float32]
     """Empty without an embedder."""
+    site: Terms
 
 
 def read(page: Page, topic: str, embedder: Embedder | None, usual_language: str = "en") -> Reading:
@@ -32,7 +35,8 @@ def read(page: Page, topic: str, embedder: Embedder | None, usual_language: str 
     if embedder:
         embedding = embedder.embed([f"{page.title}\n{page.text[:_EMBEDDED_LENGTH]}"])[0]
     phrase = phrase_for(topic, language).evidence(page)
-    return Reading(key_of(page), language, vector_of(page, language), phrase, embedding)
+    vector = vector_of(page, language)
+    return Reading(key_of(page), language, vector, phrase, embedding, signature_of(page))
 
 
 def key_of(page: Page) -> int:

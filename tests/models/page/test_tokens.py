@@ -38,5 +38,6 @@ def test_inflections_and_accents_share_a_stem(language, one, other):
     assert stems(one, language) == stems(other, language)
 
 
-def test_a_language_without_a_stemmer_keeps_its_words():
-    assert stem("nyumbani", "sw") == "nyumbani"
+def test_a_language_without_a_stemmer_has_its_words_cut_short():
+    assert stem("nyumbani", "sw") == stem("nyumba", "sw")
+    assert stem("20241231", "sw") == "20241231"

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from models.page import Page
+from models.page import Page, segment
 from models.storage import pack, unpack
 from models.topic import FilterOptions, TopicFilter
-from tests.support.pages import WORDS, text
+from tests.support.pages import WORDS, page, text
 
 SHOP = "price order basket delivery discount stock checkout cage seed refund"
 
@@ -37,8 +37,8 @@ def crawl(topic_filter, kinds, rounds, batch="crawl"):
     changes = 0
     for number in range(rounds):
         for kind in kinds:
-            page = kind((batch, number))
-            topic_filter.observe(page, topic_filter.judge(page).score)
+            fetched = kind((batch, number))
+            topic_filter.observe(fetched, topic_filter.judge(fetched).score)
             changes += topic_filter.adapt()
     return changes
 
@@ -67,6 +67,23 @@ def test_a_crawl_of_one_kind_is_not_split_in_two(given, kind, least, most):
     topic_filter = TopicFilter().fit(**given)
     crawl(topic_filter, [kind], 100)
     assert least <= topic_filter.predict(some(kind, 40)).mean() <= most
+
+
+@pytest.mark.parametrize("has_address", [True, False])
+def test_examples_from_one_site_do_not_shut_out_the_others(has_address):
+    def on_site(site, topic, name, url=True):
+        html = (
+            f"<title>{topic} | {site} news</title><nav><p>{site} home<p>{site} archive</nav>"
+            f"<p>{text(site, 'motto', 60)}<p>{text(topic, name, 40)}"
+        )
+        return segment(html, f"http://{site}.test/{name}" if url else "")
+
+    examples = [on_site("money", "birds", number, has_address) for number in range(12)]
+    topic_filter = TopicFilter().fit(examples, some(cars, 12), "birds")
+    elsewhere = [segment(page("birds", number), "http://other.test/") for number in range(10)]
+    assert topic_filter.predict(elsewhere).all()
+    assert not topic_filter.predict([segment(page("cars", 1), "http://other.test/")]).any()
+    assert not topic_filter.predict([on_site("money", "cars", 1)]).any()
 
 
 def test_memory_stops_growing_and_fits_grow_rare():
