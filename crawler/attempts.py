@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from crawler.job import Job
 
 _REPEATED_TRY = 0.25  # one bad page, tried again, says little more about a host that works
+_HOSTS_FAULT = 0.5
 _MAX_SELF_REDIRECTS = 2
 
 
@@ -86,13 +87,17 @@ class Attempts:
             )
             return False
         attempt.result = Result(trouble.outcome, trouble.cause, fetched_at=_now())
-        # What the host's state spoiled is left to the next run, and so is any seed.
-        is_owed = (trouble.may_pass and trouble.weight >= 0.5) or row.flags & Flag.SEED
-        self._complete(attempt, Status.REFUSED if is_owed else Status.DONE, pause)
+        if trouble.may_pass and trouble.weight >= _HOSTS_FAULT:
+            self._complete(attempt, Status.UNREACHABLE, pause)
+        else:  # a seed gets another try in each run
+            self._complete(attempt, Status.REFUSED if row.flags & Flag.SEED else Status.DONE, pause)
         return True
 
     def _postponed(self, attempt: Attempt, cause: BaseException | Response | None) -> bool:
         row, pause = attempt.row, 0.0
+        if self._hosts.delay(row.host) > self._job.options["FOCUS_MAX_PAUSE"]:
+            self._refuse(attempt, "robots.txt asks for a delay beyond FOCUS_MAX_PAUSE")
+            return True
         if cause is not None:
             if self._fall_back_to_http(attempt, cause):
                 return False
@@ -115,11 +120,10 @@ class Attempts:
         return max(self._hosts.failed(row.host, trouble.cause, weight), trouble.retry_after)
 
     def _fall_back_to_http(self, attempt: Attempt, cause: BaseException | Response) -> bool:
-        if is_due := bool(attempt.row.flags & Flag.GUESSED_SCHEME) and not isinstance(
-            cause, Response
-        ):
-            self._redirect(attempt, attempt.row.url.replace("https://", "http://", 1))
-        return is_due
+        if isinstance(cause, Response) or not attempt.row.flags & Flag.GUESSED_SCHEME:
+            return False
+        self._redirect(attempt, attempt.row.url.replace("https://", "http://", 1))
+        return True
 
     def _redirect(self, attempt: Attempt, target: str, request: Request | None = None) -> None:
         row, url = attempt.row, resolve("", target)

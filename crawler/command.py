@@ -1,6 +1,7 @@
 """The base of this project's commands."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -44,6 +45,8 @@ class FocusCommand(ScrapyCommand):
         from crawler.options import Options
 
         assert self.settings is not None
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a page
+            sys.stdout.reconfigure(errors="backslashreplace")
         logging.basicConfig(format="Warning: %(message)s")
         try:
             self.execute(args, opts, Options(self.settings))

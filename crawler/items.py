@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 from itemadapter import ItemAdapter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from models.errors import FocusError
+
 if TYPE_CHECKING:
     from crawler.attempt import Attempt
     from crawler.frontier.rows import Fetch
@@ -56,7 +58,10 @@ def item_to_bytes(item: Any) -> bytes:
 
 
 def item_from_bytes(data: bytes) -> PageItem:
-    return PageItem(json.loads(zlib.decompress(data)))
+    try:
+        return PageItem(json.loads(zlib.decompress(data)))
+    except zlib.error as error:
+        raise FocusError(f"The job is damaged: an item cannot be read ({error}).") from error
 
 
 class _Encoder(ScrapyJSONEncoder):

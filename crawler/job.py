@@ -135,6 +135,7 @@ class Job:
         if time.monotonic() - self._last_heartbeat >= _HEARTBEAT:
             self._last_heartbeat = time.monotonic()
             self.learner.leads = self.store.heartbeat()
+            self.frontier.retry_hosts()
             if not self.attempts.in_flight and self.options["CONCURRENT_REQUESTS"] != 1:
                 self.frontier.queue.exchange()  # the shortlist may hold only paused hosts
         if self.store.shared:

@@ -75,11 +75,11 @@ def _why_stopped(site: _Site, is_full: bool, job_state: str) -> str:
         return "site_limit"
     if waiting:
         return job_state
+    if site.links[Status.UNREACHABLE]:
+        return "errors"
     if site.troubles and (site.links[Status.REFUSED] or not site.fetched):
         has_errors = any(outcome == Outcome.ERROR for outcome, _ in site.troubles.values())
-        refusals = sum(outcome == Outcome.REFUSED for outcome, _ in site.troubles.values())
-        is_given_up = not site.fetched or site.links[Status.REFUSED] > refusals
-        return "errors" if has_errors and is_given_up else "refused"
+        return "errors" if has_errors and not site.fetched else "refused"
     if site.links[Status.TRAPPED]:
         return "trap"
     return "out_of_scope" if site.links[Status.OUT_OF_SCOPE] else "finished"

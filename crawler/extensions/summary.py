@@ -33,7 +33,7 @@ def summary(job: Job, tally: Tally, figures: Figures, reason: str) -> Iterator[s
     parked = job.frontier.dispatcher.parked
     counts |= {
         "links in traps": parked[Status.TRAPPED],
-        "links on dead hosts": parked[Status.REFUSED],
+        "links on dead hosts": parked[Status.UNREACHABLE],
     }
     if passed := [f"{label} {count:,}" for label, count in counts.items() if count]:
         yield f"Passed over: {', '.join(passed)}."

@@ -34,7 +34,9 @@ class Dispatcher:
         self._hosts = hosts
         self._options = options
         self._reason_to_park = reason_to_park
-        self._short_sites = set(scope.seed_sites if options.site_min else ())
+        sites = scope.seed_sites if options.site_min else []
+        requests = dict(zip(sites, store.site_requests(sites), strict=True))
+        self._short_sites = {site for site in sites if requests[site] < options.site_min}
 
     def lease(self) -> LinkRow | None:
         """The next link, charged to the budget; None if nothing should be fetched just now."""

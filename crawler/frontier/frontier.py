@@ -46,8 +46,8 @@ class Frontier:
             store.revive(Status.OUT_OF_SCOPE)
             store.save({"scope": signature})
         if is_first:
-            store.revive(Status.REFUSED)
-            store.revive(Status.TRAPPED)
+            for status in (Status.REFUSED, Status.TRAPPED, Status.UNREACHABLE):
+                store.revive(status)
         self.queue.fill()
 
     def add(self, rows: Sequence[LinkRow]) -> int:
@@ -111,9 +111,15 @@ class Frontier:
     def refuse(
         self, row: LinkRow, result: Result, *, sent: bool = False, pause: float = 0.0
     ) -> None:
-        """Set a link aside for a later run to look at, and learn nothing from it."""
-        parked = row._replace(status=Status.REFUSED.value)
+        """Set a link aside for a later look, and learn nothing from it."""
+        status = Status.UNREACHABLE if self.hosts.given_up(row.host) else Status.REFUSED
+        parked = row._replace(status=status.value)
         self._end(Ending(parked, sent, pause, entry_of(row, result)), contacted=sent)
+
+    def retry_hosts(self) -> None:
+        """Call this now and then: an outage of minutes should not cost a long crawl a host."""
+        if self.hosts.forgive():
+            self.queue.revive(Status.UNREACHABLE)
 
     def _end(self, ending: Ending, *, contacted: bool = True) -> bool:
         pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
@@ -130,7 +136,7 @@ class Frontier:
         if not self.scope.admits(row.url, row.depth):
             return Status.OUT_OF_SCOPE
         if self.hosts.given_up(row.host):
-            return Status.REFUSED
+            return Status.UNREACHABLE
         if not row.urgent and self._traps.is_closed(row.trap_group):
             return Status.TRAPPED
         return None

@@ -34,6 +34,8 @@ class Hosts:
         self._clock = clock
         self._hosts: OrderedDict[str, _Host] = OrderedDict()
         self._closed: dict[str, _Host] = {}
+        self._forgive_after = politeness.max_pause
+        self._forgive_at = clock() + politeness.max_pause
 
     def delay(self, name: str) -> float:
         own = self._politeness.slots.get(name, {}).get("delay", self._politeness.delay)
@@ -95,9 +97,20 @@ class Hosts:
         host.closed_at = host.taken_at
 
     def given_up(self, name: str) -> str | None:
-        """Why this run asks the host no more, if so."""
+        """Why the host is no longer asked, if so."""
         host = self._host(name)
         return host.cause if host.trouble >= _FATAL_TROUBLE else None
+
+    def forgive(self) -> bool:
+        """Give the hosts that were given up one more try, at doubling intervals. True if any."""
+        if self._clock() < self._forgive_at:
+            return False
+        self._forgive_after *= 2
+        self._forgive_at = self._clock() + self._forgive_after
+        given_up = [host for host in self._hosts.values() if host.trouble >= _FATAL_TROUBLE]
+        for host in given_up:
+            host.trouble = _FATAL_TROUBLE - 1
+        return bool(given_up)
 
     def closed(self) -> tuple[list[str], list[str]]:
         """The hosts that cannot be asked now, and those of them that are not worth waiting for."""

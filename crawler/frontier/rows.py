@@ -17,6 +17,7 @@ class Status(IntEnum):
     OUT_OF_SCOPE = 3
     REFUSED = 4
     TRAPPED = 5
+    UNREACHABLE = 6
 
 
 class Flag(IntFlag):

@@ -11,6 +11,7 @@ from models.errors import FocusError
 FILE_NAME = "job.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x466F6375  # "Focu"
+_CHECKED_PAGES = 50_000  # 200 MB; damage in a larger job shows when it is read
 
 
 class Database:
@@ -65,6 +66,9 @@ class Database:
             )
         if not writable:
             return
+        (pages,) = execute("PRAGMA page_count").fetchone()
+        if pages < _CHECKED_PAGES and execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise FocusError(f"{self._name} is damaged: {FILE_NAME} fails SQLite's check.")
         # A commit then survives the death of the process; a power cut may undo the last few.
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

@@ -100,10 +100,11 @@ def _file(path: Path) -> Iterable[Document]:
     except FocusError as error:
         return [Document(str(path), error=str(error))]
     if not head:
-        return [Document(str(path), error="The file is empty.")]
+        is_table = path.suffix.lower() in (".jsonl", ".jl", ".csv")
+        return [] if is_table else [Document(str(path), error="The file is empty.")]
     if head[0].startswith("<") and not head[0].startswith("<http"):
         return [_html_file(path)]
-    if head[0] == "{" or (head[0].startswith("[") and path.suffix.lower() != ".jsonl"):
+    if head[0] == "{" or re.match(r"\[\s*(?:[{\]]|$)", head[0]):
         return _json_file(path)
     if (table := _table(path)) is not None:
         return table

@@ -20,7 +20,7 @@ PACKED = "packed:"
 DELIMITERS = "\t;,|"
 
 _BLOCK = 1 << 20
-_COMMENT = re.compile(r'\s*"?(?:#(?![0-9])|//\s|sep=."?\s*$)')
+_COMMENT = re.compile(r'\s*"?(?:#(?![0-9])|//\s|```|sep=."?\s*$)')
 _temporary = ExitStack()
 atexit.register(_temporary.close)
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole page

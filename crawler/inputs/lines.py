@@ -12,6 +12,7 @@ _COLUMN_NAME = re.compile(
     r"(?:text|line|object|example|sentence|domain|site|host|pattern)s?"
 )
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
+_NOISE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")  # colour codes and control characters
 _MAX_TITLE_LINES = 6
 
 
@@ -23,7 +24,7 @@ def read_lines(path: Path) -> list[str]:
         entries = _wordiest_column(text, path)
     if entries is None:
         entries = _plain_lines(text)
-    if tidy := [" ".join(entry.split()) for entry in entries if entry.strip()]:
+    if tidy := [" ".join(words) for entry in entries if (words := _NOISE.sub(" ", entry).split())]:
         return tidy
     raise FocusError(f"{path} holds no lines.")
 

@@ -76,7 +76,10 @@ class Page:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        values = json.loads(zlib.decompress(data))
+        try:
+            values = json.loads(zlib.decompress(data))
+        except zlib.error as error:
+            raise FocusError(f"The job is damaged: a page cannot be read ({error}).") from error
         values["lines"] = tuple(
             Line(text, xpath, boilerplate, tuple(links))
             for text, xpath, boilerplate, links in values["lines"]

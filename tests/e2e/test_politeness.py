@@ -86,6 +86,14 @@ def test_a_dead_host_is_given_up_but_a_few_broken_pages_do_not_end_a_live_one(se
     assert "links on dead hosts" in run.err
 
 
+def test_a_host_that_was_given_up_gets_another_try_while_the_crawl_lasts(serve, crawl):
+    outage = {f"{B}/robots.txt": [*4 * [Answer(status=503)], ""]}
+    web = serve(site(25, A) | site(3, B) | outage, latency=0.1)
+    run = crawl(proxy=web, seeds=f"{A},{B}", FOCUS_MAX_PAUSE=1, FOCUS_BACKOFF=0, FOCUS_FILTER="off")
+    assert "refused 1" in run.err
+    assert len(run.items) == 28
+
+
 def robots_site():
     meta = '<meta name="ROBOTS" content="{}">'.format
     links = ["/nofollow", "/noindex", "/header", "/other-bot", "/previews"]

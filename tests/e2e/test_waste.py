@@ -74,14 +74,15 @@ def test_files_are_skipped_by_extension_or_cut_off_at_their_headers(serve, crawl
     video = Answer(b"x", content_type="video/mp4", headers={"Content-Length": 9_000_000})
     pages = {
         "/stream": video,
+        "/packed": Answer(gzip.compress(b"{}"), 200, {"Content-Encoding": "gzip"}, "text/json"),
         "/disguised": Answer(b"%PDF-1.4 \x00\x01 birds"),
         "/bare": Answer(page("birds", 1), content_type=None),
     }
     web = serve(pages | {"/": page("birds", 0, [*pages, "/paper.PDF", "/a.jpg?size=2"])})
     run = crawl(seeds=web.url, **EVERYTHING)
-    assert sorted(web.fetched) == ["/", "/bare", "/disguised", "/stream"]
+    assert sorted(web.fetched) == ["/", "/bare", "/disguised", "/packed", "/stream"]
     assert run.paths == ["/", "/bare"]
-    assert "not HTML 2" in run.err
+    assert "not HTML 3" in run.err
 
 
 def test_sitemaps_and_feeds_fill_the_frontier(serve, crawl):
