@@ -53,7 +53,7 @@ class Dispatcher:
                 case Denial.SPENT:
                     return None
                 case Denial.HOST_BUSY:
-                    self._give_way(row)
+                    self._give_way()
                 case Denial.GONE:
                     self._queue.shortlist.discard(row.key)
                 case Denial.SITE_FULL:
@@ -97,11 +97,13 @@ class Dispatcher:
         ):
             self._short_sites.remove(site)
 
-    def _give_way(self, row: LinkRow) -> None:
-        if wait := self._store.host_wait(row.host):
-            self._hosts.pause(row.host, wait)
-        else:
-            self._hosts.taken(row.host, *self._store.site_requests([row.site]))
+    def _give_way(self) -> None:
+        """Learn of all busy hosts at once: other workers tend to have the best ones."""
+        waits, holds = self._store.host_waits(), self._store.holds()
+        for host, seconds in waits.items():
+            self._hosts.pause(host, seconds)
+        for hold in holds:
+            self._hosts.held(hold)
 
     def _park(self, row: LinkRow, status: Status) -> None:
         self._store.park([row.key], status)

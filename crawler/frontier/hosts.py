@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from crawler.frontier.options import Politeness
+from crawler.frontier.store import Hold
 
 _REMEMBERED = 50_000
 _FATAL_TROUBLE = 6.0
-_SHORTEST_POLL, _LONGEST_POLL = 0.02, 1.0
+_POLL = 0.05
 
 
 @dataclass(slots=True)
@@ -22,8 +23,6 @@ class _Host:
     ready_at: float = 0.0
     trouble: float = 0.0
     cause: str = ""
-    site_requests: int = 0
-    taken_at: float = 0.0
 
 
 class Hosts:
@@ -88,13 +87,13 @@ class Hosts:
         host.ready_at = max(host.ready_at, host.closed_at + seconds)
         self._closed[name] = host
 
-    def taken(self, name: str, site_requests: int) -> None:
-        """Other workers hold the host. Ask less often, and stall, while its requests stand still."""
-        host, now = self._host(name), self._clock()
-        if site_requests != host.site_requests:
-            host.site_requests, host.taken_at = site_requests, now
-        self.pause(name, min(max(now - host.taken_at, _SHORTEST_POLL), _LONGEST_POLL))
-        host.closed_at = host.taken_at
+    def held(self, hold: Hold) -> None:
+        """Other workers have leases on the host. If that leaves no room, ask again shortly."""
+        host = self._host(hold.host)
+        host.has_answered |= hold.concurrency > 1
+        if hold.leases >= self.concurrency(hold.host):
+            self.pause(hold.host, _POLL)
+            host.closed_at -= hold.age  # so it stalls when they do
 
     def given_up(self, name: str) -> str | None:
         """Why the host is no longer asked, if so."""

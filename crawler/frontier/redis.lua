@@ -9,7 +9,7 @@ local entries = job .. ':entries'   -- hash: name -> bytes
 local links = job .. ':links'       -- hash: link key -> record, as in redis_records.py
 local waiting = job .. ':waiting'   -- sorted set: link key by priority
 local parked = job .. ':parked:'    -- for each status, a hash: link key -> trap group
-local leases = job .. ':leases'     -- hash: link key -> worker, host and its delay
+local leases = job .. ':leases'     -- hash: link key -> worker, host, delay, concurrency, time
 local busy = job .. ':busy'         -- hash: host -> leases
 local resting = job .. ':resting'   -- sorted set: host by the end of its pause
 local sites = job .. ':sites'       -- hash: site -> requests
@@ -182,7 +182,7 @@ function operations.lease()
     return 'HOST_BUSY'
   end
   put(key, with_status(record, LEASED), WAITING)
-  call('HSET', leases, key, cmsgpack.pack(worker, host, delay))
+  call('HSET', leases, key, cmsgpack.pack(worker, host, delay, concurrency, now()))
   call('HINCRBY', busy, host, 1)
   call('HINCRBY', sites, site, 1)
   call('HINCRBY', job, 'spent', 1)
@@ -209,7 +209,23 @@ function operations.finish()
   return 1
 end
 
-function operations.host_wait() return tostring(host_wait(take())) end
+function operations.host_waits()
+  local time, waits = now(), {}
+  local found = call('ZRANGEBYSCORE', resting, time, '+inf', 'WITHSCORES')
+  for i = 1, #found, 2 do waits[found[i]] = found[i + 1] - time end
+  return cjson.encode(waits)
+end
+
+function operations.holds()
+  local time, all, others = now(), {}, {}
+  for _, lease in ipairs(call('HVALS', leases)) do
+    local holder, host, _, concurrency, taken_at = cmsgpack.unpack(lease)
+    local count, most, age = unpack(all[host] or { 0, 0, math.huge })
+    all[host] = { count + 1, math.max(most, concurrency), math.min(age, time - taken_at) }
+    if holder ~= worker or others[host] then others[host] = all[host] end
+  end
+  return cjson.encode(others)
+end
 
 function operations.site_requests() return call('HMGET', sites, unpack(ARGV, position + 1)) end
 

@@ -1,5 +1,6 @@
 """The store that workers share. redis.lua does the work, and `Store` documents the methods."""
 
+import json
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from crawler.frontier.redis_records import (
     link_to_bytes,
 )
 from crawler.frontier.rows import Fetch, LinkRow, Part, Progress, Status
-from crawler.frontier.store import Denial, Ending, Terms
+from crawler.frontier.store import Denial, Ending, Hold, Terms
 from models.errors import FocusError
 
 _T = TypeVar("_T")
@@ -112,8 +113,11 @@ class RedisStore:
         entry = _entry(ending.fetch, ending.parts) if ending.fetch else [""]
         return bool(self._call_once("finish", *lease, *entry, *_links(ending.links)))
 
-    def host_wait(self, host: str) -> float:
-        return float(self._call("host_wait", host))
+    def host_waits(self) -> dict[str, float]:
+        return dict(json.loads(self._call("host_waits")))
+
+    def holds(self) -> list[Hold]:
+        return [Hold(host, *rest) for host, rest in json.loads(self._call("holds")).items()]
 
     def site_requests(self, sites: Sequence[str]) -> list[int]:
         return [int(requests or 0) for requests in self._values("site_requests", sites)]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crawler.frontier.rows import Fetch, LinkRow, Part, Progress, Status
 from crawler.frontier.sqlite_file import Database
-from crawler.frontier.store import Denial, Ending, Terms
+from crawler.frontier.store import Denial, Ending, Hold, Terms
 
 _BATCH = 50
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -139,10 +139,13 @@ class SqliteStore:
                 _append(db, ending.fetch, ending.parts)
         return True
 
-    def host_wait(self, host: str) -> float:
+    def host_waits(self) -> dict[str, float]:
+        query = "SELECT host, ready_at - ?1 FROM hosts WHERE ready_at > ?1"
         with self._transaction() as db:
-            row = db.execute("SELECT ready_at FROM hosts WHERE host = ?", (host,)).fetchone()
-        return max(float(row[0]) - self._clock(), 0.0) if row else 0.0
+            return dict(db.execute(query, (self._clock(),)))
+
+    def holds(self) -> list[Hold]:
+        return []
 
     def site_requests(self, sites: Sequence[str]) -> list[int]:
         with self._transaction() as db:

@@ -42,6 +42,16 @@ class Ending(NamedTuple):
     """As for `Store.add`."""
 
 
+class Hold(NamedTuple):
+    host: str
+    leases: int
+    """Those of all processes."""
+    concurrency: int
+    """The most that any of their terms allowed."""
+    age: float
+    """Seconds since the latest was taken."""
+
+
 class Store(Protocol):
     shared: bool
     """Whether other processes may be crawling the same job."""
@@ -82,8 +92,11 @@ class Store(Protocol):
     def end(self, ending: Ending) -> bool:
         """End a lease. False, with nothing changed, if it had been taken over."""
 
-    def host_wait(self, host: str) -> float:
-        """Seconds until the host's pause is over."""
+    def host_waits(self) -> dict[str, float]:
+        """For each host that is pausing, the seconds until that is over."""
+
+    def holds(self) -> list[Hold]:
+        """The hosts on which other processes have leases."""
 
     def site_requests(self, sites: Sequence[str]) -> list[int]:
         """The requests charged to each site."""

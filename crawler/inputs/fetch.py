@@ -62,7 +62,8 @@ def fetched(
             for document in documents():
                 yield _filled(document, fetches, store) if document.address else document
             # A crawl of the same hosts may follow at once.
-            rest = max(store.host_wait(host_of(address.url)) for address in addresses)
+            waits = store.host_waits()
+            rest = max(waits.get(host_of(address.url), 0.0) for address in addresses)
             time.sleep(min(rest, _LONGEST_REST))
         finally:
             store.close()

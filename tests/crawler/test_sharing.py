@@ -1,6 +1,7 @@
 """What one worker's frontier and learner make of another's work."""
 
 import json
+import time
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -53,9 +54,9 @@ class Counting(BreadthFirst):
 
 
 class Worker:
-    def __init__(self, store, model):
-        self.store, self.model, self.policy, self.now = store, model, Counting(), 100.0
-        self.hosts = Hosts(Politeness(), clock=lambda: self.now)
+    def __init__(self, store, model, politeness):
+        self.store, self.model, self.policy = store, model, Counting()
+        self.hosts = Hosts(politeness, clock=lambda: 100.0)
         options = FrontierOptions(concurrency=8)
         self.frontier = Frontier(store, self.policy, options, Scope([], []), self.hosts)
         self.learner = Learner(store, self.policy, model, self.frontier.queue)
@@ -93,9 +94,10 @@ def join(server, model):
 
     with ExitStack() as stack:
 
-        def join():
+        def join(**politeness):
             store = RedisStore(server.url, "job", create=True, worker_timeout=600)
-            return Worker(stack.enter_context(closing(store)), Model.from_bytes(model))
+            stack.enter_context(closing(store))
+            return Worker(store, Model.from_bytes(model), Politeness(**politeness))
 
         yield join
 
@@ -135,14 +137,20 @@ def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_shortlist(join
     assert len(other.frontier.queue.shortlist) == 1
 
 
-def test_a_host_that_another_worker_holds_for_long_is_not_waited_for(join):
-    one, other = join(), join()
-    assert one.lease("http://a.test/1", "http://a.test/2")
+@pytest.mark.parametrize(("stall", "stalled"), [(600, []), (0.1, ["a.test"])])
+def test_a_host_that_another_worker_holds_is_waited_for_until_it_stalls(join, stall, stalled):
+    assert join().lease("http://a.test/1", "http://a.test/2")
+    other = join(stall=stall)
+    time.sleep(0.1)
     assert other.lease() is None
-    assert other.hosts.closed() == (["a.test"], [])
-    other.now += Politeness().stall + 1
-    assert other.lease() is None
-    assert other.hosts.closed() == (["a.test"], ["a.test"])
+    assert other.hosts.closed() == (["a.test"], stalled)
+
+
+def test_a_host_that_has_answered_one_worker_has_room_for_another(join):
+    one, other = join(host_concurrency=3), join(host_concurrency=3)
+    one.hosts.answered("a.test")
+    assert one.lease(*(f"http://a.test/{number}" for number in range(5)))
+    assert [bool(other.lease()) for _ in range(3)] == [True, True, False]
 
 
 def test_refused_links_get_another_look_in_a_new_run_and_not_when_a_worker_joins(join):

@@ -82,8 +82,9 @@ def test_adding_replaces_a_link_unless_it_is_leased_or_done(store):
     store.add([*rows, link(1)])
     store.lease(link(1), OPEN)
     store.add([link(status, depth=9) for status in Status])
-    assert [stored(store, link(status)).depth for status in Status] == [9, 0, 0, 9, 9, 9]
-    assert len(store.best(10)) == 4
+    kept = [status for status in Status if stored(store, link(status)).depth != 9]
+    assert kept == [Status.LEASED, Status.DONE]
+    assert len(store.best(100)) == len(Status) - 2
     assert store.revive(Status.REFUSED) == 0
 
 
@@ -164,11 +165,11 @@ def test_a_host_takes_so_many_leases_and_then_its_longest_pause(store):
     terms = Terms(host_concurrency=2)
     store.add([link(0), link(1), link(2), link(3, "b.test")])
     assert [store.lease(link(n), terms) for n in range(3)] == [None, None, Denial.HOST_BUSY]
-    assert store.host_wait("a.test") == 0
+    assert (store.host_waits(), store.holds()) == ({}, [])
     store.end(Ending(done(link(0)), pause=600))
     store.end(Ending(done(link(1)), pause=1))
     assert store.lease(link(2), terms) is Denial.HOST_BUSY
-    assert 500 < store.host_wait("a.test") <= 600
+    assert 500 < store.host_waits()["a.test"] <= 600
     assert store.lease(link(3, "b.test"), terms) is None
 
 
@@ -230,4 +231,4 @@ def test_a_lease_left_behind_waits_again_charged_and_after_its_delay(reopen):
         assert store.heartbeat()
         assert store.best(1) == [link(0, priority=0.5)]
         assert store.progress() == Progress(1, 0, 0, 0, leased=0, has_waiting=True)
-        assert store.host_wait("a.test") > 500
+        assert store.host_waits()["a.test"] > 500
