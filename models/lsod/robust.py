@@ -196,7 +196,7 @@ class RobustRules:
 
 def _stand_in_signature(lines: list[str], options: DetectorOptions) -> Steps[Signature]:
     """A weak signature from lines alone. It keeps out runs that only have the object's shape."""
-    return Signature.learn(in_groups(lines[:_MAX_LINES]), [], options.vocabulary_size)
+    return Signature.learn(in_groups(lines[:_MAX_LINES]), [], options.vocabulary_size, most=0.2)
 
 
 def _score(margin: float) -> float:

@@ -35,8 +35,13 @@ class Signature:
         self._by_symbol = np.array([0.0] * len(TYPES) + list(weights.values()))
 
     @classmethod
-    def learn(cls, examples: Sequence[Example], others: Sequence[str], size: int) -> Steps[Self]:
-        """The demand is set on objects from sites that the weights have not seen."""
+    def learn(
+        cls, examples: Sequence[Example], others: Sequence[str], size: int, most: float = 1.0
+    ) -> Steps[Self]:
+        """The demand is set on objects from sites that the weights have not seen.
+
+        It is at most the share `most` of their median coverage.
+        """
         examples = [example for example in examples if example.objects]
         if len(examples) < _MIN_OBJECTS:
             return cls({}, 0.0)
@@ -86,6 +91,7 @@ class Signature:
         low, median = np.quantile(coverages, [_LOW_QUANTILE, 0.5]).tolist()
         # New objects may fall as far below the poor examples as those fall below the median.
         demand = _DEMAND * caution * low * (low / median if median else 0.0)
+        demand = min(demand, most * median)
         words = zip(reader.symbols, weigh(everything).tolist(), strict=False)
         return cls({word: weight for word, weight in words if weight}, demand)
 
