@@ -1,6 +1,6 @@
 """The topic filter: Kim and Kim's table 11 on our data, few labels, and training times.
 
-python -m benchmarks.topics [table | few | time ...] [--embeddings MODEL] [--tagger MODEL]
+python -m benchmarks.topics [table | few | time] [--embeddings MODEL] [--tagger MODEL]
 """
 
 import argparse

@@ -24,9 +24,9 @@ from models.topic.options import FilterOptions
 from models.topic.phrase import phrase_odds
 from models.topic.terms import Floats, spellings
 
-_COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 75
+_COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 60
 """Pages in the smaller class at which the committee begins to vote, and at which it decides."""
-_CRAWL_SHARE, _HALF_LEARNED = 0.5, 50
+_CRAWL_SHARE, _HALF_LEARNED = 0.7, 10
 """The say that the profile wins back from the committee as it sees the crawl's pages."""
 _MARK_WEIGHT = 3.0
 """For the committee, a page that the user marked counts as so many."""

@@ -40,6 +40,9 @@ class Phrase:
         self._roots = list(dict.fromkeys(root for part in parts for root in part))
         shares = [[(root in part) / len(part) for part in parts] for root in self._roots]
         self._shares = np.array(shares).reshape(len(self._roots), len(parts))
+        # English stemming changes only a word's end, so most chunks can be ruled out unstemmed.
+        starts = [re.escape(root[: max(len(root) - 2, 1)]) for root in self._roots]
+        self._may_match = re.compile("|".join(starts) if language == "en" else "").search
         self._encoder = Encoder(self._matches)
 
     def evidence(self, page: Page) -> float:
@@ -79,6 +82,8 @@ class Phrase:
 
     def _matches(self, chunk: str) -> Iterator[int]:
         """Twice the index of each topic word in the chunk, plus one unless it is half a match."""
+        if chunk.isascii() and not self._may_match(chunk.lower()):
+            return
         for found in self._stems(chunk):
             for index, root in enumerate(self._roots):
                 if root in found and (halves := self._halves(root, found)):

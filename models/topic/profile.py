@@ -32,7 +32,7 @@ _MARGIN_TO_NOTHING = 0.13
 _SPREAD_MARGIN = 0.3
 """And further by so many of the examples' standard deviations."""
 _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.25, 5
-_LEAST_GAP, _LEAST_GAP_TO_NOTHING = 0.15, 0.6
+_LEAST_GAP, _LEAST_GAP_TO_NOTHING = 0.15, 0.7
 """For one example, which scores like any page when it is left out. It shrinks with more."""
 _SLOPE = 2.0
 """Log-odds for each standard deviation above the cut."""

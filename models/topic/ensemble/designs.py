@@ -43,6 +43,7 @@ GRIDS: dict[Algorithm, tuple[tuple[float, ...], ...]] = {
 _STACK = {
     "SVM_tfidf": Design("exact svm", "tfidf", (1,)),
     "NBSVM": Design("bayes svm", "presence", (0.01,)),
+    "NBSVM_tfidf": Design("bayes svm", "tfidf", (10,)),
     "NB_mbow": PAPER["NB_mbow"],
     "SVM_mbow": PAPER["SVM_mbow"],
     "RF_meta": Design("forest", "meta", (120, 15)),
