@@ -10,7 +10,6 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
-from scrapy.utils.log import get_scrapy_root_handler
 from threadpoolctl import threadpool_limits
 
 from crawler.attempts import Attempts
@@ -23,7 +22,7 @@ from crawler.frontier.learner import Learner
 from crawler.frontier.rows import Outcome
 from crawler.frontier.scope import Scope
 from crawler.inputs.lines import read_entries
-from crawler.log import clean_record
+from crawler.log import keep_log_clean
 from crawler.networks import PrivateNetworks
 from crawler.opening import Opening
 from crawler.options import Options
@@ -43,8 +42,8 @@ class Job:
 
     def __init__(self, crawler: Crawler) -> None:
         assert crawler.spider is not None
-        if handler := get_scrapy_root_handler():
-            handler.addFilter(clean_record)
+        keep_log_clean()
+        crawler.signals.connect(keep_log_clean, signals.spider_opened)  # the handler is new by then
         self.crawler = crawler
         self.spider = crawler.spider
         self.failure: str | None = None

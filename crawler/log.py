@@ -34,8 +34,13 @@ def say(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def clean_record(record: logging.LogRecord) -> bool:
-    """A log filter. Scrapy logs passwords in its settings and in redirects as they are."""
+def keep_log_clean() -> None:
+    """Scrapy logs passwords in its settings and in redirects as they are."""
+    if handler := get_scrapy_root_handler():
+        handler.addFilter(_clean)
+
+
+def _clean(record: logging.LogRecord) -> bool:
     if record.name == "twisted" and "verifying certificate" in record.getMessage():
         return False  # a traceback for what the job records as the fetch's error
     record.msg, record.args = printable(_SECRET.sub("***", record.getMessage())), None

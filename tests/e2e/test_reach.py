@@ -66,7 +66,7 @@ def test_credentials_stay_with_their_host_and_out_of_logs_items_and_the_job(serv
     links = ["/own", "/away", "http://eve:linked@c.test/"]
     pages = {
         "http://a.test/": page("birds", 0, links),
-        "http://a.test/away": redirect("http://b.test/"),
+        "http://a.test/away": redirect("http://eve:linked@b.test/"),
     }
     web = serve(pages, lambda url: page("birds", url))
     job = tmp_path / "job"
