@@ -6,7 +6,6 @@ from typing import Any, Self
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 
 from crawler.addon import FocusAddon
 from crawler.suggestions import unknown
@@ -21,15 +20,11 @@ class FocusedSpider(Spider):
     follow_links = True
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        FocusAddon().update_settings(settings)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         for name in kwargs:
             if not (name in ARGUMENTS or name.startswith("_") or cls._declares(name)):
                 raise unknown("argument", name, ARGUMENTS, crawler.settings)
+        FocusAddon().update_settings(crawler.settings)
         spider = super().from_crawler(crawler, *args, **kwargs)
         for name in ARGUMENTS:
             if value := getattr(spider, name, None):
