@@ -16,28 +16,32 @@ from models.value.td.network import BEYOND, OPENED, OUTPUTS, ValueNetwork, activ
 
 @dataclass(frozen=True)
 class Recipe:
-    members: int = 3
-    """Networks whose logits are averaged. Side by side, they are one hidden layer."""
+    weight_decays: tuple[float, ...] = (2.5, 0.6, 0.4, 0.4)
+    """One for each member. Their logits are averaged, so side by side they are one hidden layer."""
+    reward_shares: tuple[float, ...] = (0.4, 0.2, 0.2, 0.2)
+    future_shares: tuple[float, ...] = (0, 1 / 3, 1 / 3, 1 / 3)
+    """Rewards carry over to new tasks best from a plain network; hubs take a finer one to spot."""
     hidden: int = 32
-    steps: int = 3_000
+    steps: int = 4_000
     batch: int = 256
-    transitions: int = 48
+    transitions: int = 32
     """How many of a batch are fetches, with successors."""
     learning_rate: float = 0.004
-    weight_decay: float = 1.5
-    dropout: float = 0.3
+    dropout: float = 0.15
     """The share of statistics hidden at each step, so that none is trusted alone."""
-    loss_weights: tuple[float, ...] = (1, 1, 2, 0.3)
+    loss_weights: tuple[float, ...] = (1, 2, 2)
     discount: float = PolicyOptions.discount
 
 
 def fit(crawls: Sequence[Samples], recipe: Recipe, random_seed: int = 0) -> ValueNetwork:
     data, random = _Data(crawls), np.random.default_rng(random_seed)
-    members = [_fit_member(data, recipe, random) for _ in range(recipe.members)]
+    members = [_fit_member(data, recipe, decay, random) for decay in recipe.weight_decays]
     firsts, hidden_biases, seconds, biases = zip(*members, strict=True)
     first = np.hstack(firsts) / data.scale[:, None]  # takes in the standardising
     hidden_bias = np.hstack(hidden_biases) - data.centre @ first
-    return ValueNetwork([first, hidden_bias, np.vstack(seconds) / len(members), np.mean(biases, 0)])
+    shares = np.column_stack([recipe.reward_shares, recipe.future_shares, recipe.future_shares])
+    second = np.vstack(seconds * shares[:, None])
+    return ValueNetwork([first, hidden_bias, second, (biases * shares).sum(axis=0)])
 
 
 class _Data:
@@ -51,7 +55,7 @@ class _Data:
         )
         label, opened, new = outcomes.T
         self.has_successors = new > 0
-        self.targets = np.column_stack([label, compressed(opened), 0 * label, compressed(new)])
+        self.targets = np.column_stack([label, compressed(opened), 0 * label])
         some = self.statistics[:: 1 + len(label) // 10_000].astype(np.float32)
         self.centre, self.scale = some.mean(axis=0), some.std(axis=0) + 0.1
 
@@ -59,7 +63,9 @@ class _Data:
         return (statistics - self.centre) / self.scale
 
 
-def _fit_member(data: _Data, recipe: Recipe, random: np.random.Generator) -> list[np.ndarray]:
+def _fit_member(
+    data: _Data, recipe: Recipe, weight_decay: float, random: np.random.Generator
+) -> list[np.ndarray]:
     inputs, fetched = len(data.centre), recipe.transitions
     layers = [
         random.normal(0, 0.5 / inputs**0.5, (inputs, recipe.hidden)),
@@ -97,6 +103,6 @@ def _fit_member(data: _Data, recipe: Recipe, random: np.random.Generator) -> lis
         for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
-            decay = recipe.weight_decay * layer if layer.ndim > 1 else 0
+            decay = weight_decay * layer if layer.ndim > 1 else 0
             layer -= rate * (mean / (np.sqrt(square) + 1e-6) + decay)
     return layers

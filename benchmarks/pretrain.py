@@ -21,7 +21,7 @@ from models.storage import State, pack, unpack
 from models.value import PolicyOptions
 from models.value.td.network import SHIPPED_FILE, ValueNetwork
 
-ROUNDS = 4
+ROUNDS = 3
 PRACTICE = CACHE / "practice"
 
 _GIVEN = ("labelled", "labelled", "examples", "topic")
@@ -52,7 +52,7 @@ def _round(number: int, network: ValueNetwork | None) -> list[State]:
         options = PolicyOptions(
             pretrained=False,
             online=random.random() < 0.5 or not network,
-            exploration=random.choice([0.1, 0.3]),
+            exploration=random.choice([0.06, 0.16]),
             random_seed=number,
         )
         samples, found = practise(task, given, options, network)

@@ -15,14 +15,14 @@ from models.value.td.wording import Floats
 FORMAT_VERSION = 1
 SHIPPED_FILE = "pretrained.npz"
 
-REWARD, OPENED, BEYOND, NEW = range(4)
-"""The outputs: what the page earns, what its new links are worth, what lies beyond the best of
-them, and how many they are. The first is a probability; the others are `compressed` counts."""
-OUTPUTS = 4
+OUTPUTS = 3
+REWARD, OPENED, BEYOND = range(OUTPUTS)
+"""What the page earns, what its new links are worth, and what lies beyond the best of them.
+The first is a probability; the others are `compressed` counts."""
 
-_MAX_LOGIT = 3
-_MEANING_WEIGHTS = np.array([5, 3, 0, 0], np.float32)
-_DENSE_RATE = 0.05
+_MAX_LOGITS = np.array([20, 3, 3], np.float32)
+_MEANING_WEIGHTS = np.array([5, 3, 0], np.float32)
+_SPARSE_RATE, _DENSE_RATE = 0.4, 0.02
 _SHRINKAGE = 0.02
 _MAX_SPARSE = 20_000
 
@@ -33,7 +33,7 @@ def compressed(count: NDArray[np.floating]) -> Floats:
 
 
 def activate(logits: Floats) -> Floats:
-    outputs = np.exp(np.minimum(logits, [20, *[_MAX_LOGIT] * (OUTPUTS - 1)], dtype=np.float32))
+    outputs = np.exp(np.minimum(logits, _MAX_LOGITS))
     outputs[:, REWARD] /= 1 + outputs[:, REWARD]
     return np.asarray(outputs)
 
@@ -47,7 +47,7 @@ class ValueNetwork:
     @classmethod
     def untrained(cls, random: np.random.Generator, hidden: int = 96) -> Self:
         first = random.normal(0, 2 / len(STATISTICS) ** 0.5, (len(STATISTICS), hidden))
-        biases = np.array([-2, -3, -3, -1])
+        biases = np.array([-2, -3, -3])
         layers = [first, np.zeros(hidden), np.zeros((hidden, OUTPUTS)), biases]
         return cls([layer.astype(np.float32) for layer in layers])
 
@@ -73,7 +73,7 @@ class ValueNetwork:
         sums = np.column_stack([np.bincount(which.ravel(), error) for error in spread])
         # A host's slot is in every row, and must not move as many times faster than a rare word's.
         steps = sums / np.sqrt(counts)[:, None] - _SHRINKAGE * self.sparse[slots]
-        self.sparse[slots] += rate * steps
+        self.sparse[slots] += rate * _SPARSE_RATE * steps
         self.sparse[OFFSETS] = 0  # the slots that stand for no group
         self.layers[2] += rate * _DENSE_RATE * hidden.T @ errors / len(errors)
         self.layers[3] += rate * _DENSE_RATE * errors.mean(axis=0)

@@ -25,21 +25,22 @@ from models.value.policy import Evidence, Guide, Policy, Visit, extremes
 from models.value.td.addresses import readable_groups
 from models.value.td.experience import SUCCESSORS, TRANSITION, Lesson, Replay
 from models.value.td.groups import BAG_SIZE, columns, slot
-from models.value.td.network import BEYOND, NEW, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
+from models.value.td.network import BEYOND, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
 from models.value.td.record import RECORD
 from models.value.td.tallies import STATISTICS, Tallies
 from models.value.td.witness import blank, testify, title_terms
 from models.value.td.wording import Floats, Wording
 
 _LOOK_AHEAD_SCALE = 4
-_KINDS = [STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block", "path")]
+_BONUS_SCALE = 5
+_KINDS = [STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")]
 _UNLINKED_VALUE = 1.0
 _BATCH = 32
 _EAGER_FETCHES = 600
 _LATER_INTERVAL = 4
 _PRUNING_INTERVAL = 1_024
 _MAX_SUCCESSORS_SCORED = 256
-_MAX_NAMES = 4_000
+_MAX_NAMES, _LONGEST_NAME = 4_000, 80
 
 
 class TemporalDifference(Policy):
@@ -62,9 +63,12 @@ class TemporalDifference(Policy):
         features = self.tallies.features(evidence)
         outputs = self.network.predict(features)
         look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
+        values = outputs[:, REWARD] + look_ahead
+        # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
         untried = np.exp(-2 * features.statistics.T[_KINDS]).mean(axis=0)  # of 1 / (tries + 1)
-        bonus = self._options.exploration * untried * np.minimum(2 * outputs[:, NEW], 1)
-        values = outputs[:, REWARD] + look_ahead + bonus
+        values += (
+            _BONUS_SCALE * self._options.exploration * untried * np.sqrt(np.minimum(values, 1))
+        )
         return np.where(_is_linked(evidence), values, np.float32(_UNLINKED_VALUE))
 
     def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
@@ -74,14 +78,8 @@ class TemporalDifference(Policy):
         self._sample_successors(
             evidence, np.flatnonzero(visit.is_new[~visit.is_fetched]), transition
         )
-        keys = transition["link"]["keys"][0, columns("anchor word")].tolist()
-        known = self._wording.anchor_words
-        names = [("anchor word", known[key]) for key in keys if key in known]
-        names = [
-            (kind, name) for kind, name in names + readable_groups(visit.url) if len(name) < 80
-        ]
         title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
-        return evidence, Lesson(transition, title, names).to_bytes()
+        return evidence, Lesson(transition, title, self._names_of(visit)).to_bytes()
 
     def absorb(self, lesson: bytes) -> None:
         transition, title, names = Lesson.from_bytes(lesson)
@@ -144,14 +142,7 @@ class TemporalDifference(Policy):
         successors = self.network.predict(features).reshape(-1, SUCCESSORS, OUTPUTS)
         opened = (transitions["stands_for"] * successors[..., REWARD] ** 2).sum(axis=1)
         beyond = self._future(successors).max(axis=1) * (transitions["new_links"] > 0)
-        return np.column_stack(
-            [
-                transitions["reward"],
-                compressed(opened),
-                beyond,
-                compressed(transitions["new_links"]),
-            ]
-        )
+        return np.column_stack([transitions["reward"], compressed(opened), beyond])
 
     def _sample_successors(
         self, evidence: Evidence, new: NDArray[np.intp], transition: NDArray[np.void]
@@ -168,6 +159,12 @@ class TemporalDifference(Policy):
         transition["successors"] = scored.take([*drawn, self._future(outputs).argmax()])
         transition["stands_for"][0, :draws] = stride * running[-1] / (draws * rewards[drawn])
         transition["opened"], transition["new_links"] = stride * (rewards**2).sum(), len(new)
+
+    def _names_of(self, visit: Visit) -> list[tuple[str, str]]:
+        keys, known = visit.evidence["keys"].ravel(), self._wording.anchor_words
+        words = [known[key] for key in keys[columns("anchor word")].tolist() if key in known]
+        names = [("anchor word", word) for word in words] + readable_groups(visit.url)
+        return [(kind, name) for kind, name in names if len(name) <= _LONGEST_NAME]
 
     def _note_names(self, names: Iterable[tuple[str, str]]) -> None:
         self._names.update({slot(kind, name): f"{kind} {name}" for kind, name in names})

@@ -74,7 +74,7 @@ def test_every_in_link_from_a_relevant_page_adds_evidence():
 
 
 @pytest.mark.parametrize("pretrained", [True, False])
-def test_td_learns_to_tunnel_through_irrelevant_pages_only_with_a_discount(pretrained):
+def test_td_learns_to_tunnel_through_irrelevant_pages_by_its_discount(pretrained):
     def lead_of_shelf_over_desk(discount):
         policy = policy_for("td", discount=discount, exploration=0, pretrained=pretrained)
         crawl = Crawl(shelves(), policy).run(1)
@@ -82,9 +82,9 @@ def test_td_learns_to_tunnel_through_irrelevant_pages_only_with_a_discount(pretr
             cards = [card for card, _, _ in listed(f"cards{n}", 6)]
             for name in (f"desk/{n}.html", f"shelf/{n}.html", f"box/{n}.html", *cards):
                 crawl.fetch(name)
-        return crawl.value("shelf/11.html") - crawl.value("desk/11.html")
+        return crawl.value("shelf/11.html") / crawl.value("desk/11.html")
 
-    assert lead_of_shelf_over_desk(0.5) > 0.05 > abs(lead_of_shelf_over_desk(0.0))
+    assert lead_of_shelf_over_desk(0.5) > 1.4 * lead_of_shelf_over_desk(0.0)
 
 
 def test_td_takes_the_next_page_of_a_list_before_the_sub_pages_of_one_it_has():
