@@ -10,6 +10,7 @@ from models.value.policy import Evidence, Policy
 
 _TOP = 200
 _ROTATING = 400
+_CHANGED = 2_000
 _KEPT_FOR_EACH_HOST = 2
 _TRIMMED_SHARE = 0.05
 _GONE = -np.inf
@@ -96,9 +97,10 @@ class Shortlist:
         return self._host_names
 
     def refresh(self, weights_moved: bool) -> None:
-        """Re-score what has changed; after learning, the top and a rotating sample too."""
+        """Re-score a slice of what has changed; after learning, the top and a rotating sample."""
         values = self._values[: self._used]
-        due = self._changed[: self._used].copy()
+        due = np.zeros(self._used, np.bool_)
+        due[np.flatnonzero(self._changed[: self._used])[-_CHANGED:]] = True
         if self._used <= _TOP + _ROTATING:
             due[:] = True
         elif weights_moved:
@@ -108,7 +110,7 @@ class Shortlist:
         at = np.flatnonzero(due & (values > _GONE))
         if len(at):
             values[at] = self._policy.values(self._evidence[at])
-        self._changed[: self._used] = False
+        self._changed[at] = False
 
     def trim(self) -> dict[int, float]:
         """If over capacity, drop the least valued links and return their latest values.

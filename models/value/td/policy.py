@@ -35,6 +35,7 @@ _LOOK_AHEAD_SCALE = 4
 _BONUS_SCALE = 5
 _KINDS = [STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")]
 _UNLINKED_VALUE = 1.0
+_CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
 _EAGER_FETCHES = 600
 _LATER_INTERVAL = 4
@@ -60,16 +61,8 @@ class TemporalDifference(Policy):
         return blank(urls, self._wording)
 
     def values(self, evidence: Evidence) -> NDArray[np.float32]:
-        features = self.tallies.features(evidence)
-        outputs = self.network.predict(features)
-        look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
-        values = outputs[:, REWARD] + look_ahead
-        # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
-        untried = np.exp(-2 * features.statistics.T[_KINDS]).mean(axis=0)  # of 1 / (tries + 1)
-        values += (
-            _BONUS_SCALE * self._options.exploration * untried * np.sqrt(np.minimum(values, 1))
-        )
-        return np.where(_is_linked(evidence), values, np.float32(_UNLINKED_VALUE))
+        starts = range(0, max(len(evidence), 1), _CHUNK)
+        return np.concatenate([self._priorities(evidence[n : n + _CHUNK]) for n in starts])
 
     def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
         evidence = testify(visit, self._wording)
@@ -132,6 +125,20 @@ class TemporalDifference(Policy):
         self.tallies.load_state(memory["tallies"])
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
+
+    def _priorities(self, evidence: Evidence) -> Floats:
+        features = self.tallies.features(evidence)
+        outputs = self.network.predict(features)
+        look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
+        values = outputs[:, REWARD] + look_ahead
+        # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
+        untried = np.exp(-2 * features.statistics.T[_KINDS]).mean(axis=0)  # of 1 / (tries + 1)
+        values += (
+            _BONUS_SCALE * self._options.exploration * untried * np.sqrt(np.minimum(values, 1))
+        )
+        # A page that is surely wanted is never waste, so no hub may be worth waiting for instead.
+        values = np.minimum(values, 1) + np.log(np.maximum(values, 1)) / 16
+        return np.where(_is_linked(evidence), values, np.float32(_UNLINKED_VALUE))
 
     def _future(self, outputs: Floats) -> Floats:
         return outputs[..., OPENED] + self._options.discount * outputs[..., BEYOND]

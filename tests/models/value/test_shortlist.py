@@ -37,7 +37,8 @@ def test_shortlist_chooses_among_open_hosts_only():
 
 def test_rotating_rescoring_reaches_the_bottom_of_a_long_shortlist():
     shortlist, policy = filled(np.arange(5_000.0).tolist()[::-1])
-    shortlist.refresh(weights_moved=False)
+    for _ in range(3):
+        shortlist.refresh(weights_moved=False)
     policy.sign = -1
     shortlist.refresh(weights_moved=False)
     assert shortlist.best().key == 0

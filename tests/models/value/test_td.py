@@ -102,7 +102,7 @@ def test_td_takes_the_next_page_of_a_list_before_the_sub_pages_of_one_it_has():
 def test_exploration_bonus_goes_to_the_kind_of_link_not_yet_tried():
     def bonuses():
         values = []
-        for exploration in (0, 1):
+        for exploration in (0, 0.1):
             crawl = Crawl(two_folders(), policy_for("td", exploration=exploration)).run(1)
             for n in range(10):
                 crawl.fetch(f"red/{n}.html")
