@@ -40,7 +40,7 @@ def open_job(name: str, options: Options, *, writable: bool = False) -> Store:
     folder = Path(name).expanduser()
     exists = (folder / FILE_NAME).is_file()
     if options["FOCUS_REDIS_URL"] and not exists:
-        return _shared_store(name, options, create=False)
+        return _shared_store(name, options, create=False, writable=writable)
     return SqliteStore(folder, writable=writable and exists)
 
 
@@ -63,10 +63,10 @@ def record_settings(store: Store, options: Options, model: Model) -> None:
     store.save({"settings": json.dumps(settings).encode()})
 
 
-def _shared_store(name: str, options: Options, *, create: bool) -> Store:
+def _shared_store(name: str, options: Options, *, create: bool, writable: bool = True) -> Store:
     try:
         from crawler.frontier.redis import RedisStore
     except ModuleNotFoundError as error:
         raise MissingExtraError("A shared job", "redis") from error
     url, timeout = options["FOCUS_REDIS_URL"], options["FOCUS_WORKER_TIMEOUT"]
-    return RedisStore(url, name, create=create, worker_timeout=timeout)
+    return RedisStore(url, name, create=create, worker_timeout=timeout, writable=writable)

@@ -33,12 +33,14 @@ class RedisStore:
 
     shared = True
 
-    def __init__(self, url: str, name: str, *, create: bool, worker_timeout: float) -> None:
+    def __init__(
+        self, url: str, name: str, *, create: bool, worker_timeout: float, writable: bool = False
+    ) -> None:
         self._connection = connection = Connection(url, name)
         self._worker = self._job_id = secrets.token_hex(8)
         self._timeout = worker_timeout
         self._serials = count(1)
-        self._may_work = create
+        self._may_work = create or writable
         try:
             version, self._job_id = self._call("open", FORMAT_VERSION, int(create))
             if version is None:
