@@ -78,8 +78,8 @@ def _why_stopped(site: _Site, is_full: bool, job_state: str) -> str:
     if site.links[Status.UNREACHABLE]:
         return "errors"
     if site.troubles and (site.links[Status.REFUSED] or not site.fetched):
-        has_errors = any(outcome == Outcome.ERROR for outcome, _ in site.troubles.values())
-        return "errors" if has_errors and not site.fetched else "refused"
+        refusals = sum(outcome == Outcome.REFUSED for outcome, _ in site.troubles.values())
+        return "refused" if 2 * refusals > len(site.troubles) else "errors"
     if site.links[Status.TRAPPED]:
         return "trap"
     return "out_of_scope" if site.links[Status.OUT_OF_SCOPE] else "finished"

@@ -1,6 +1,7 @@
 // The table of pages. Crawled text enters the document only as text nodes.
 
 const BATCH = 25;
+const SLICE = 4000;
 const PATH_LIMIT = 200;
 const JUDGED = new Set(["relevant", "rejected", "duplicate", "noindex", "old"]);
 const THRESHOLD = Number(document.body.dataset.threshold);
@@ -29,11 +30,16 @@ const ORDERS = {
   request: (a, b) => a.request - b.request,
 };
 
-async function unpack(base64) {
+function bytesOf(base64) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return bytes;
+}
+
+async function unpack(base64) {
+  const stream = new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("gzip"));
   const rows = await new Response(stream).json();
   return rows.map(([url, title, kind, detail, score, request, parent, applied, doubtful, passage]) => (
     { url, title, kind, detail, score, request, parent, applied, doubtful, passage, words: null }
@@ -170,6 +176,12 @@ function wordsOf(page) {
   return page.words;
 }
 
+// In short slices after loading, so that the first key of a search does not pay for it.
+function prepareSearch(start = 0) {
+  pages.slice(start, start + SLICE).forEach(wordsOf);
+  if (start + SLICE < pages.length) setTimeout(prepareSearch, 0, start + SLICE);
+}
+
 function matching() {
   const terms = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   if (!terms.length) return pages;
@@ -270,3 +282,4 @@ $("save").addEventListener("click", saveMarks);
 document.addEventListener("keydown", onKey);
 change({ view: pages.some(VIEWS.Relevant.admits) ? "Relevant" : "All" });
 showTally();
+prepareSearch();

@@ -11,15 +11,17 @@ from crawler.frontier.learner import load_checkpoint
 from crawler.frontier.rows import Outcome, Part
 from crawler.frontier.store import all_links
 from crawler.rejudging import Rejudging
+from crawler.report import write_report
 from crawler.stored_jobs import is_half_rejudged, stored_marks
-from crawler.stores import stored_model, stored_settings
+from crawler.stores import open_job, stored_model, stored_settings
 from models.errors import FocusError
 from models.model import Model
 from models.page import segment
 from models.storage import pack
 from tests.support.commands import crawl_words, read_json_lines, scrapy
 from tests.support.jobs import HOME, RESULTS, mixed_job, opened, options, recipe_job
-from tests.support.pages import page, save, site
+from tests.support.pages import page, site
+from tests.support.redis import RedisServer
 from tests.support.web import Web
 
 BIRD, CAR = f"{HOME}/birds/1", f"{HOME}/cars/1"
@@ -45,23 +47,21 @@ def contents(job):
 
 @pytest.fixture(scope="module")
 def broad(tmp_path_factory):
-    """A job whose examples are of birds and of cars, with most of its site still to fetch."""
+    """A job about both birds and cars, with most of its site still to fetch."""
     folder = tmp_path_factory.mktemp("broad")
-    for topic in ("birds", "cars", "money"):
-        save(folder / topic, topic, 10)
-    for path in (folder / "cars").iterdir():
-        path.rename(folder / "birds" / f"car {path.name}")
     with closing(Web(site(240, HOME, ("birds", "cars", "money"), fan=240))) as web:
-        given = {"examples": folder / "birds", "counterexamples": folder / "money", "topic": None}
-        words = crawl_words(seeds=HOME, CONCURRENT_REQUESTS=1, FOCUS_POLICY="td", **given)
+        seeds = " ".join(url for url in list(web.pages)[:19] if "money" not in url)
+        words = crawl_words(seeds=seeds, topic="birds, cars", CONCURRENT_REQUESTS=1)
         scrapy(*words, "-s", "FOCUS_BUDGET=24", "-s", f"JOBDIR={folder / 'job'}", proxy=web)
         yield SimpleNamespace(job=folder / "job", web=web, words=words)
 
 
 def test_marks_turn_the_results_the_saved_model_and_the_resumed_crawl(broad, tmp_path):
     job, web = shutil.copytree(broad.job, tmp_path / "job"), broad.web
-    before = list(results(job))
-    birds, cars = ([url for url in before if f"/{topic}/" in url] for topic in ("birds", "cars"))
+    with opened(job) as store:
+        before = [fetch.url for fetch, _ in store.journal()]
+    cars = [url for url in before if "/cars/" in url]
+    birds = [url for url in before if url not in cars]
     assert min(len(birds), len(cars)) > 3
     rows = [f"{url},wrong" for url in birds] + [f"{url},right" for url in cars[:3]]
     (tmp_path / "marks.csv").write_text("\n".join(["url,mark", *rows, "http://other.test/,right"]))
@@ -70,7 +70,7 @@ def test_marks_turn_the_results_the_saved_model_and_the_resumed_crawl(broad, tmp
     run = scrapy("rejudge", job, tmp_path / "marks.csv", "--save", tmp_path / "model", proxy=web)
     assert len(web.hits) == requests
     assert "lacks 1 of the marked pages, such as http://other.test/" in run.err
-    assert f"Relevant now: {len(cars)} of 24 pages (0 gained" in run.out
+    assert f"Relevant now: {len(cars)} of 24 pages" in run.out
     assert list(results(job)) == cars
     unseen = [segment(page(topic, "unseen")) for topic in ("birds", "cars")]
     assert Model.load(tmp_path / "model").filter.predict(unseen).tolist() == [False, True]
@@ -204,6 +204,34 @@ def test_the_same_marks_a_second_time_change_nothing(tmp_path):
     once = contents(job)
     rejudge(job, {CAR: True})
     assert contents(job) == once
+
+
+def test_a_shared_job_is_rejudged_reported_and_exported_by_its_name(serve, tmp_path):
+    web = serve(site(12, HOME))
+    with RedisServer(tmp_path) as server:
+        scrapy(*crawl_words(seeds=HOME, FOCUS_REDIS_URL=server.url, FOCUS_JOB="j"), proxy=web)
+        given = options(FOCUS_REDIS_URL=server.url)
+        with closing(open_job("j", given, writable=True)) as store:
+            assert store.heartbeat()
+            run = scrapy("rejudge", "j", "-s", f"FOCUS_REDIS_URL={server.url}", code=1)
+            assert run.refused("Workers are crawling")
+            Rejudging(store, {CAR: True, f"{HOME}/": False}, given).apply()
+            urls = [item["url"] for item in page_rows(store, Selection())]
+            assert (CAR in urls, f"{HOME}/" in urls) == (True, False)
+            assert store.progress().found == len(urls)
+            write_report(store, tmp_path / "report.html")
+    assert f'id="found">{len(urls)}<' in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_rejudge_keeps_the_rewards_of_the_users_own_function(tmp_path, serve):
+    web, job = serve(site(9)), tmp_path / "job"
+    reward = "tests.support.jobs.reward_cars"
+    scrapy(*crawl_words(seeds=web.url, JOBDIR=job, FOCUS_POLICY="yafc", FOCUS_REWARD=reward))
+    with opened(job) as store:
+        memory = pack(load_checkpoint(store)["memory"])
+    rejudge(job)
+    with opened(job) as store:
+        assert pack(load_checkpoint(store)["memory"]) == memory
 
 
 def test_a_refused_rejudge_leaves_the_job_as_it_was(tmp_path):

@@ -35,6 +35,10 @@ class ExtractingSpider(FocusedSpider):
         return fields | ({"late": {"in": ["one row"]}} if response.url.endswith("/deep") else {})
 
 
+def reward_cars(item):
+    return float("Cars" in item["title"])
+
+
 def _titled(title, name):
     title = title.replace("<", "&lt;")
     return f"<title>{title}</title><p>{title}</p><p>{text('birds', name)}</p>"
