@@ -48,7 +48,7 @@ FOCUS_LSOD_VOCABULARY = 100  # How many of the most frequent words the rules may
 FOCUS_RAP = True  # Learn further rules from each relevant page.
 FOCUS_RAP_CAPACITY = 3000  # The most lines that RAP keeps.
 FOCUS_RAP_SITE_LINES = 100  # The most lines that RAP keeps from one site.
-FOCUS_RAP_INTERVAL = 50  # How many new lines make RAP derive the rules again.
+FOCUS_RAP_INTERVAL = 50  # The least number of new lines before RAP derives the rules again.
 
 # --- The crawl policy (YAFC)
 

@@ -88,9 +88,9 @@ def test_a_publication_date_is_taken_only_when_it_is_beyond_doubt(head, publishe
     [
         ("<div>" * 2_500, "nesting"),
         ('<a href="/x">x</a>' * 50_001, "links"),
-        ("<br>" * 1_000_001, "elements"),
+        ("<br>" * 1_000_001, "tags"),
     ],
-    ids=["nesting", "links", "elements"],
+    ids=["nesting", "links", "tags"],
 )
 def test_a_page_past_a_limit_is_refused(html, reason):
     with pytest.raises(PageError) as refusal:
