@@ -27,10 +27,10 @@ from models.topic.vector import COLUMNS
 _FIRST_PENALTY, _SECOND_PENALTY = 0.2, 0.5
 _FIRST_MARGIN, _SECOND_MARGIN = 0.17, 0.23
 """How far the cut lies under the typical example, as a share of the gap between the classes."""
-_MARGIN_TO_NOTHING = 0.13
-"""The gap to the empty page is wider than to any real one."""
 _SPREAD_MARGIN = 0.3
 """And further by so many of the examples' standard deviations."""
+_MARGIN_TO_NOTHING = 0.13
+"""Without counterexamples. The gap to the empty page is wider than to any real one."""
 _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.25, 5
 _LEAST_GAP, _LEAST_GAP_TO_NOTHING = 0.15, 0.7
 """For one example, which scores like any page when it is left out. It shrinks with more."""
@@ -40,7 +40,7 @@ _PHRASE_SHARE = 0.4
 """The topic phrase's part in the similarity of two pages."""
 _BACKGROUND_WEIGHT = 3.0
 """All the crawl's pages together, in the first fit."""
-_SOFT_LABEL_WEIGHT = 0.4
+_SOFT_LABEL_WEIGHT, _SOFT_LABEL_SLOPE = 0.4, 0.75
 _ENOUGH_UNKNOWN = 8
 _STAND_IN_TRUST = 0.9
 _MARK_WEIGHT = 1.5
@@ -105,7 +105,7 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     allowance = given * fit.gap * home.allowance(memory.sites, memory.phrase)
     held_out = trust * (fit.held_out + allowance) + (1 - trust) * by_phrase
     if len(unknown) >= _ENOUGH_UNKNOWN:
-        targets[unknown] = np.tanh(0.75 * held_out[unknown])
+        targets[unknown] = np.tanh(_SOFT_LABEL_SLOPE * held_out[unknown])
         weights[unknown] = _SOFT_LABEL_WEIGHT * targets[unknown] ** 2 + 1e-4
         fit = _fit(similarity, targets, weights / _SECOND_PENALTY, labels, _SECOND_MARGIN)
     profile = Profile(

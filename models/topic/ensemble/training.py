@@ -99,9 +99,9 @@ class Trainer:
             return LinearSVC(C=design.parameters[0], class_weight="balanced", random_state=seed)
         alpha, beta = design.parameters  # the elastic net of equations 5 and 6
         if design.algorithm == "svm":
-            return SGDClassifier(
-                penalty="elasticnet", alpha=alpha, l1_ratio=beta, random_state=seed
-            )
+            # The default schedule stops far from the optimum on raw counts.
+            schedule = {"learning_rate": "adaptive", "eta0": 0.002, "random_state": seed}
+            return SGDClassifier(penalty="elasticnet", alpha=alpha, l1_ratio=beta, **schedule)
         solver = "saga" if beta else "lbfgs"
         return LogisticRegression(
             C=1 / (alpha * pages), l1_ratio=beta, solver=solver, random_state=seed
