@@ -49,9 +49,7 @@ class Command(FocusCommand):
                 right = sum(rejudging.marks.values())
                 tell(f"Marks: {right:,} right, {len(rejudging.marks) - right:,} wrong.")
                 if not rejudging.model.filter_decides:
-                    tell(
-                        "No topic filter decides in this job, so a mark settles only its own page."
-                    )
+                    tell("This job has no topic filter, so a mark settles only its own page.")
             tell("Judging the stored pages again")
             changes = rejudging.apply()
             print(

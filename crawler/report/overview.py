@@ -47,7 +47,7 @@ class Problem(NamedTuple):
 
 class Overview(NamedTuple):
     job: str
-    """Quoted for a shell."""
+    rejudge_command: str
     identity: int
     """Under which a browser keeps this job's unsaved marks."""
     topic: str
@@ -73,8 +73,10 @@ def overview_of(store: Store, fetches: Sequence[Fetch], options: Options, job: s
     latest = list({fetch.url: fetch for fetch in fetches}.values())
     hosts, problems = _hosts(latest), _problems(latest)
     recent = min(_RECENT, spent)
+    where = " -s FOCUS_REDIS_URL=..." if store.shared else ""
     return Overview(
-        job=shlex.quote(job),
+        job=job,
+        rejudge_command=f"scrapy rejudge {shlex.quote(job)} marks.csv{where}",
         identity=text_key(" ".join(f"{f.url} {f.fetched_at}" for f in fetches[:1])),
         topic=options["FOCUS_TOPIC"],
         state=_state(store),
