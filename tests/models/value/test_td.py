@@ -61,16 +61,16 @@ def test_td_learns_from_dead_links():
 
 
 def test_every_in_link_from_a_relevant_page_adds_evidence():
-    web = Web()
-    web.add("", ["a", "b", "c"])
-    web.add("a", ["once", "thrice"], score=1.0)
-    web.add("b", ["thrice"], score=1.0)
-    web.add("c", ["thrice"], score=1.0)
+    web, articles = Web(), [f"article{n}" for n in range(12)]
+    web.add("", articles)
+    for n, article in enumerate(articles):
+        own = [f"aside{n}-{m}" for m in range(10)]
+        web.add(article, [*own, "cited"] if n < 3 else own, score=float(n < 3))
     crawl = Crawl(web, policy_for("td"))
-    for name in ("", "a", "b", "c"):
+    for name in ("", *articles):
         crawl.fetch(name)
-    assert crawl.waiting[address("thrice")]["totals"][0, TOTALS.index("in-links")] == 3
-    assert crawl.value("thrice") > crawl.value("once")
+    assert crawl.waiting[address("cited")]["totals"][0, TOTALS.index("in-links")] == 3
+    assert crawl.value("cited") > crawl.value("aside0-9") > crawl.value("aside7-9")
 
 
 @pytest.mark.parametrize("pretrained", [True, False])
