@@ -20,7 +20,7 @@ from models.page.urls import resolve
 if TYPE_CHECKING:
     from crawler.job import Job
 
-_REPEATED_TRY = 0.25  # one bad page, tried again, says little more about a host that works
+_ROBOTS_WEIGHT = 1.2
 _HOSTS_FAULT = 0.5
 _MAX_SELF_REDIRECTS = 2
 
@@ -30,9 +30,11 @@ class Attempts:
 
     def __init__(self, job: "Job") -> None:
         self.in_flight = 0
+        self.lost_seeds: dict[str, str] = {}
+        """By URL, why a seed gave this run nothing."""
         self._job = job
         self._frontier = job.frontier
-        self._hosts = job.frontier.hosts
+        self._hosts, self._health = job.frontier.hosts, job.frontier.health
         settings = job.crawler.settings
         self._retries = job.options["RETRY_TIMES"] if settings.getbool("RETRY_ENABLED") else 0
         self._retry_codes = {int(code) for code in settings.getlist("RETRY_HTTP_CODES")}
@@ -55,7 +57,7 @@ class Attempts:
         if not 200 <= response.status < 300:
             self.failed(attempt, response)
             return None
-        self._hosts.answered(attempt.row.host)
+        self._frontier.served(attempt.row)
         attempt.result.fetched_at = _now()
         if attempt.redirect_to:
             self._redirect(attempt, attempt.redirect_to)
@@ -79,15 +81,16 @@ class Attempts:
             return True
         if self._fall_back_to_http(attempt, cause):
             return False
-        pause = self._back_off(row, trouble)
-        if trouble.may_pass and row.tries < self._retries and not self._hosts.given_up(row.host):
+        pause = self._back_off(row, trouble, is_retry=row.tries > 0)
+        again = row._replace(tries=row.tries + 1)
+        may_retry = trouble.may_pass and row.tries < self._retries
+        is_deferred = may_retry and not trouble.retry_after and self._health.defer(again)
+        if may_retry and not is_deferred and not self._health.is_given_up(row.url):
             self._close(attempt)
-            self._frontier.put_back(
-                row._replace(tries=row.tries + 1), sent=attempt.sent, pause=pause
-            )
+            self._frontier.put_back(again, sent=attempt.sent, pause=pause)
             return False
         attempt.result = Result(trouble.outcome, trouble.cause, fetched_at=_now())
-        if trouble.may_pass and trouble.weight >= _HOSTS_FAULT:
+        if is_deferred or (trouble.may_pass and trouble.weight >= _HOSTS_FAULT):
             self._complete(attempt, Status.UNREACHABLE, pause)
         else:  # a seed gets another try in each run
             self._complete(attempt, Status.REFUSED if row.flags & Flag.SEED else Status.DONE, pause)
@@ -103,29 +106,38 @@ class Attempts:
                 return False
             trouble = trouble_of(cause, self._retry_codes)
             said = f"robots.txt: {trouble.cause}" if isinstance(cause, Response) else trouble.cause
-            trouble = trouble._replace(cause=said, weight=max(trouble.weight, 1.5))
-            pause = self._back_off(row._replace(tries=0), trouble)
-            if self._hosts.given_up(row.host) or pause > self._job.options["FOCUS_MAX_PAUSE"]:
+            pause = self._back_off(
+                row, trouble._replace(weight=max(trouble.weight, _ROBOTS_WEIGHT))
+            )
+            if self._health.is_given_up(row.url) or pause > self._job.options["FOCUS_MAX_PAUSE"]:
                 self._refuse(attempt, said, pause)
                 return True
         self._close(attempt)
         self._frontier.put_back(row, sent=False, pause=pause)
         return False
 
-    def _back_off(self, row: LinkRow, trouble: Trouble) -> float:
+    def _back_off(self, row: LinkRow, trouble: Trouble, *, is_retry: bool = False) -> float:
         if not trouble.weight:
-            self._hosts.answered(row.host)
+            self._frontier.served(row)
             return 0.0
-        weight = trouble.weight * (_REPEATED_TRY if row.tries else 1)
-        return max(self._hosts.failed(row.host, trouble.cause, weight), trouble.retry_after)
+        self._hosts.failed(row.host)
+        rest = self._health.failed(row.url, trouble.weight, is_retry=is_retry)
+        return max(rest, trouble.retry_after)
 
     def _fall_back_to_http(self, attempt: Attempt, cause: BaseException | Response) -> bool:
         if isinstance(cause, Response) or not attempt.row.flags & Flag.GUESSED_SCHEME:
             return False
-        self._redirect(attempt, attempt.row.url.replace("https://", "http://", 1))
+        url = attempt.row.url.replace("https://", "http://", 1)
+        self._redirect(attempt, url, status=Status.REFUSED)  # https may work another time
         return True
 
-    def _redirect(self, attempt: Attempt, target: str, request: Request | None = None) -> None:
+    def _redirect(
+        self,
+        attempt: Attempt,
+        target: str,
+        request: Request | None = None,
+        status: Status = Status.DONE,
+    ) -> None:
         row, url = attempt.row, resolve("", target)
         most = _MAX_SELF_REDIRECTS if url == row.url else self._job.options["REDIRECT_MAX_TIMES"]
         if url is None or row.hops >= most:
@@ -136,7 +148,9 @@ class Attempts:
         self._close(attempt)
         attempt.result = Result(Outcome.REDIRECT, url, fetched_at=_now())
         row = row._replace(request=follow_redirect(row, url, request))
-        self._frontier.redirect(row, url, attempt.result, sent=attempt.sent)
+        self._frontier.redirect(row, url, attempt.result, sent=attempt.sent, status=status)
+        if row.flags & Flag.SEED and not self._frontier.scope.admits(url):
+            self.lost_seeds[row.url] = f"it leads to {url}, out of scope"
         self._announce(attempt)
 
     def _refuse(self, attempt: Attempt, cause: str, pause: float = 0.0) -> None:
@@ -174,6 +188,8 @@ class Attempts:
     def _announce(self, attempt: Attempt) -> None:
         self._job.learner.step()
         result = attempt.result
+        if attempt.row.flags & Flag.SEED and result.outcome in (Outcome.ERROR, Outcome.REFUSED):
+            self.lost_seeds[attempt.row.url] = result.detail
         self._job.crawler.signals.send_catch_log(
             focus_signals.fetch_completed,
             url=attempt.row.url,
@@ -192,7 +208,7 @@ class Attempts:
         if (attempt := attempt_of(request)) and attempt.response is None:
             request.meta["focus_absorbed"] = True
             with self._job.failing_on_error():
-                self._hosts.answered(attempt.row.host)
+                self._frontier.served(attempt.row)
                 self._redirect(attempt, request.url, request)
 
     def _on_scraped(self, item: Any, response: Any) -> None:

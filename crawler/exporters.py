@@ -1,11 +1,11 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""Feed formats in which crawled text stays text."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
 from scrapy import Field
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -22,3 +22,12 @@ def as_cell(value: Any) -> Any:
 class SafeCsvItemExporter(CsvItemExporter):
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         return as_cell(field["serializer"](value) if "serializer" in field else value)
+
+
+class SafeXmlItemExporter(XmlItemExporter):
+    """Keys become element names, which a page's own JSON-LD must not get to choose."""
+
+    def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
+        if name in ("structured", "votes"):
+            return json.dumps(value)
+        return super().serialize_field(field, name, value)

@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,7 +23,6 @@ from crawler.frontier.intake import Result
 from crawler.frontier.learner import Learner
 from crawler.frontier.rows import Outcome
 from crawler.frontier.scope import Scope
-from crawler.inputs.lines import read_entries
 from crawler.log import keep_log_clean
 from crawler.networks import PrivateNetworks
 from crawler.opening import Opening
@@ -53,15 +54,13 @@ class Job:
             raise FocusError("The address guard needs Twisted: leave TWISTED_REACTOR_ENABLED on.")
         check_feeds(crawler.settings)
         self.private_networks = PrivateNetworks(options["FOCUS_ALLOW_PRIVATE"])
-        self._allowed = read_entries(options["FOCUS_ALLOWED_DOMAINS"])
-        self._denied = read_entries(options["FOCUS_DENY"])
-        Scope(self._allowed, self._denied)  # to refuse bad entries before anything is fetched
         opening = Opening(options, self.spider)
         self.store = store_for_crawl(options)
         with ExitStack() as stack:
             stack.callback(self.store.close)
-            self.model, self.seeds = opening.settle(self.store)
-            self._assemble()
+            with _interruptible():
+                self.model, self.seeds, scope = opening.settle(self.store)
+            self._assemble(scope)
             self.at_exit = stack.pop_all()
             """What is added here runs when the engine has stopped, while the store is open."""
         self._last_heartbeat = time.monotonic()
@@ -80,13 +79,9 @@ class Job:
             return job
         raise FocusError("The focused components need the add-on crawler.addon.FocusAddon.")
 
-    def _assemble(self) -> None:
+    def _assemble(self, scope: Scope) -> None:
         options = self.options
         self.judge = judge_for(self.model, options)
-        limits = options["DEPTH_LIMIT"], options["URLLENGTH_LIMIT"]
-        scope = Scope(self._allowed, self._denied, self.seeds.urls, *limits)
-        if self.seeds.urls and not any(map(scope.admits, self.seeds.urls)):
-            raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
         policy = make_policy(options.policy, self.model.filter)
         if weights := self.model.policies.get(options.policy.method):
             policy.load_weights(weights)
@@ -168,3 +163,13 @@ class Job:
             if self.failure is None:
                 logger.exception("The crawl cannot go on")
             self.fail(f"An unexpected error stopped the crawl: {error!r}.")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Scrapy answers Ctrl-C from the event loop, which does not turn while a model is trained."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGINT, earlier)
+        yield

@@ -4,9 +4,11 @@ from contextlib import ExitStack, closing
 
 from scrapy import Spider
 
+from crawler.frontier.scope import Scope
 from crawler.frontier.store import Store
 from crawler.frontier.succession import inherit
 from crawler.inputs.addresses import Address, read_addresses
+from crawler.inputs.lines import read_entries
 from crawler.log import say
 from crawler.options import Options
 from crawler.seeds import Seeds
@@ -22,6 +24,9 @@ class Opening:
 
     def __init__(self, options: Options, spider: Spider) -> None:
         self._options = options
+        self._lists = [
+            read_entries(options[name]) for name in ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY")
+        ]
         self._inputs = Inputs.read(options)
         if self._inputs and options["FOCUS_MODEL"]:
             raise FocusError(
@@ -34,7 +39,7 @@ class Opening:
         if self._inputs:
             self._addresses += self._inputs.seeds
 
-    def settle(self, store: Store) -> tuple[Model, Seeds]:
+    def settle(self, store: Store) -> tuple[Model, Seeds, Scope]:
         """Changes the store only once nothing is left to refuse."""
         options = self._options
         with ExitStack() as stack:
@@ -42,8 +47,7 @@ class Opening:
             if earlier is None and options["FOCUS_SINCE"]:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
             seeds = Seeds(self._addresses, Seeds.stored(earlier) if earlier else [])
-            if self._needs_seeds and not seeds.urls:
-                raise FocusError("The crawl needs a seed: add -a seeds=URL, or a file of URLs.")
+            scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
             policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
             same_policy = policy in (None, options.policy.method)
@@ -57,7 +61,17 @@ class Opening:
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker
                 model = self._continued(store)
-        return model, seeds
+        return model, seeds, scope
+
+    def _scope(self, seeds: Seeds) -> Scope:
+        if self._needs_seeds and not seeds.urls:
+            raise FocusError("The crawl needs a seed: add -a seeds=URL, or a file of URLs.")
+        allowed, denied = self._lists
+        limits = self._options["DEPTH_LIMIT"], self._options["URLLENGTH_LIMIT"]
+        scope = Scope(allowed, denied, seeds.urls, *limits)
+        if seeds.urls and not any(map(scope.admits, seeds.urls)):
+            raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
+        return scope
 
     def _new(self) -> Model:
         if self._given:

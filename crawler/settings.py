@@ -143,4 +143,7 @@ EXTENSIONS = {
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,
 }
-FEED_EXPORTERS = {"csv": "crawler.exporters.SafeCsvItemExporter"}
+FEED_EXPORTERS = {
+    "csv": "crawler.exporters.SafeCsvItemExporter",
+    "xml": "crawler.exporters.SafeXmlItemExporter",
+}

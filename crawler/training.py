@@ -63,7 +63,7 @@ class Inputs:
     def train(self, options: Options, progress: Callable[[str], None] | None = None) -> Model:
         documents = self.examples + self.counterexamples
         if progress and documents:
-            progress(f"Reading {len(documents):,} pages")
+            progress("Loading the given pages")
         documents = list(fetched(lambda: iter(documents), options.settings))
         model = Model.train(
             topic=self.topic,

@@ -13,7 +13,7 @@ from crawler.frontier.rows import Outcome
 class Trouble(NamedTuple):
     cause: str
     weight: float = 0.0
-    """How badly it reflects on the host. Six in a row, and the run gives the host up."""
+    """How badly it reflects on the host. Links that fail in a row give it up at a total of 6."""
     may_pass: bool = False
     """Whether another try may succeed."""
     retry_after: float = 0.0
@@ -57,10 +57,9 @@ def _of_status(response: Response, retry_codes: set[int]) -> Trouble:
     cause = f"HTTP {status}"
     if status in (429, 503) and (seconds := _retry_after(response)) is not None:
         return Trouble(cause, 0.5, may_pass=True, retry_after=seconds)
-    if status == 429 or status > 501:
-        return Trouble(cause, 1, may_pass=status in retry_codes)
-    # A plain 500 is more often one page's bug than the host's.
-    return Trouble(cause, 0.4 if status == 500 else 0, may_pass=status in retry_codes)
+    # A plain 500 is more often one page's bug than the server's.
+    weight = {429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0)
+    return Trouble(cause, weight, may_pass=status in retry_codes)
 
 
 def _retry_after(response: Response) -> float | None:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import ensure_awaitable
 
@@ -11,9 +13,21 @@ from crawler.frontier.rows import Part
 from crawler.items import item_from_bytes
 from crawler.job import Job
 from crawler.spiders.focused import FocusedSpider
+from models.errors import FocusError
 
 
 class ResumingFeedExporter(FeedExporter):
+    def __init__(self, crawler: Crawler) -> None:
+        try:
+            super().__init__(crawler)
+        except NotConfigured:
+            if feeds := crawler.settings.getdict("FEEDS"):
+                formats = ", ".join(str(options.get("format")) for options in feeds.values())
+                raise FocusError(
+                    f"Scrapy cannot write a feed: check its URI and format ({formats})."
+                ) from None
+            raise
+
     @property
     def _job(self) -> Job:
         return Job.of(self.crawler)

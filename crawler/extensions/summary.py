@@ -37,6 +37,9 @@ def summary(job: Job, tally: Tally, figures: Figures, reason: str) -> Iterator[s
     }
     if passed := [f"{label} {count:,}" for label, count in counts.items() if count]:
         yield f"Passed over: {', '.join(passed)}."
+    if lost := job.attempts.lost_seeds:
+        url, cause = next(iter(lost.items()))
+        yield f"{_count(len(lost), 'seed')} gave nothing, such as {url} ({cause})."
     if tally.needs_javascript:
         pages = _count(tally.needs_javascript, "page")
         yield f"{pages} seemed to need JavaScript, which this crawler does not run."

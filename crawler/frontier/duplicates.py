@@ -40,7 +40,7 @@ def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) ->
     bands = [own.sketch, *own.sketch[: _BANDS * _BAND_SIZE].reshape(_BANDS, -1)]
     names = [
         _identity(page),
-        *(f"{n} {band.tolist()}" for n, band in enumerate(bands) if band.all()),
+        *(f"{n} {band.tolist()}" for n, band in enumerate(bands) if band.any()),
     ]
     if own.sketch.any():
         names.append(f"{own.sketch.tolist()} {own.title}")

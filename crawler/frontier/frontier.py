@@ -1,5 +1,6 @@
 """A job's links from first sight to the end of their fetch."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.duplicates import original_of
+from crawler.frontier.health import Health
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.intake import Intake, Result
 from crawler.frontier.options import FrontierOptions
@@ -29,25 +31,30 @@ class Frontier:
         if not policy.patient or not (options.budget or options.target):
             options = replace(options, patience=0.0)  # waiting would save nothing
         self.hosts = hosts
+        self.health = Health(hosts.politeness.backoff)
         self.scope = scope
         self.queue = Queue(store, policy, options.shortlist_size)
         self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
         self._store = store
         self._options = options
-        self._traps = Traps(options.trap_limit)
+        self._retry_interval = hosts.politeness.max_pause
+        self._retry_at = hosts.clock() + self._retry_interval
+        self._traps = Traps(options.trap_limit, json.loads(store.load("traps") or "[]"))
         self._intake = Intake(store, policy, scope, self._traps)
 
     def open(self) -> None:
         """Take up what earlier runs left. What they set aside gets another look."""
         store = self._store
         is_first = store.heartbeat()  # a worker that joins others begins no new run
-        signature = f"{self.scope.signature()} {self._options.site_max}".encode()
+        limits = self._options.site_max, self._options.trap_limit
+        signature = f"{self.scope.signature()} {limits}".encode()
         if store.load("scope") != signature:
             store.revive(Status.OUT_OF_SCOPE)
+            store.revive(Status.TRAPPED)
             store.save({"scope": signature})
         if is_first:
-            for status in (Status.REFUSED, Status.TRAPPED, Status.UNREACHABLE):
-                store.revive(status)
+            store.revive(Status.REFUSED)
+            store.revive(Status.UNREACHABLE)
         self.queue.fill()
 
     def add(self, rows: Sequence[LinkRow]) -> int:
@@ -68,11 +75,12 @@ class Frontier:
         """Mark a judged page as a duplicate or as stale, if it is."""
         assert result.page is not None
         shingles = Shingles(result.page.text)
-        result.stale = self._traps.is_stale(row.url, shingles)
         if result.outcome is Outcome.PAGE and (
             original := original_of(result.page, shingles, result.relevant, self._store)
         ):
             result.outcome, result.detail = Outcome.DUPLICATE, original
+        name = result.page.title if result.found else ""
+        result.stale = self._traps.is_stale(row.url, shingles, name)
 
     def complete(
         self, row: LinkRow, result: Result, *, status: Status = Status.DONE, pause: float = 0.0
@@ -85,13 +93,13 @@ class Frontier:
             row = row._replace(evidence=b"", reward=result.earned)
         if not self._end(Ending(row, True, pause, entry_of(row, result), parts, links)):
             return False
-        duplicate = result.outcome is Outcome.DUPLICATE
         if result.page:
-            for group in self._traps.note(row, stale=result.stale, duplicate=duplicate):
-                self.queue.revive(Status.TRAPPED, group)
+            self._note_for_traps(row, result)
         return True
 
-    def redirect(self, row: LinkRow, url: str, result: Result, *, sent: bool = True) -> None:
+    def redirect(
+        self, row: LinkRow, url: str, result: Result, *, sent: bool, status: Status
+    ) -> None:
         """Let the target of a redirect take the link's place."""
         key = url_key(url)
         known = self._store.lookup([key]).get(key, row._replace(flags=0))
@@ -101,8 +109,8 @@ class Frontier:
         if key == row.key:  # a site may redirect just to add a session id
             self._end(Ending(target, sent))
             return
-        done = row._replace(status=Status.DONE.value, evidence=b"")
-        self._end(Ending(done, sent, fetch=entry_of(row, result), links=[target]))
+        left = row._replace(status=status.value, evidence=b"")
+        self._end(Ending(left, sent, fetch=entry_of(row, result), links=[target]))
 
     def put_back(self, row: LinkRow, *, sent: bool, pause: float = 0.0) -> None:
         """Let a link wait again, after its host's delay."""
@@ -112,14 +120,32 @@ class Frontier:
         self, row: LinkRow, result: Result, *, sent: bool = False, pause: float = 0.0
     ) -> None:
         """Set a link aside for a later look, and learn nothing from it."""
-        status = Status.UNREACHABLE if self.hosts.given_up(row.host) else Status.REFUSED
+        status = Status.UNREACHABLE if self.health.is_given_up(row.url) else Status.REFUSED
         parked = row._replace(status=status.value)
         self._end(Ending(parked, sent, pause, entry_of(row, result)), contacted=sent)
 
+    def served(self, row: LinkRow) -> None:
+        """The link's server has answered, so retries that waited for that may go."""
+        self.hosts.answered(row.host)
+        if deferred := self.health.served(row.url):
+            self._store.add(deferred)
+            self.queue.offer(deferred, rescore=True)
+
     def retry_hosts(self) -> None:
         """Call this now and then: an outage of minutes should not cost a long crawl a host."""
-        if self.hosts.forgive():
-            self.queue.revive(Status.UNREACHABLE)
+        if self.hosts.clock() >= self._retry_at:
+            self._retry_interval *= 2
+            self._retry_at = self.hosts.clock() + self._retry_interval
+            if self.health.forgive() or self.dispatcher.parked[Status.UNREACHABLE]:
+                self.queue.revive(Status.UNREACHABLE)
+
+    def _note_for_traps(self, row: LinkRow, result: Result) -> None:
+        duplicate = result.outcome is Outcome.DUPLICATE
+        if changed := self._traps.note(row, stale=result.stale, duplicate=duplicate):
+            self._store.save({"traps": json.dumps(self._traps.closed()).encode()})
+        for group in changed:
+            if not self._traps.is_closed(group):
+                self.queue.revive(Status.TRAPPED, group)
 
     def _end(self, ending: Ending, *, contacted: bool = True) -> bool:
         pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
@@ -135,9 +161,9 @@ class Frontier:
     def _reason_to_park(self, row: LinkRow) -> Status | None:
         if not self.scope.admits(row.url, row.depth):
             return Status.OUT_OF_SCOPE
-        if self.hosts.given_up(row.host):
+        if self.health.is_given_up(row.url) or self.hosts.is_away(row.host):
             return Status.UNREACHABLE
-        if not row.urgent and self._traps.is_closed(row.trap_group):
+        if not row.urgent and self._traps.holds(row):
             return Status.TRAPPED
         return None
 

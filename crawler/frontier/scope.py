@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from string import punctuation
+from urllib.parse import quote
 
 from models.errors import FocusError
 from models.page.urls import host_of, resolve, site_of
@@ -17,6 +19,11 @@ _NOT_PAGE_EXTENSIONS = frozenset(_NOT_PAGES.split())
 # Pages are called Node.js and File:Robin.jpg too; their headers will tell.
 _MAY_BE_PAGE = re.compile(r"/wiki/|/blob/")
 _DOMAIN = re.compile(r"(?:\*?\.)?([^\s/*?=]+)")
+# A bare word, or a name that ends as a file's does, is no domain of the open web.
+_PATH_LIKE = re.compile(
+    rf"^[^.]*$|\.(?:php|aspx?|jsp|cgi|s?html?|xml|{'|'.join(sorted(_NOT_PAGE_EXTENSIONS))})$",
+    re.IGNORECASE,
+)
 
 
 def looks_like_page(url: str) -> bool:
@@ -75,14 +82,15 @@ class Scope:
                 self._patterns.append(re.compile(entry[3:]))
             except re.error as error:
                 raise FocusError(f"FOCUS_DENY has a bad pattern, {entry!r}: {error}.") from None
-        elif _DOMAIN.fullmatch(entry) and (host := _host(entry)):
+            return
+        host = _host(entry) if _DOMAIN.fullmatch(entry) else None
+        if host:
             self._denied.add(host)
-            if entry[0] in "*.":  # *.php is spelled like *.ru, so it ends a host or a path
-                self._patterns.append(re.compile(rf"\.{re.escape(host)}(?:\?|$)", re.IGNORECASE))
-        else:
-            self._patterns.append(
-                re.compile(".*".join(map(re.escape, entry.strip("*").split("*"))))
-            )
+        if not host or _PATH_LIKE.search(entry):
+            pieces = [
+                re.escape(quote(piece, safe=punctuation)) for piece in entry.strip("*").split("*")
+            ]
+            self._patterns.append(re.compile(".*".join(pieces)))
 
 
 def _host(entry: str) -> str | None:

@@ -20,6 +20,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _FILE_ENDINGS = {"txt", "csv", "tsv", "json", "jsonl", "jl", "html", "htm", "xml", "xlsx", "list"}
+_FILE_ENDINGS |= {"lst", "urls", "xls", "dat", "text"}
 # A comma inside a URL stays; one before the next address separates.
 _BETWEEN = re.compile(
     r"""[,;]*\s+[,;]*|[,;]+(?=["'<]?(?:\w+://|[\w.-]+\.(?!html?\b|php\b|aspx?\b)[a-z]{2,}\b"""
@@ -31,6 +32,8 @@ _COLUMN_NAMES = (
     r"(?:seed|start|page)s?(?: ?urls?)?",
     r"links?|(?:web ?)?(?:address|site)|home ?page|domain|.*\burls?\b.*",
 )
+_MISTYPED = re.compile(r"h?t+ps?[:/]|www\.", re.IGNORECASE)
+_CUT_BY_A_SPACE = re.compile(r"https?://\S+/[^\s./]+(?: [^\s./:]+)+\.(?:s?html?|php|aspx?)")
 _MAX_TITLE_LINES = 6
 
 
@@ -65,11 +68,13 @@ def addresses_in(path: Path) -> list[Address]:
     ]
     found: list[Address] = []
     for position, (number, words) in enumerate(numbered):
+        if len(words) > 1 and _CUT_BY_A_SPACE.fullmatch(whole := " ".join(words)):
+            words = [whole]
         addresses = [word for word in words if _looks_like_address(word)]
         # Beside prose, only an address with a scheme or in first place is meant as one.
         addresses = [w for w in addresses if addresses == words or w == words[0] or "://" in w]
         is_title = not (found or table) and position < min(_MAX_TITLE_LINES, len(numbered) - 1)
-        if not addresses and not is_title:
+        if not addresses and (not is_title or _MISTYPED.match(" ".join(words))):
             addresses = [" ".join(words)]
         found += [_parse(word, f"{path}, line {number}: ") for word in addresses]
     if not found:
@@ -113,7 +118,7 @@ def _parse(word: str, where: str = "") -> Address:
 
 
 def _shown(text: str) -> str:
-    return repr(re.sub(r"(?<=//)[^/\s]*@", "", text)[:100])
+    return repr(re.sub(r"(?:^|(?<=//))[^/\s]*:[^/\s]*@", "", text)[:100])
 
 
 def _column(text: Sequence[str], path: Path) -> list[Row] | None:
@@ -123,8 +128,10 @@ def _column(text: Sequence[str], path: Path) -> list[Row] | None:
     start = next((n for n, (_, cells) in enumerate(table) if any(map(_is_cell, cells))), len(table))
     titles, data = table[:start], table[start:]
     header = titles[-1][1] if titles else []
+    is_named_table = path.suffix.lower() in (".csv", ".tsv")
     counts = Counter(n for _, cells in data for n, cell in enumerate(cells) if _is_cell(cell))
-    if not counts or (len(header) < 2 and not _is_headerless_table(data)):
+    is_headed = len(header) > 1 and (is_named_table or any(map(_is_column_name, header)))
+    if not counts or not (is_headed or _is_headerless_table(data, is_named_table)):
         return None
     index = _choose(header, data, counts, f"{path}, line {(titles or data)[-1][0]}")
     return [
@@ -138,12 +145,23 @@ def _is_cell(cell: str) -> bool:
     return _looks_like_address(cell.strip("'<>"))
 
 
-def _is_headerless_table(data: list[Row]) -> bool:
+def _is_column_name(cell: str) -> bool:
+    return any(re.fullmatch(pattern, files.column_name(cell)) for pattern in _COLUMN_NAMES)
+
+
+def _is_headerless_table(data: list[Row], is_named_table: bool) -> bool:
     """Not so if every cell is a URL, or if the delimiter only happens to stand inside URLs."""
     others = [cell for _, cells in data for cell in cells if cell and not _is_cell(cell)]
-    is_regular = sum(len(cells) > 1 for _, cells in data) > max(len(data) / 2, 1)
+    is_regular = sum(len(cells) > 1 for _, cells in data) > max(len(data) / 2, not is_named_table)
     has_words = any(" " in cell for cell in others)
-    has_labels = any(not re.search(r"[/=&]|\.[a-z]+$", cell) for cell in others)
+    has_labels = is_named_table and any(
+        not re.search(r"^_|[/=&]|\.[a-z]+$", cell) for cell in others
+    )
+    has_labels |= (
+        len(data) > 1
+        and bool(others)
+        and all(re.fullmatch(r"[^\W_][\w-]*", cell) for cell in others)
+    )
     starts_late = any(len(cells) > 1 and not _is_cell(cells[0]) for _, cells in data)
     return starts_late or (is_regular and (has_words or has_labels))
 

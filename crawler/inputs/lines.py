@@ -8,8 +8,7 @@ from crawler.inputs import files
 from models.errors import FocusError
 
 _COLUMN_NAME = re.compile(
-    r"(?:(?:example|object|allowed|denied) ?)?"
-    r"(?:text|line|object|example|sentence|domain|site|host|pattern)s?"
+    r"(?:[^\W\d]+ ?)??(?:text|line|object|example|sentence|domain|pattern)s?|sites?|hosts?"
 )
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
 _NOISE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")  # colour codes and control characters
@@ -21,7 +20,7 @@ def read_lines(path: Path) -> list[str]:
     text = list(files.lines(path))
     entries = _named_column(text, path)
     if entries is None and path.suffix.lower() in (".csv", ".tsv"):
-        entries = _wordiest_column(text, path)
+        entries = _without_header(_wordiest_column(text, path) or _plain_lines(text))
     if entries is None:
         entries = _plain_lines(text)
     if tidy := [" ".join(words) for entry in entries if (words := _NOISE.sub(" ", entry).split())]:
@@ -60,21 +59,25 @@ def _named_column(text: Sequence[str], path: Path) -> list[str] | None:
 def _wordiest_column(text: Sequence[str], path: Path) -> list[str] | None:
     for delimiter in files.DELIMITERS:
         table = [cells for _, cells in files.rows(text, delimiter, path)]
-        widths = {len(cells) for cells in table}
-        if len(widths) == 1 and widths != {1}:
+        if len(table) > 3 and len(table[0]) == 1:  # a title
+            del table[0]
+        if len({len(cells) for cells in table}) == 1 and len(table[0]) > 1:
             columns = map(list, zip(*table, strict=True))
-            column = max(columns, key=lambda cells: sum(len(cell.split()) for cell in set(cells)))
-            # One word above rows of several is the column's name.
-            is_headed = " " not in column[0] and all(" " in cell for cell in column[1:3])
-            return column[is_headed:]
+            return max(columns, key=lambda cells: sum(len(cell.split()) for cell in set(cells)))
     return None
+
+
+def _without_header(column: list[str]) -> list[str]:
+    """In a table, one word above rows of several is the column's name."""
+    is_headed = len(column) > 2 and column[0].isalpha() and all(" " in cell for cell in column[1:3])
+    return column[is_headed:]
 
 
 def _plain_lines(text: Sequence[str]) -> list[str]:
     numbers = [number for number, line in enumerate(text) if not files.is_remark(line)]
     entries = [_unquoted(text[number].strip()) for number in numbers]
     for position, entry in enumerate(entries[:_MAX_TITLE_LINES]):
-        if _is_column_name(entry):
+        if _is_column_name(entry) and (position == 0 or " " not in entry):
             return entries[position + 1 :]
     if len(entries) > 3:
         is_set_apart = not text[numbers[0] + 1].strip() and numbers[-1] - numbers[1] < len(entries)

@@ -77,7 +77,7 @@ class RobotsMiddleware(JobComponent):
         parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
         delay = float((parser and parser.crawl_delay(self._agent)) or 0)
         hosts, host = self.job.frontier.hosts, host_of(f"{origin}/")
-        hosts.set_crawl_delay(host, delay if 0 < delay < math.inf else 0)
+        hosts.set_crawl_delay(host, origin, delay if 0 < delay < math.inf else 0)
         hosts.answered(host)
         with self.job.failing_on_error():
             self._add_sitemaps(body, origin)

@@ -39,7 +39,7 @@ class SegmentMiddleware(JobComponent):
         job.crawler.signals.connect(self._cut_off_other_types, signals.headers_received)
 
     def process_request(self, request: Request) -> None:
-        if (attempt := attempt_of(request)) and attempt.row.flags & Flag.SITEMAP:
+        if (attempt := attempt_of(request)) and _is_sitemap(attempt.row):
             request.meta.setdefault("download_maxsize", MAX_BYTES)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -111,6 +111,11 @@ def _header(headers: Headers, name: str) -> str:
 
 def _media_type(headers: Headers) -> str:
     return re.split("[;,]", _header(headers, "Content-Type"))[0].strip().lower()[:80]
+
+
+def _is_sitemap(row: LinkRow) -> bool:
+    is_named_so = row.flags & Flag.SEED and row.url.endswith((".xml", ".xml.gz"))
+    return bool(row.flags & Flag.SITEMAP or is_named_so)
 
 
 def _may_be_listing(row: LinkRow, media_type: str) -> bool:

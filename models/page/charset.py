@@ -48,8 +48,8 @@ def legacy_encoding(data: bytes, *, western_stated: bool = False) -> str:
     from charset_normalizer import from_bytes  # rarely needed, and slow to import
 
     runs = _HIGH_RUN.findall(data)
-    # Western text has an accent here and there; other scripts have whole words of such bytes.
-    is_sparse = sum(map(len, runs)) < 1.5 * len(runs)
+    # Western text has an accent or two in a word; other scripts have whole words of such bytes.
+    is_sparse = sum(len(run) for run in runs if len(run) > 2) < 0.2 * sum(map(len, runs))
     if is_sparse and (western_stated or len(runs) < 20):
         return _WESTERN
     telling = [piece for piece in re.split(rb"[<>\n]", data) if not piece.isascii()]

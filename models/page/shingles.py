@@ -52,13 +52,13 @@ class Shingles:
         sketch[runs % SKETCH_SIZE] = (runs >> 8) % 65_535 + 1
         return sketch
 
-    def phrases(self) -> Hashes:
-        """The distinct three-word runs within lines, with all dates read as one.
+    def phrases(self, length: int = 3) -> Hashes:
+        """The distinct runs of words within lines, with all dates read as one.
 
         Sorting a list, filtering it or turning a calendar's page gives no new phrases.
         """
         at = np.searchsorted(_DATE_WORDS, self._words).clip(max=len(_DATE_WORDS) - 1)
-        runs = np.sort(_runs(np.where(_DATE_WORDS[at] == self._words, 1, self._words), 3))
+        runs = np.sort(_runs(np.where(_DATE_WORDS[at] == self._words, 1, self._words), length))
         return runs.compress(np.diff(runs, prepend=np.uint64(0)) != 0)
 
 

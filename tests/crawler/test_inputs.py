@@ -23,7 +23,7 @@ def saved_tables(draw, name, cells):
     before, after = draw(st.booleans()), draw(st.booleans())
     rows = [[name], *([cell] for cell in cells)]
     rows = [
-        ["id" if not n else n] * before + row + ["note" if not n else "see d.test"] * after
+        [n or "id"] * before + row + ["note" if not n else "see d.test"] * after
         for n, row in enumerate(rows)
     ]
     if draw(st.booleans()):
@@ -103,6 +103,37 @@ def test_lists_of_seeds(content):
     assert reading(seeds, content, "seeds.txt") == URLS
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "paths"),
+    [
+        (
+            "s.txt",
+            "http://a.test/Paris,_Texas\nhttp://a.test/Athens,_Ohio",
+            ["Paris,_Texas", "Athens,_Ohio"],
+        ),
+        ("s.txt", "Birds, mostly\nhttp://a.test/x,y\nhttp://a.test/z", ["x,y", "z"]),
+        ("s.txt", "http://a.test/my page.html", ["my%20page.html"]),
+        ("s.txt", "http://a.test/x;Birds\nhttp://a.test/y;Nests", ["x", "y"]),
+        ("s.csv", "http://a.test/x,Birds", ["x"]),
+    ],
+)
+def test_commas_and_spaces_inside_and_beside_urls(name, content, paths):
+    assert reading(seeds, content, name) == [f"http://a.test/{path}" for path in paths]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ingredient\n{0}\n{1}\n{2}",
+        "ingredient line,n\n{0},1\n{1},2\n{2},3",
+        "Mine\nfood;n\n{0};1\n{1};2\n{2};3",
+    ],
+)
+def test_object_lines_lose_their_header_whatever_its_name(content):
+    lines = ["2 cups flour", "1 tsp salt", "3 large eggs"]
+    assert reading(read_lines, content.format(*lines)) == lines
+
+
 def test_typed_seeds_may_lack_a_scheme_or_shout():
     first, second = read_addresses(["Example.ORG/Birds, HTTP://ann:word@B.TEST"])
     assert (first.url, first.guessed_scheme) == ("https://example.org/Birds", True)
@@ -115,6 +146,7 @@ def test_typed_seeds_may_lack_a_scheme_or_shout():
         ("http://a.test\nnot a url", "line 2: 'not a url' is not"),
         ("http://a.test\nftp://ann:word@b.test", "line 2: 'ftp://b.test' is not"),
         ("from,to\nhttp://a.test,http://b.test", "line 1: several columns"),
+        ("http//a.test\nhttp://b.test", "line 1: .* is not"),
         ("# nothing", "holds no URL"),
         (b"PK\x03\x04\x14\x00\x06\x00\x08\x00", "not a text file"),
     ],

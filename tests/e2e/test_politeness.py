@@ -9,7 +9,8 @@ EVERYTHING = {"FOCUS_FILTER": "off", "FOCUS_BACKOFF": 0.05}
 
 
 def test_no_forbidden_request_slips_out_while_robots_txt_loads(serve, crawl):
-    rules = "\ufeffUser-agent: *\nDisallow: /\n\nUser-agent: focused-crawler\nDisallow: /secret\nAllow: /secret/open"
+    rules = "\ufeffUser-agent: *\nDisallow: /\n\n"
+    rules += "User-agent: focused-crawler\nDisallow: /secret\nAllow: /secret/open"
     pages = {"/robots.txt": redirect("/x/robots.txt"), "/x/robots.txt": Answer(rules, seconds=0.5)}
     pages["/jump"] = redirect("/secret/behind")
     web = serve(pages, lambda path: page("birds", path))
@@ -71,27 +72,47 @@ def test_retry_after_pauses_that_host_alone_and_the_page_is_tried_again(serve, c
 
 
 def test_a_dead_host_is_given_up_but_a_few_broken_pages_do_not_end_a_live_one(serve, crawl):
-    links = [f"{B}/{n}" for n in range(100)] + [f"/broken/{n}" for n in range(4)] + ["/last"]
+    links = [f"{B}/{n}" for n in range(100)] + [f"/broken/{n}" for n in range(9)]
+    links += ["https://a.test/", "/last"]
 
     def answer(url):
         if not url.endswith("robots.txt"):
-            return Answer(status=502 if url.startswith(B) else 500)
+            return Answer(status=502)
         return None
 
     web = serve({f"{A}/": page("birds", 0, links), f"{A}/last": page("birds", 1)}, answer)
     run = crawl(proxy=web, seeds=A, FOCUS_POLICY="breadth", **EVERYTHING | {"FOCUS_BACKOFF": 0.02})
     assert run.paths == ["/", "/last"]
     assert sum(url.startswith(B) for url in web.fetched) < 20
-    assert web.gaps(B)[-1] > 4 * 0.02
+    assert web.gaps(B)[-1] > 3 * 0.02
     assert "links on dead hosts" in run.err
 
 
 def test_a_host_that_was_given_up_gets_another_try_while_the_crawl_lasts(serve, crawl):
-    outage = {f"{B}/robots.txt": [*4 * [Answer(status=503)], ""]}
+    outage = {f"{B}/robots.txt": [*5 * [Answer(status=503)], ""]}
     web = serve(site(25, A) | site(3, B) | outage, latency=0.1)
     run = crawl(proxy=web, seeds=f"{A},{B}", FOCUS_MAX_PAUSE=1, FOCUS_BACKOFF=0, FOCUS_FILTER="off")
     assert "refused 1" in run.err
     assert len(run.items) == 28
+
+
+def test_retries_that_waited_out_an_outage_go_when_the_host_answers_again(serve, crawl):
+    pages = site(9, fan=9)
+    outage = [Answer(status=503)] * 9
+
+    def answer(path):
+        return outage.pop() if outage and path not in ("/", "/robots.txt") else pages.get(path)
+
+    web = serve(fallback=answer)
+    run = crawl(seeds=web.url, FOCUS_POLICY="breadth", **EVERYTHING)
+    assert len(run.items) == 7  # the first two links used up their tries
+
+
+def test_a_pause_longer_than_the_crawl_waits_sets_the_host_aside(serve, crawl):
+    away = {f"{B}/": Answer(status=429, headers={"Retry-After": "86400"})}
+    web = serve(site(3, A) | away)
+    assert len(crawl(proxy=web, seeds=f"{A},{B},{B}/other", **EVERYTHING).items) == 3
+    assert sum(url.startswith(B) for url in web.fetched) == 1
 
 
 def robots_site():

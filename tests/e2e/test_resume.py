@@ -51,7 +51,8 @@ def test_twenty_kills_lose_no_page_and_repeat_only_those_in_flight(serve, tmp_pa
 
 
 def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):
-    web = serve(site(30))
+    json_ld = '<script type="application/ld+json">{"@type": "Article"}</script>'
+    web = serve({path: html + json_ld for path, html in site(30).items()})
     job = {"JOBDIR": tmp_path / "job", **EVERYTHING}
     assert len(crawl(seeds=web.url, FOCUS_BUDGET=10, feed="pages.jsonl", **job).items) == 10
     feeds = [word for kind in ("json", "csv", "xml") for word in ("-O", tmp_path / f"all.{kind}")]

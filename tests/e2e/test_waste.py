@@ -1,5 +1,6 @@
 import gzip
 import random
+from collections import Counter
 from urllib.parse import urlsplit
 
 from tests.support.pages import page, text
@@ -55,18 +56,31 @@ def endless(path):
     return None
 
 
-def test_traps_cost_little_while_a_long_list_is_followed_to_its_end(serve, crawl):
-    entrances = ["/calendar/24300", "/facets/?", "/growing/", "/list/0", "/dull/0"]
+def test_traps_cost_little_while_a_long_list_is_followed_to_its_end(serve, crawl, tmp_path):
+    entrances = ["/calendar/24300", "/facets/?", "/growing/", "/list/0", "/dull/0", "/index?page=0"]
     pages = {"/": page("birds", 0, entrances + [f"/missing/{n}" for n in range(200)])}
     for n in range(120):
         pages[f"/list/{n}"] = page("birds", f"list {n}", [f"/list/{n + 1}"])
     for n in range(45):
         pages[f"/dull/{n}"] = f'<a href="/item/{n}">item</a> <a href="/dull/{n + 1}">next</a>'
         pages[f"/item/{n}"] = page("birds", f"item {n}")
+        name = "".join(random.Random(n).choices("abcdefghijklmnop", k=8))
+        first_page = '<link rel="canonical" href="/index?page=0">'
+        pages[f"/index?page={n}"] = (
+            f'{first_page}<a href="/kind/{name}">it</a> <a href="?page={n + 1}">on</a>'
+        )
+        pages[f"/kind/{name}"] = (
+            f"<title>{name}</title><h1>{name}</h1>{text('birds', 'shared', 20)}"
+        )
     web = serve(pages, endless)
-    crawl(seeds=web.url, FOCUS_BUDGET=2000)
+    options = {"seeds": web.url, "FOCUS_BUDGET": 2000, "JOBDIR": tmp_path / "job", **EVERYTHING}
+    crawl(**options)
     assert set(pages) <= set(web.fetched)
-    assert len(web.fetched) < len(pages) + 150
+    wasted = Counter(path.split("/")[1] for path in web.fetched if path not in pages)
+    assert max(wasted.values()) < 100, wasted
+    web.hits.clear()
+    crawl(**options)
+    assert web.fetched == []
 
 
 def test_files_are_skipped_by_extension_or_cut_off_at_their_headers(serve, crawl):
@@ -92,7 +106,7 @@ def test_sitemaps_and_feeds_fill_the_frontier(serve, crawl):
     index = (
         f"<sitemapindex {space}><sitemap><loc>{web.url}/map.xml.gz</loc></sitemap></sitemapindex>"
     )
-    rss = f"<rss><channel><item><title>Birds</title><link>{web.url}/from-rss</link></item></channel></rss>"
+    rss = "<rss><item><title>Birds</title><link>/from-rss</link></item></rss>"
     atom = (
         '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/from-atom"/></entry></feed>'
     )

@@ -27,5 +27,10 @@ def test_the_meta_tag_beats_a_servers_default():
     assert decode_html(html.encode("iso-8859-2"), "iso-8859-1") == html
 
 
+def test_stated_western_text_with_double_accents_stays_western():
+    html = "<p>Informação da população: não há ação nem situação.</p>" * 9
+    assert decode_html(html.encode("cp1252"), "windows-1252") == html
+
+
 def test_one_stray_byte_does_not_spoil_utf8():
     assert decode_html(GERMAN.encode() + b"\xff").startswith(GERMAN)
