@@ -103,19 +103,27 @@ def cost(work: Path) -> None:
 def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
     """Every stage on, over a generated web: a tenth of the pages against all of them."""
     (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(100)))
+    # A machine's speed drifts, so the small crawl runs before the large one and after it.
+    runs = [
+        ("before", pages // 10),
+        ("large", pages),
+        ("large", pages + 20),
+        ("after", pages // 10),
+    ]
     with generated_web.serving(hosts) as proxy:
-        small, large, resumed = (
+        before, large, resumed, after = (
             run_focused(work, proxy, job, objects=INGREDIENTS, FOCUS_BUDGET=budget)
-            for job, budget in (("small", pages // 10), ("large", pages), ("large", pages + 20))
+            for job, budget in runs
         )
     with closing(sqlite3.connect(work / "large/job.sqlite")) as database:
         links, asked, found = database.execute(
             "SELECT (SELECT count(*) FROM links), (SELECT count(*) FROM hosts), found FROM totals"
         ).fetchone()
     size = (work / "large/job.sqlite").stat().st_size / 1e9
-    for crawl in (small, large):
+    for crawl in (before, large, after):
         print(f"{crawl.pages:,} pages: {crawl.ms_a_page:.2f} ms a page, {crawl.megabytes:.0f} MB")
-    print(f"ratio {large.ms_a_page / small.ms_a_page:.2f}; {links:,} links, {asked:,} hosts asked")
+    ratio = 2 * large.ms_a_page / (before.ms_a_page + after.ms_a_page)
+    print(f"ratio {ratio:.2f}; {links:,} links, {asked:,} hosts asked")
     print(
         f"resuming {size:.1f} GB with {found:,} results: {resumed.wall:.1f} s, CPU {resumed.cpu:.1f}"
     )
