@@ -1,6 +1,7 @@
 """The fetched pages as `yafc` sees them: bags of words, joined by their links."""
 
 from collections import Counter
+from math import ceil
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -45,7 +46,7 @@ class Document(NamedTuple):
         common = Counter(word[:30] for word in stems(text)).most_common(MAX_WORDS)
         record["words"][0, : len(common)] = [crc32(word.encode()) for word, _ in common]
         record["counts"][0, : len(common)] = [min(count, 255) for _, count in common]
-        links = visit.link_keys[:: 1 + len(visit.link_keys) // (MAX_LINKS + 1)]
+        links = visit.link_keys[:: max(ceil(len(visit.link_keys) / MAX_LINKS), 1)]
         record["links"][0, : len(links)] = links & 0xFFFFFFFF
         return cls(record, [word for word, _ in common])
 

@@ -85,5 +85,13 @@ def test_corpus_keeps_only_the_latest_pages(earlier_visits):
     assert sorted(corpus.pages["key"]) == sorted(record["key"][0] for record in records[-5:])
 
 
+@pytest.mark.parametrize("count", [0, 128, 129, 256, 257, 385, 386])
+def test_document_keeps_a_bounded_sample_of_any_number_of_links(count):
+    web = Web()
+    web.add("", [f"p{n}" for n in range(count)])
+    document = Document.of(Crawl(web, policy_for("breadth")).run(1).visits[0])
+    assert min(count, 64) <= (document.record["links"] > 0).sum() <= min(count, 128)
+
+
 def test_yafc_caps_the_frontier_as_on_the_slides():
     assert policy_for("yafc").frontier_cap == 5_000
