@@ -39,7 +39,8 @@ def labels_of(memory: Memory, has_phrase: bool) -> Labels:
     positive = memory.rows(Kind.EXAMPLE, Kind.MARKED_RIGHT)
     negative = memory.rows(Kind.COUNTEREXAMPLE, Kind.MARKED_WRONG)
     unknown = suspects = memory.rows(Kind.ACCEPTED, Kind.REJECTED)
-    given = min(len(positive) / _ENOUGH_EXAMPLES, 1) if has_phrase else 1
+    # Marked pages are the hard cases, and cannot take the place of the stand-ins.
+    given = min(len(memory.rows(Kind.EXAMPLE)) / _ENOUGH_EXAMPLES, 1) if has_phrase else 1
     if given < 1:
         positive = np.r_[positive, _best_matches(memory, unknown)]
         unknown = np.setdiff1d(unknown, positive)
