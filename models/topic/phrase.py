@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,11 +18,19 @@ PHRASE_CUT = 0.2
 """The evidence from which a page counts as a match."""
 
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
+# "Pages about birds" is about birds.
+_MEDIUM = re.compile(
+    r"\b(?:(?:web|home) ?)?(?:pages|articles|(?<=web)sites) (?=about|on|of|for|with|that)",
+    re.IGNORECASE,
+)
 # How sure a word in each place, or a body full of it, makes us that the page is about it.
 _TITLE, _LEAD, _PATH, _BODY = 0.6, 0.4, 0.4, 0.8
 _HALF_FULL = 1 / 1_200
 """Mentions for each character at which a body counts as half full of a word."""
 _SHORT_BODY = 600
+_LINES = 1_000
+_STRAY_LINKS = 3
+"""So many links that name the topic are about other pages; more make a page a list on it."""
 _BEST_ALTERNATIVE = 0.5
 _SLOPE, _CONVINCING = 15.0, 0.5
 
@@ -35,7 +44,7 @@ class Phrase:
 
     def __init__(self, topic: str, language: str) -> None:
         self._language = language
-        parts = [self._content_stems(part) for part in _ALTERNATIVES.split(topic)]
+        parts = [self._content_stems(part) for part in _ALTERNATIVES.split(_MEDIUM.sub("", topic))]
         parts = [part for part in parts if part] or [self._stems(topic)]
         self._roots = list(dict.fromkeys(root for part in parts for root in part))
         shares = [[(root in part) / len(part) for part in parts] for root in self._roots]
@@ -48,11 +57,12 @@ class Phrase:
     def evidence(self, page: Page) -> float:
         if not self._roots:
             return 0.0
-        body = page.text[:BODY_LENGTH]
+        body, linked = _split_off_links(page)
         path = unquote("/".join(page.url.split("/")[3:])[:LEAD_LENGTH])
-        counts = self._mentions([page.title, body[:LEAD_LENGTH], path, body])
-        fullness = counts[-1] / (counts[-1] + _HALF_FULL * (len(body) + _SHORT_BODY))
-        doubt = np.prod(1 - counts[:-1].clip(0, 1) * np.c_[[_TITLE, _LEAD, _PATH]], axis=0)
+        counts = self._mentions([page.title, body[:LEAD_LENGTH], path, body, linked])
+        mentions = counts[3] + (counts[4] - _STRAY_LINKS).clip(0)
+        fullness = mentions / (mentions + _HALF_FULL * (len(body) + len(linked) + _SHORT_BODY))
+        doubt = np.prod(1 - counts[:3].clip(0, 1) * np.c_[[_TITLE, _LEAD, _PATH]], axis=0)
         return float(self._combine(1 - doubt * (1 - _BODY * fullness)))
 
     def coverage(self, texts: Sequence[str]) -> Floats:
@@ -106,6 +116,15 @@ class Phrase:
     def _content_stems(self, text: str) -> list[str]:
         kept = [word for word in split_words(text) if not is_function_word(word, self._language)]
         return list(dict.fromkeys(stem(word, self._language) for word in kept))
+
+
+def _split_off_links(page: Page) -> tuple[str, str]:
+    """The main text's own words, and its lines that are just a link."""
+    anchors = {link.anchor for link in page.links}
+    parts: tuple[list[str], list[str]] = ([], [])
+    for line in islice((line for line in page.lines if not line.boilerplate), _LINES):
+        parts[bool(line.links) and line.text in anchors].append(line.text)
+    return "\n".join(parts[0])[:BODY_LENGTH], "\n".join(parts[1])[:BODY_LENGTH]
 
 
 def phrase_odds(evidence: float | Floats) -> Floats:

@@ -31,6 +31,8 @@ _SPREAD_MARGIN = 0.3
 """And further by so many of the examples' standard deviations."""
 _MARGIN_TO_NOTHING = 0.13
 """Without counterexamples. The gap to the empty page is wider than to any real one."""
+_LEEWAY, _SAMENESS = 0.33, (0.025, 0.06)
+"""Examples that hardly differ come from one mould, and say little of how far the topic reaches."""
 _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 0.25, 5
 _LEAST_GAP, _LEAST_GAP_TO_NOTHING = 0.15, 0.7
 """For one example, which scores like any page when it is left out. It shrinks with more."""
@@ -53,6 +55,8 @@ class Profile:
     home: Home
     gap: float = 0.0
     """The log-odds that a whole allowance is worth."""
+    leeway: float = 0.0
+    """The log-odds that any page is spared, since the examples come from one mould."""
     phrase_weight: float = 0.0
     bias: float = 0.0
     phrase_say: float = 1.0
@@ -62,7 +66,8 @@ class Profile:
         columns, values = reading.vector
         learned = self.weights[columns] @ values + self.embedding_weights @ reading.embedding
         learned += self.phrase_weight * reading.phrase + self.bias
-        learned += self.gap * self.home.allowance(reading.site[None], reading.phrase)[0]
+        allowance = self.gap * self.home.allowance(reading.site[None], reading.phrase)[0]
+        learned += max(allowance, self.leeway)
         return float(learned + self.phrase_say * phrase_odds(reading.phrase))
 
     def to_state(self) -> State:
@@ -83,6 +88,11 @@ class _Fit(NamedTuple):
     held_out: Floats
     gap: float
     """Between the counterexamples' mean and the cut."""
+    sameness: float
+
+    @property
+    def leeway(self) -> float:
+        return _LEEWAY * self.sameness * self.gap
 
 
 def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
@@ -101,9 +111,16 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     targets[positive] = weights[positive] = weights[negative] = 1
     weights[memory.rows(Kind.MARKED_RIGHT, Kind.MARKED_WRONG)] = _MARK_WEIGHT
     fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
+    if fit.sameness and len(unknown):  # or any difference from the mould would count against a page
+        weights[unknown] *= 1 - 0.95 * fit.sameness
+        fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
     home = Home.of(memory.sites, positive, negative)
+    # Against counterexamples from elsewhere, much of the gap is the site's and not the topic's.
+    room = 1 - home.narrowness * bool(len(memory.rows(Kind.COUNTEREXAMPLE)))
     allowance = given * fit.gap * home.allowance(memory.sites, memory.phrase)
-    held_out = trust * (fit.held_out + allowance) + (1 - trust) * by_phrase
+    held_out = (
+        trust * (fit.held_out + np.maximum(allowance, room * fit.leeway)) + (1 - trust) * by_phrase
+    )
     if len(unknown) >= _ENOUGH_UNKNOWN:
         targets[unknown] = np.tanh(_SOFT_LABEL_SLOPE * held_out[unknown])
         weights[unknown] = _SOFT_LABEL_WEIGHT * targets[unknown] ** 2 + 1e-4
@@ -112,6 +129,7 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
         *memory.blend(trust * fit.coefficients),
         home=home,
         gap=trust * given * fit.gap,
+        leeway=trust * room * fit.leeway,
         phrase_weight=trust * float(fit.coefficients @ phrase),
         bias=trust * fit.bias,
         phrase_say=1 - trust,
@@ -139,23 +157,30 @@ def _fit(
     held_out = targets - coefficients / inverse.diagonal()
     low = float(held_out[labels.negative].mean()) if intercept else offset
     if intercept:
-        cut, spread = _cut(held_out[labels.typical], low, margin)
+        cut, spread, sameness = _cut(held_out[labels.typical], low, margin)
     else:
-        cut, spread = _cut(held_out[labels.typical], low, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING)
+        cut, spread, sameness = _cut(
+            held_out[labels.typical], low, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING
+        )
     slope, bias = _SLOPE / spread, offset + intercept * coefficients.sum() - cut
     return _Fit(
-        slope * coefficients, float(slope * bias), slope * (held_out - cut), slope * (cut - low)
+        slope * coefficients,
+        float(slope * bias),
+        slope * (held_out - cut),
+        slope * (cut - low),
+        sameness,
     )
 
 
 def _cut(
     scores: Floats, low: float, margin: float, least_gap: float = _LEAST_GAP
-) -> tuple[float, float]:
-    """The cut and the examples' spread, from their scores and the counterexamples' mean."""
+) -> tuple[float, float, float]:
+    """The cut, and the examples' spread and sameness. `low` is the counterexamples' mean."""
     typical = max((np.median(scores) + scores.mean()) / 2, low + least_gap / len(scores))
     gap = typical - low
     # Only the lower half matters to the cut, and a few examples tell little of their spread.
     squares = 2 * np.square(np.minimum(scores - typical, 0)).sum()
     squares += _USUAL_SPREAD_WEIGHT * (_USUAL_SPREAD * gap) ** 2
     spread = float(np.sqrt(squares / (len(scores) + _USUAL_SPREAD_WEIGHT)))
-    return float(typical - margin * gap - _SPREAD_MARGIN * spread), spread
+    sameness = float(np.interp(scores.std() / gap, _SAMENESS, (1, 0))) if len(scores) > 2 else 0.0
+    return float(typical - margin * gap - _SPREAD_MARGIN * spread), spread, sameness

@@ -1,0 +1,35 @@
+from models.page import segment
+from models.topic import TopicFilter
+from tests.support.pages import page, site
+
+
+def accepted_in_a_crawl(topic_filter):
+    accepted = []
+    for path, html in site(30).items():
+        fetched = segment(html, f"http://a.test{path}")
+        score = topic_filter.judge(fetched).score
+        topic_filter.observe(fetched, score)
+        topic_filter.adapt()
+        accepted += [path] * (score >= 0.5)
+    return accepted
+
+
+BIRDS = [path for path in site(30) if "cars" not in path]
+
+
+def test_examples_from_one_mould_do_not_demand_that_mould():
+    right, wrong = (
+        [segment(page(topic, f"example {n}")) for n in range(12)] for topic in ("birds", "cars")
+    )
+    assert accepted_in_a_crawl(TopicFilter().fit(right, wrong)) == BIRDS
+    assert accepted_in_a_crawl(TopicFilter().fit(right)) == BIRDS
+
+
+def test_a_link_or_two_that_name_the_topic_do_not_make_a_page_relevant():
+    assert accepted_in_a_crawl(TopicFilter().fit(topic="birds")) == BIRDS
+
+
+def test_pages_about_a_topic_is_that_topic():
+    assert TopicFilter().fit(topic="web pages about birds").predict(
+        ["Birds sing.", "Web pages load."]
+    ).tolist() == [True, False]
