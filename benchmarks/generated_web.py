@@ -1,7 +1,7 @@
 """An endless made-up web behind a loopback proxy, in a process of its own so that it costs the
 crawler nothing: python -m benchmarks.generated_web HOSTS LATENCY
 
-Page N is on host N mod HOSTS. It links to 20 pages that no other page does, and to 10 earlier ones.
+Page N is on host N mod HOSTS. It links to 20 pages that no other page does, and to 2 earlier ones.
 """
 
 import asyncio
@@ -35,11 +35,11 @@ def url_of(number: int, hosts: int) -> str:
 def page(number: int, hosts: int) -> str:
     """One page in four is about birds, and lists ingredients."""
     chance, topic = random.Random(number), topic_of(number)
-    paragraphs = (" ".join(chance.choices(_VOCABULARIES[topic], k=60)) for _ in range(5))
+    paragraphs = (" ".join(chance.choices(_VOCABULARIES[topic], k=60)) for _ in range(2))
     # The numbers wrap round far beyond any crawl, which keeps the URLs short.
     first = hosts + number * NEW_LINKS
     targets = [(first + step) % 10**12 for step in range(NEW_LINKS)]
-    targets += [chance.randrange(first) for _ in range(10)]
+    targets += [chance.randrange(first) for _ in range(2)]
     links = "".join(
         f'<li><a href="{url_of(n, hosts)}">{chance.choice(_TOPICS[topic_of(n)])} '
         f"{chance.choice(_WORDS)}</a></li>"

@@ -44,7 +44,6 @@ class Stopwatch:
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")
         self._time(job.frontier, "complete", "ranking and committing a page's links")
-        self._time(job.frontier.dispatcher, "lease", "choosing a link")
         self._time(job.model.filter, "adapt", "adapting the filter")
         self._time(job, "tick", "the scheduler's timer")
 

@@ -1,6 +1,7 @@
 """The waiting links: all of them in the store, and the best of them in the shortlist."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from crawler.frontier.store import Store
 from models.value.policy import Evidence, Policy
 from models.value.shortlist import Shortlist
 
-_EXCHANGE_INTERVAL = 50
-_EXCHANGE_SIZE = 500
+_EXCHANGE_INTERVAL = 100
+_EXCHANGE_SIZE = 400
+_WORTH_WRITING = 0.01
 
 
 class Queue:
@@ -28,7 +30,7 @@ class Queue:
         return np.frombuffer(bytearray().join(records), dtype)
 
     def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:
-        """Shortlist those of these stored links that wait. Returns the priorities to store."""
+        """Shortlist those of these stored links that wait. Returns the priorities that have moved."""
         waiting = [row for row in rows if row.status == Status.WAITING]
         if not waiting:
             return {}
@@ -38,9 +40,21 @@ class Queue:
             values = self._policy.values(evidence).tolist()
         else:
             values = [row.priority for row in waiting]
-        self.shortlist.put(keys, [row.host for row in waiting], evidence, values, urgent)
-        self._trim()
-        return {k: URGENT if u else v for k, v, u in zip(keys, values, urgent, strict=True)}
+        hosts, has_room = [row.host for row in waiting], self.shortlist.has_room_for
+        links = list(zip(keys, hosts, values, urgent, strict=True))
+        taken = [
+            link[3] or bool(self._policy.frontier_cap) or has_room(*link[:3]) for link in links
+        ]
+        if any(taken):
+            keys, hosts, values, urgent = map(list, zip(*compress(links, taken), strict=True))
+            self.shortlist.put(keys, hosts, evidence[np.array(taken)], values, urgent)
+            self._trim()
+        priorities = (URGENT if is_urgent else value for _, _, value, is_urgent in links)
+        return {
+            row.key: priority
+            for row, priority in zip(waiting, priorities, strict=True)
+            if abs(priority - row.priority) > _WORTH_WRITING * abs(priority)
+        }
 
     def fill(self, count: int | None = None) -> None:
         """Shortlist the store's best links."""

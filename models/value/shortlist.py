@@ -12,7 +12,7 @@ _TOP = 200
 _ROTATING = 400
 _CHANGED = 2_000
 _KEPT_FOR_EACH_HOST = 2
-_TRIMMED_SHARE = 0.05
+_TRIMMED_SHARE = 0.01
 _GONE = -np.inf
 
 
@@ -34,6 +34,7 @@ class Shortlist:
         self._host_names: list[str] = []
         self._used = 0
         self._cursor = 0
+        self._floor = _GONE  # the best value that was last dropped
         self._keys = np.zeros(0, np.int64)
         self._hosts = np.zeros(0, np.intp)
         self._values = np.zeros(0, np.float32)
@@ -46,6 +47,11 @@ class Shortlist:
 
     def __contains__(self, key: int) -> bool:
         return key in self._places
+
+    def has_room_for(self, key: int, host: str, value: float) -> bool:
+        """Not for a link that would only be dropped again, and its priority written twice."""
+        is_full = len(self._places) > 0.9 * self.capacity
+        return not is_full or value > self._floor or key in self or host not in self._host_ids
 
     def put(
         self,
@@ -127,6 +133,7 @@ class Shortlist:
         order = np.concatenate([by_value[protected], by_value[~protected]])
         at = order[self.capacity - int(self.capacity * _TRIMMED_SHARE) :]
         dropped = dict(zip(self._keys[at].tolist(), self._values[at].tolist(), strict=True))
+        self._floor = self._values[at[0]]
         for key in dropped:
             self.discard(key)
         return dropped
