@@ -205,7 +205,7 @@ def cost() -> None:
     for web in ("universities", "manuals", "wikipedia"):
         task = max(tasks_of(web), key=lambda task: task.budget)
         with trained(task) as options:
-            for workers in (1, TEAM):
+            for workers in (1, TEAM, 2 * TEAM) if web == "manuals" else (1, TEAM):
                 with crawling(stored_pages(web)) as crawl:
                     crawl.run(workers, **options)
                     print(f"| {web} | {workers} | {costs(crawl)} |", flush=True)
