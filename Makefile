@@ -16,8 +16,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Without a safe path, this checkout would be imported in place of the deployed egg.
 scrapyd: $(VENV)/.scrapyd
-	$(BIN)/scrapyd
+	PYTHONSAFEPATH=1 $(BIN)/scrapyd
 
 $(VENV)/.core: pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)

@@ -24,9 +24,9 @@ from crawler.frontier.rows import Fetch, LinkRow, Outcome, Part, Status
 from crawler.frontier.sqlite import SqliteStore
 from crawler.frontier.store import Ending, Store, Terms
 from crawler.items import PageItem, item_to_bytes
+from crawler.jobs.stores import record_settings
 from crawler.options import Options
 from crawler.report import write_report
-from crawler.stores import record_settings
 from models.model import Model
 from models.page import Line, Link, Page
 

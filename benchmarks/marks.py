@@ -30,10 +30,10 @@ from crawler.frontier.rows import Fetch, Flag, LinkRow, Outcome, Part
 from crawler.frontier.scope import Scope, looks_like_page
 from crawler.frontier.sqlite import SqliteStore
 from crawler.frontier.store import Store
+from crawler.jobs.stores import record_settings, stored_model
 from crawler.options import Options
 from crawler.rejudging import Rejudging
 from crawler.report.pages import least_certain
-from crawler.stores import record_settings, stored_model
 from models.model import Model
 from models.page import Page
 from models.page.urls import url_key

@@ -39,7 +39,7 @@ class Stopwatch:
         return cls(crawler)
 
     def _time_slices(self, spider):
-        from crawler.job import Job
+        from crawler.jobs.job import Job
 
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")

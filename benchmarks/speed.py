@@ -95,9 +95,8 @@ def cost(work: Path) -> None:
     print(
         f"focused: {ours.ms_a_page:.1f} ms, {stock.ms_a_page / ours.ms_a_page:.2f} times its speed"
     )
-    print(
-        f"with LSOD and RAP: {both.ms_a_page:.1f} ms, {both.ms_a_page / ours.ms_a_page:.2f} times the cost"
-    )
+    growth = both.ms_a_page / ours.ms_a_page
+    print(f"with LSOD and RAP: {both.ms_a_page:.1f} ms, {growth:.2f} times the cost")
 
 
 def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
@@ -124,9 +123,7 @@ def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
         print(f"{crawl.pages:,} pages: {crawl.ms_a_page:.2f} ms a page, {crawl.megabytes:.0f} MB")
     ratio = 2 * large.ms_a_page / (before.ms_a_page + after.ms_a_page)
     print(f"ratio {ratio:.2f}; {links:,} links, {asked:,} hosts asked")
-    print(
-        f"resuming {size:.1f} GB with {found:,} results: {resumed.wall:.1f} s, CPU {resumed.cpu:.1f}"
-    )
+    print(f"resuming {size:.1f} GB, {found:,} results: {resumed.wall:.1f} s, CPU {resumed.cpu:.1f}")
     for label, seconds in large.longest.items():
         print(f"longest slice of {label}: {1000 * seconds:.0f} ms")
 

@@ -10,7 +10,7 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 from models.errors import FocusError
 
 if TYPE_CHECKING:
-    from crawler.attempt import Attempt
+    from crawler.fetching.attempt import Attempt
     from crawler.frontier.rows import Fetch
     from models.page import Page
     from models.verdict import Verdict

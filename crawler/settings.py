@@ -139,7 +139,7 @@ EXTENSIONS = {
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.spiderstate.SpiderState": None,  # it would put a pickle in JOBDIR
     "crawler.extensions.publish.Publisher": -20,
-    "crawler.job.Job": -10,
+    "crawler.jobs.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,
 }

@@ -11,15 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PORT = 8765
 
-_FOODS = "leek, pumpkin, lentil, tomato, mushroom, barley, carrot, spinach, onion, pepper".split(
-    ", "
-)
+_FOODS = ["leek", "pumpkin", "lentil", "tomato", "mushroom", "barley", "carrot", "spinach"]
+_FOODS += ["onion", "pepper"]
 _DISHES = ["soup", "pie", "stew", "risotto"]
-_PANTRY = (
-    "2 cups plain flour, 1 tsp salt, 3 tbsp olive oil, 2 cloves garlic, 1 cup whole milk, "
-    "50 g butter, 1 tsp black pepper, 4 cups vegetable stock, 2 large eggs, 1 tbsp lemon juice, "
-    "100 g grated cheese, 1 tsp dried thyme, 2 tbsp chopped parsley, 1 pinch nutmeg, 3 bay leaves"
-).split(", ")
+_PANTRY = ["2 cups plain flour", "1 tsp salt", "3 tbsp olive oil", "2 cloves garlic"]
+_PANTRY += ["1 cup whole milk", "50 g butter", "1 tsp black pepper", "4 cups vegetable stock"]
+_PANTRY += ["2 large eggs", "1 tbsp lemon juice", "100 g grated cheese", "1 tsp dried thyme"]
+_PANTRY += ["2 tbsp chopped parsley", "1 pinch nutmeg", "3 bay leaves"]
 _COOKING = (
     "Heat the oil and fry the {} gently. Stir the {} and simmer until tender. Season the {} to "
     "taste. Bake the {} in a hot oven. Chop the {} finely before cooking. Serve the {} warm for "
@@ -43,9 +41,9 @@ _OTHER_SECTIONS = {
         ["results", "fixtures", "club", "juniors", "preview"],
     ),
     "garden": (
-        "Sow the {} under glass. Slugs like a young {} plant. Water the {} bed in dry weather. Lift "
-        "the {} crop before the frost. Give the {} rich soil. Thin the {} seedlings early. Mulch "
-        "around the {} with compost. Save {} seed for next year",
+        "Sow the {} under glass. Slugs like a young {} plant. Water the {} bed in dry weather. "
+        "Lift the {} crop before the frost. Give the {} rich soil. Thin the {} seedlings early. "
+        "Mulch around the {} with compost. Save {} seed for next year",
         ", ".join(_FOODS),
         ["growing", "pests", "varieties"],
     ),

@@ -38,7 +38,7 @@ class Command(StockCommand):
             self.exitcode = 1
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
-        from crawler.job import Job
+        from crawler.jobs.job import Job
 
         process = self.crawler_process
         assert process is not None

@@ -34,8 +34,8 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
         from crawler.export import Selection, export
-        from crawler.stored_jobs import UNFINISHED, is_half_rejudged
-        from crawler.stores import open_job
+        from crawler.jobs.stored import UNFINISHED, is_half_rejudged
+        from crawler.jobs.stores import open_job
 
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all)

@@ -22,7 +22,7 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
         from crawler.frontier.sqlite_file import FILE_NAME
-        from crawler.stores import open_job, stored_model
+        from crawler.jobs.stores import open_job, stored_model
         from crawler.training import load_model
 
         name = args[0]

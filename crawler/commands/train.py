@@ -41,7 +41,7 @@ class Command(FocusCommand):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.stores import open_job, stored_model
+        from crawler.jobs.stores import open_job, stored_model
         from crawler.studying import study
         from crawler.training import Inputs
 

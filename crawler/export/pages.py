@@ -7,8 +7,8 @@ from crawler.export.tables import Columns, Row
 from crawler.frontier.rows import Fetch, Outcome, Part
 from crawler.frontier.store import Store
 from crawler.items import PageItem, item_from_bytes
-from crawler.stored_jobs import job_options
-from crawler.stores import stored_model
+from crawler.jobs.stored import job_options
+from crawler.jobs.stores import stored_model
 from models.errors import FocusError
 from models.page import Page
 from models.page.language import language_of

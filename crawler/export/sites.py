@@ -8,9 +8,9 @@ from crawler.export.pages import Selection
 from crawler.export.tables import Columns, Row
 from crawler.frontier.rows import Outcome, Status
 from crawler.frontier.store import Store, all_links
-from crawler.seeds import Seeds
-from crawler.stored_jobs import stored_status
-from crawler.stores import stored_settings
+from crawler.jobs.seeds import Seeds
+from crawler.jobs.stored import stored_status
+from crawler.jobs.stores import stored_settings
 from models.page.urls import host_of, site_of
 
 SITE_COLUMNS: Columns = {

@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 from crawler.export.pages import Selection, selected
 from crawler.export.tables import as_json
+from crawler.fetching.stored_responses import http_message
 from crawler.frontier.rows import Part
 from crawler.frontier.store import Store
-from crawler.stored_responses import http_message
-from crawler.stores import stored_settings
+from crawler.jobs.stores import stored_settings
 from models.errors import FocusError, MissingExtraError
 
 logger = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import ensure_awaitable
 
-from crawler.attempt import META_KEY
+from crawler.fetching.attempt import META_KEY
 from crawler.frontier.rows import Part
 from crawler.items import item_from_bytes
-from crawler.job import Job
+from crawler.jobs.job import Job
 from crawler.spiders.focused import FocusedSpider
 from models.errors import FocusError
 

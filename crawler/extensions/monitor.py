@@ -1,7 +1,6 @@
 """Tells how the crawl is going: as stats, on the terminal or in the log, and in a status file."""
 
 import json
-import os
 import sys
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -13,11 +12,11 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
+from crawler.drafts import replacing
 from crawler.extensions.figures import Figures, Tally
 from crawler.extensions.summary import summary
-from crawler.job import Job
+from crawler.jobs.job import Job
 from crawler.log import is_talkative, logs_to_file, say
-from models.errors import FocusError
 
 if TYPE_CHECKING:
     from crawler.extensions.live_view import LiveView
@@ -112,11 +111,5 @@ class Monitor:
 
 
 def write_status(folder: Path, data: bytes) -> None:
-    path = folder / STATUS_FILE
-    draft = path.with_suffix(f".{os.getpid()}")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(path)
-    except OSError as error:
-        raise FocusError(f"{path} cannot be written: {error.strerror}.") from error
+    with replacing(folder / STATUS_FILE) as file:
+        file.write(data)

@@ -18,7 +18,7 @@ from scrapy.settings import BaseSettings
 from crawler import signals as focus_signals
 from crawler.extensions.monitor import STATUS_FILE, write_status
 from crawler.feed_paths import local_feeds
-from crawler.job import Job
+from crawler.jobs.job import Job
 from crawler.spiders.focused import FocusedSpider
 from models.errors import FocusError
 

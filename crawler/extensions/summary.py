@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from crawler.endings import REASONS
 from crawler.extensions.figures import Figures, Tally, duration
 from crawler.feed_paths import local_feeds
 from crawler.frontier.rows import Outcome, Status
-from crawler.job import Job
+from crawler.jobs.endings import REASONS
+from crawler.jobs.job import Job
 
 _PASSED_OVER = {
     Outcome.ERROR: "errors",

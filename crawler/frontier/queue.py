@@ -30,7 +30,7 @@ class Queue:
         return np.frombuffer(bytearray().join(records), dtype)
 
     def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:
-        """Shortlist those of these stored links that wait. Returns the priorities that have moved."""
+        """Shortlist those of these stored links that wait. Returns the priorities that moved."""
         waiting = [row for row in rows if row.status == Status.WAITING]
         if not waiting:
             return {}

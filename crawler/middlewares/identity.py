@@ -2,7 +2,7 @@
 
 from scrapy import Request
 
-from crawler.component import JobComponent
+from crawler.jobs.component import JobComponent
 
 
 class IdentityMiddleware(JobComponent):

@@ -20,10 +20,10 @@ from scrapy.robotstxt import RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
-from crawler.attempt import PostponedError, RefusedError, attempt_of
-from crawler.component import JobComponent
+from crawler.fetching.attempt import PostponedError, RefusedError, attempt_of
 from crawler.frontier.rows import Flag, LinkRow
-from crawler.job import Job
+from crawler.jobs.component import JobComponent
+from crawler.jobs.job import Job
 from models.page.urls import host_of, origin_of, resolve, url_key
 
 _MAX_BYTES = 512 * 1024

@@ -8,12 +8,12 @@ from scrapy.http import Headers, Response
 from w3lib.encoding import http_content_type_encoding
 from w3lib.html import get_meta_refresh
 
-from crawler.attempt import Attempt, attempt_of
-from crawler.component import JobComponent
+from crawler.fetching.attempt import Attempt, attempt_of
 from crawler.frontier.intake import Result
 from crawler.frontier.rows import Flag, LinkRow, Outcome
 from crawler.frontier.scope import looks_like_page
-from crawler.job import Job
+from crawler.jobs.component import JobComponent
+from crawler.jobs.job import Job
 from models.page import Link, Page, PageError, segment
 from models.page.charset import decode_html, is_binary
 from models.page.listing import MAX_BYTES, read_listing

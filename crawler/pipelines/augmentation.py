@@ -2,7 +2,7 @@
 
 import json
 
-from crawler.attempt import Attempt
+from crawler.fetching.attempt import Attempt
 from crawler.frontier.rows import Part
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from crawler.attempt import Attempt
-from crawler.component import JobComponent
+from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
+from crawler.jobs.component import JobComponent
 
 
 class PagePipeline(JobComponent, ABC):

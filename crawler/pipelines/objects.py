@@ -1,6 +1,6 @@
 """LSOD: does the page hold the object, and where?"""
 
-from crawler.attempt import Attempt
+from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
 

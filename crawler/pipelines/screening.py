@@ -2,7 +2,7 @@
 
 import math
 
-from crawler.attempt import Attempt
+from crawler.fetching.attempt import Attempt
 from crawler.frontier.rows import Flag, Outcome
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline

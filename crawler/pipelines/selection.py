@@ -2,7 +2,7 @@
 
 from scrapy.exceptions import DropItem
 
-from crawler.attempt import Attempt
+from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
 from crawler.spiders.focused import FocusedSpider

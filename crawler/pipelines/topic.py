@@ -1,6 +1,6 @@
 """The ensemble filter: is the page on the topic?"""
 
-from crawler.attempt import Attempt
+from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
 

@@ -12,10 +12,10 @@ from crawler.frontier.duplicates import original_of
 from crawler.frontier.rows import Fetch, Outcome, Part
 from crawler.frontier.store import Store
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
+from crawler.jobs.stored import MARKS, REJUDGING, current_model, job_options, stored_marks
+from crawler.jobs.stores import stored_settings
 from crawler.options import Options
 from crawler.rejudging.replay import replay
-from crawler.stored_jobs import MARKS, REJUDGING, current_model, job_options, stored_marks
-from crawler.stores import stored_settings
 from crawler.training import judge_for
 from models.errors import FocusError
 from models.page import Page

@@ -17,8 +17,8 @@ from crawler.frontier.scope import Scope
 from crawler.frontier.sqlite import SqliteStore
 from crawler.frontier.store import Store, all_links
 from crawler.frontier.traps import Traps
+from crawler.jobs.stores import stored_settings
 from crawler.options import Options
-from crawler.stores import stored_settings
 from models.model import Model
 from models.page import Link, Page
 from models.page.urls import url_key

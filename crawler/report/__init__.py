@@ -9,11 +9,11 @@ from jinja2 import Environment, StrictUndefined
 
 from crawler.drafts import replacing
 from crawler.frontier.store import Store
+from crawler.jobs.stored import job_options
 from crawler.log import printable
 from crawler.report.learning import learning_of
 from crawler.report.overview import overview_of
 from crawler.report.pages import page_table
-from crawler.stored_jobs import job_options
 
 __all__ = ["write_report"]
 

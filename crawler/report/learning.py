@@ -5,8 +5,8 @@ from typing import NamedTuple
 from crawler.frontier.learner import load_checkpoint
 from crawler.frontier.rows import Part
 from crawler.frontier.store import Store
+from crawler.jobs.stored import current_model
 from crawler.options import Options
-from crawler.stored_jobs import current_model
 from models.lsod import RuleInfo
 from models.model import Model
 from models.value import Policy, make_policy

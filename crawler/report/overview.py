@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from crawler.endings import REASONS
 from crawler.frontier.rows import Fetch, Outcome
 from crawler.frontier.store import Store
+from crawler.jobs.endings import REASONS
+from crawler.jobs.stored import UNFINISHED, is_half_rejudged, stored_status
 from crawler.options import Options
-from crawler.stored_jobs import UNFINISHED, is_half_rejudged, stored_status
 from models.page.urls import host_of, text_key
 
 _HOSTS = 200

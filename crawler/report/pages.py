@@ -11,9 +11,9 @@ from typing import Any
 from crawler.frontier.rows import Fetch, Outcome, Part
 from crawler.frontier.store import Store
 from crawler.items import item_from_bytes
+from crawler.jobs.stored import stored_marks
 from crawler.log import printable
 from crawler.report.passages import Passage, passage_of
-from crawler.stored_jobs import stored_marks
 from models.page import Page
 
 DOUBTFUL = 20

@@ -12,7 +12,7 @@ from crawler.frontier.options import FrontierOptions, Politeness
 from crawler.frontier.rows import Flag, LinkRow, Outcome, Part
 from crawler.frontier.scope import Scope, looks_like_page
 from crawler.frontier.sqlite import SqliteStore
-from crawler.stores import stored_model
+from crawler.jobs.stores import stored_model
 from models.model import Model
 from models.page import segment
 from models.page.urls import url_key

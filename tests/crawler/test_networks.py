@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.networks import PrivateNetworks, is_public, literal_address
+from crawler.fetching.networks import PrivateNetworks, is_public, literal_address
 from models.errors import FocusError
 
 PRIVATE = """

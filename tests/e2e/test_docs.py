@@ -19,7 +19,14 @@ NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/topic-tutorial.md", "docs/object-tutorial.md", "docs/extending.md"]
+    "name",
+    [
+        "README.md",
+        "docs/topic-tutorial.md",
+        "docs/object-tutorial.md",
+        "docs/extending.md",
+        "docs/results.md",
+    ],
 )
 def test_the_commands_of_a_page_run(name, serve, tmp_path):
     town = sample_web.pages()

@@ -80,7 +80,7 @@ class Own(FocusedSpider):
         if response.url.endswith("/"):
             login = {"Authorization": "secret"}
             yield scrapy.Request("http://a.test/api", self.api, headers=login, cb_kwargs={"n": 1})
-            yield scrapy.Request("http://a.test/post", self.api, method="POST", cb_kwargs={"n": {2}})
+            yield scrapy.Request("http://a.test/post", self.api, "POST", cb_kwargs={"n": {2}})
             yield scrapy.Request("http://a.test/gone", errback=self.gone)
 
     def api(self, response, n):

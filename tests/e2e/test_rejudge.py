@@ -10,10 +10,10 @@ from crawler.export.pages import page_rows
 from crawler.frontier.learner import load_checkpoint
 from crawler.frontier.rows import Outcome, Part
 from crawler.frontier.store import all_links
+from crawler.jobs.stored import is_half_rejudged, stored_marks
+from crawler.jobs.stores import open_job, stored_model, stored_settings
 from crawler.rejudging import Rejudging
 from crawler.report import write_report
-from crawler.stored_jobs import is_half_rejudged, stored_marks
-from crawler.stores import open_job, stored_model, stored_settings
 from models.errors import FocusError
 from models.model import Model
 from models.page import segment

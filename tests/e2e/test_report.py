@@ -6,9 +6,9 @@ from crawler.frontier.learner import load_checkpoint
 from crawler.frontier.rows import Fetch, LinkRow, Outcome, Status
 from crawler.frontier.store import Ending, Terms
 from crawler.inputs.marks import read_marks
+from crawler.jobs.stores import stored_model
 from crawler.rejudging import Rejudging
 from crawler.report import write_report
-from crawler.stores import stored_model
 from models.page.urls import url_key
 from tests.support.commands import crawl_words, read_json_lines, scrapy, start
 from tests.support.jobs import HOME, MARKUP, RESULTS, mixed_job, opened, options, recipe_job

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
+from crawler.jobs.stores import open_job
 from crawler.options import Options
 from crawler.spiders.focused import FocusedSpider
-from crawler.stores import open_job
 from examples import sample_web
 from tests.support.commands import ROOT, crawl_words, scrapy
 from tests.support.pages import page, text

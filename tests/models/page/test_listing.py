@@ -18,7 +18,8 @@ def test_a_broken_sitemap_gives_what_it_can_and_no_image_or_file():
 
 
 def test_an_entry_has_its_title_and_date():
-    body = b"<rss><item><title>Herons</title><link>/a</link><pubDate>Fri, 31 May 2024 10:00:00 GMT</pubDate></item></rss>"
+    body = b"<rss><item><title>Herons</title><link>/a</link>"
+    body += b"<pubDate>Fri, 31 May 2024 10:00:00 GMT</pubDate></item></rss>"
     (entry,) = read_listing(body, URL, 10)
     assert (entry.link.anchor, entry.date, entry.is_sitemap) == ("Herons", "2024-05-31", False)
 

@@ -54,7 +54,7 @@ def test_lines_break_at_blocks_and_short_items_are_joined_again():
 def test_a_link_knows_its_words_and_its_place():
     html = (
         '<nav><a href="/heron"><img alt="Go"></a> Menu</nav><h2>Waders</h2>'
-        '<ul class="list big"><li>The <a href="/heron#top">grey heron</a> stands still all day</li></ul>'
+        '<ul class="list big"><li>The <a href="/heron#top">grey heron</a> stands still all day'
     )
     page = segment(html, "http://a.test/")
     (link,) = page.links
@@ -69,7 +69,7 @@ def test_a_link_knows_its_words_and_its_place():
     ("head", "published"),
     [
         (
-            '<script type="application/ld+json">{"@graph":[{"datePublished":"2024-05-31T10:00"}]}</script>',
+            '<script type="application/ld+json">{"@graph":[{"datePublished":"2024-05-31T10"}]}',
             "2024-05-31",
         ),
         ('<meta name="DC.date" content="31 May 2024">', "2024-05-31"),

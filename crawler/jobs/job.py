@@ -14,20 +14,20 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from threadpoolctl import threadpool_limits
 
-from crawler.attempts import Attempts
-from crawler.endings import why_nothing_was_fetched
 from crawler.feed_paths import check_feeds
+from crawler.fetching.attempts import Attempts
+from crawler.fetching.networks import PrivateNetworks
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.intake import Result
 from crawler.frontier.learner import Learner
 from crawler.frontier.rows import Outcome
 from crawler.frontier.scope import Scope
+from crawler.jobs.endings import why_nothing_was_fetched
+from crawler.jobs.opening import Opening
+from crawler.jobs.stores import record_settings, store_for_crawl
 from crawler.log import keep_log_clean
-from crawler.networks import PrivateNetworks
-from crawler.opening import Opening
 from crawler.options import Options
-from crawler.stores import record_settings, store_for_crawl
 from crawler.training import judge_for
 from models.errors import FocusError
 from models.value import make_policy

@@ -7,18 +7,18 @@ from scrapy import Request, signals
 from scrapy.http import Response
 
 from crawler import signals as focus_signals
-from crawler.attempt import Attempt, PostponedError, RefusedError, attempt_of
+from crawler.fetching.attempt import Attempt, PostponedError, RefusedError, attempt_of
+from crawler.fetching.stored_requests import follow_redirect
+from crawler.fetching.stored_responses import response_to_bytes
+from crawler.fetching.troubles import Trouble, trouble_of
 from crawler.frontier.frontier import entry_of
 from crawler.frontier.intake import Result
 from crawler.frontier.rows import Flag, LinkRow, Outcome, Part, Status
 from crawler.items import PageItem, item_to_bytes
-from crawler.stored_requests import follow_redirect
-from crawler.stored_responses import response_to_bytes
-from crawler.troubles import Trouble, trouble_of
 from models.page.urls import resolve
 
 if TYPE_CHECKING:
-    from crawler.job import Job
+    from crawler.jobs.job import Job
 
 _ROBOTS_WEIGHT = 1.2
 _HOSTS_FAULT = 0.5

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from scrapy import Request, Spider
 
-from crawler.attempt import META_KEY
+from crawler.fetching.attempt import META_KEY
 from crawler.frontier.rows import LinkRow
 from models.page.urls import origin_of, text_key, url_key
 

@@ -13,11 +13,11 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
-from crawler.attempt import META_KEY, Attempt
+from crawler.fetching.attempt import META_KEY, Attempt
+from crawler.fetching.stored_requests import StoredRequests
 from crawler.frontier.rows import Flag, LinkRow, Outcome
-from crawler.job import Job
+from crawler.jobs.job import Job
 from crawler.spiders.focused import FocusedSpider
-from crawler.stored_requests import StoredRequests
 from models.page import Link
 from models.page.urls import origin_of, resolve, url_key
 

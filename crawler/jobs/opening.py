@@ -9,11 +9,11 @@ from crawler.frontier.store import Store
 from crawler.frontier.succession import inherit
 from crawler.inputs.addresses import Address, read_addresses
 from crawler.inputs.lines import read_entries
+from crawler.jobs.seeds import Seeds
+from crawler.jobs.stores import open_job, stored_model, stored_settings
 from crawler.log import say
 from crawler.options import Options
-from crawler.seeds import Seeds
 from crawler.spiders.focused import FocusedSpider
-from crawler.stores import open_job, stored_model, stored_settings
 from crawler.training import Inputs, load_model
 from models.errors import FocusError
 from models.model import Model

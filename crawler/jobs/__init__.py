@@ -1,0 +1,1 @@
+"""A job as a whole: opening it, running it, and reading it afterwards."""
