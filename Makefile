@@ -8,7 +8,7 @@ demo: $(VENV)/.core
 	$(BIN)/python -m examples.demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n 3
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -88,11 +88,6 @@ class _Fit(NamedTuple):
     held_out: Floats
     gap: float
     """Between the counterexamples' mean and the cut."""
-    sameness: float
-
-    @property
-    def leeway(self) -> float:
-        return _LEEWAY * self.sameness * self.gap
 
 
 def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
@@ -107,19 +102,19 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
     similarity = memory.similarity + np.outer(phrase, memory.phrase)
 
     targets = np.full(len(memory.kinds), -1.0)
-    weights = np.full(len(targets), _BACKGROUND_WEIGHT / max(len(unknown), 10))
+    sameness = _sameness(memory)
+    # A heavy background would make any difference from the examples' mould count against a page.
+    background = _BACKGROUND_WEIGHT * (1 - 0.95 * sameness)
+    weights = np.full(len(targets), background / max(len(unknown), 10))
     targets[positive] = weights[positive] = weights[negative] = 1
     weights[memory.rows(Kind.MARKED_RIGHT, Kind.MARKED_WRONG)] = _MARK_WEIGHT
     fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
-    if fit.sameness and len(unknown):  # or any difference from the mould would count against a page
-        weights[unknown] *= 1 - 0.95 * fit.sameness
-        fit = _fit(similarity, targets, weights / _FIRST_PENALTY, labels, _FIRST_MARGIN)
     home = Home.of(memory.sites, positive, negative)
     # Against counterexamples from elsewhere, much of the gap is the site's and not the topic's.
-    room = 1 - home.narrowness * bool(len(memory.rows(Kind.COUNTEREXAMPLE)))
+    room = _LEEWAY * sameness * (1 - home.narrowness * bool(len(memory.rows(Kind.COUNTEREXAMPLE))))
     allowance = given * fit.gap * home.allowance(memory.sites, memory.phrase)
     held_out = (
-        trust * (fit.held_out + np.maximum(allowance, room * fit.leeway)) + (1 - trust) * by_phrase
+        trust * (fit.held_out + np.maximum(allowance, room * fit.gap)) + (1 - trust) * by_phrase
     )
     if len(unknown) >= _ENOUGH_UNKNOWN:
         targets[unknown] = np.tanh(_SOFT_LABEL_SLOPE * held_out[unknown])
@@ -129,12 +124,22 @@ def learn(memory: Memory, has_phrase: bool) -> tuple[Profile, Floats]:
         *memory.blend(trust * fit.coefficients),
         home=home,
         gap=trust * given * fit.gap,
-        leeway=trust * room * fit.leeway,
+        leeway=trust * room * fit.gap,
         phrase_weight=trust * float(fit.coefficients @ phrase),
         bias=trust * fit.bias,
         phrase_say=1 - trust,
     )
     return profile, held_out
+
+
+def _sameness(memory: Memory) -> float:
+    """From 0 to 1: how little the examples differ in their likeness to one another."""
+    right = memory.rows(Kind.EXAMPLE)
+    if len(right) < 3:
+        return 0.0
+    among = memory.similarity[np.ix_(right, right)]
+    likeness = (among.sum(axis=1) - among.diagonal()) / (len(right) - 1)
+    return float(np.interp(likeness.std() / max(likeness.mean(), 1e-9), _SAMENESS, (1, 0)))
 
 
 def _from_the_phrase_alone(memory: Memory, negative: Rows) -> Profile:
@@ -157,30 +162,23 @@ def _fit(
     held_out = targets - coefficients / inverse.diagonal()
     low = float(held_out[labels.negative].mean()) if intercept else offset
     if intercept:
-        cut, spread, sameness = _cut(held_out[labels.typical], low, margin)
+        cut, spread = _cut(held_out[labels.typical], low, margin)
     else:
-        cut, spread, sameness = _cut(
-            held_out[labels.typical], low, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING
-        )
+        cut, spread = _cut(held_out[labels.typical], low, _MARGIN_TO_NOTHING, _LEAST_GAP_TO_NOTHING)
     slope, bias = _SLOPE / spread, offset + intercept * coefficients.sum() - cut
     return _Fit(
-        slope * coefficients,
-        float(slope * bias),
-        slope * (held_out - cut),
-        slope * (cut - low),
-        sameness,
+        slope * coefficients, float(slope * bias), slope * (held_out - cut), slope * (cut - low)
     )
 
 
 def _cut(
     scores: Floats, low: float, margin: float, least_gap: float = _LEAST_GAP
-) -> tuple[float, float, float]:
-    """The cut, and the examples' spread and sameness. `low` is the counterexamples' mean."""
+) -> tuple[float, float]:
+    """The cut and the examples' spread, from their scores and the counterexamples' mean."""
     typical = max((np.median(scores) + scores.mean()) / 2, low + least_gap / len(scores))
     gap = typical - low
     # Only the lower half matters to the cut, and a few examples tell little of their spread.
     squares = 2 * np.square(np.minimum(scores - typical, 0)).sum()
     squares += _USUAL_SPREAD_WEIGHT * (_USUAL_SPREAD * gap) ** 2
     spread = float(np.sqrt(squares / (len(scores) + _USUAL_SPREAD_WEIGHT)))
-    sameness = float(np.interp(scores.std() / gap, _SAMENESS, (1, 0))) if len(scores) > 2 else 0.0
-    return float(typical - margin * gap - _SPREAD_MARGIN * spread), spread, sameness
+    return float(typical - margin * gap - _SPREAD_MARGIN * spread), spread

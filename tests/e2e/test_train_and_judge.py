@@ -18,7 +18,7 @@ def trained(tmp_path_factory):
 
 def test_train_shows_progress_figures_and_warnings(trained):
     _, run = trained
-    assert "Reading 25 pages" in run.err
+    assert "Reading 24 pages" in run.err
     assert "Warning:" in run.err
     assert "Cross-validated precision" in run.out
 

@@ -5,7 +5,7 @@ from tests.support.pages import page, site
 
 def accepted_in_a_crawl(topic_filter):
     accepted = []
-    for path, html in site(30).items():
+    for path, html in sorted(site(30).items()):
         fetched = segment(html, f"http://a.test{path}")
         score = topic_filter.judge(fetched).score
         topic_filter.observe(fetched, score)
@@ -14,7 +14,7 @@ def accepted_in_a_crawl(topic_filter):
     return accepted
 
 
-BIRDS = [path for path in site(30) if "cars" not in path]
+BIRDS = [path for path in sorted(site(30)) if "cars" not in path]
 
 
 def test_examples_from_one_mould_do_not_demand_that_mould():
