@@ -60,7 +60,10 @@ class Learner:
                 moved |= self._train()
         if self._store.shared:
             self._take_links(entries)
-        self._queue.refresh(self._keep() or moved)
+        if self.leads and self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
+            self.checkpoint()  # in place of re-scoring: both would make one long pause
+        else:
+            self._queue.refresh(self._keep() or moved)
         return len(entries) == self._slice
 
     def checkpoint(self) -> None:
@@ -108,12 +111,10 @@ class Learner:
         return self._policy.train()
 
     def _keep(self) -> bool:
-        """Save or take in what was learned. True if that brought new weights."""
+        """Publish or take in what was learned. True if that brought new weights."""
         if not self.leads:
             return self._take_published()
-        if self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
-            self.checkpoint()
-        elif self._store.shared and self._position - self._weights_version >= _PUBLISH_INTERVAL:
+        if self._store.shared and self._position - self._weights_version >= _PUBLISH_INTERVAL:
             self._publish()
         return False
 

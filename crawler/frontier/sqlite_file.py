@@ -72,7 +72,7 @@ class Database:
         # A commit then survives the death of the process; a power cut may undo the last few.
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 4000"
+            "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 1500"
         )
         if is_empty:
             schema = files("crawler.frontier").joinpath("sqlite.sql").read_text()
