@@ -63,7 +63,7 @@ class Phrase:
         mentions = counts[3] + (counts[4] - _STRAY_LINKS).clip(0)
         fullness = mentions / (mentions + _HALF_FULL * (len(body) + len(linked) + _SHORT_BODY))
         doubt = np.prod(1 - counts[:3].clip(0, 1) * np.c_[[_TITLE, _LEAD, _PATH]], axis=0)
-        return float(self._combine(1 - doubt * (1 - _BODY * fullness)))
+        return float(self._combine(self._in_company(1 - doubt * (1 - _BODY * fullness))))
 
     def coverage(self, texts: Sequence[str]) -> Floats:
         """The score of each short text, in which one mention is as good as many."""
@@ -79,6 +79,14 @@ class Phrase:
                 counts[word] = counts.get(word, 0) + 1 + code % 2
         total = sum(counts.values())
         return {word: count / total for word, count in counts.items()}
+
+    def _in_company(self, by_word: Floats) -> Floats:
+        """Beside one-word alternatives, a part of a longer one is not worth a whole."""
+        if not (self._shares == 1).any():
+            return by_word
+        members = self._shares > 0
+        whole = (by_word @ self._shares) / (members * by_word[:, None]).max(axis=0).clip(1e-9)
+        return np.asarray(by_word * (members * whole**2).max(axis=1))
 
     def _combine(self, by_word: Floats) -> Floats:
         best, overall = (by_word @ self._shares).max(axis=-1), by_word.mean(axis=-1)

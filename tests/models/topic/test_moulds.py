@@ -33,3 +33,13 @@ def test_pages_about_a_topic_is_that_topic():
     assert TopicFilter().fit(topic="web pages about birds").predict(
         ["Birds sing.", "Web pages load."]
     ).tolist() == [True, False]
+
+
+def test_half_of_an_alternative_is_not_as_good_as_a_whole_one():
+    rivers = TopicFilter().fit(topic="rivers, lakes and canal networks")
+    texts = [
+        "Networks of computers link networks.",
+        "Canal networks carry barges.",
+        "Rivers flood.",
+    ]
+    assert rivers.predict(texts).tolist() == [False, True, True]
