@@ -21,7 +21,7 @@ from models.topic.links import LinkScorer
 from models.topic.memory import Kind
 from models.topic.odds import logit, sigmoid
 from models.topic.options import FilterOptions
-from models.topic.phrase import phrase_odds
+from models.topic.phrase import phrase_odds, subject_of
 from models.topic.terms import Floats, spellings
 
 _COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 60
@@ -85,6 +85,8 @@ class TopicFilter:
             _pages(examples), _pages(counterexamples), topic, self.options.method
         )
         self._fitted, self._corpus = Learner(self.options, topic), Corpus()
+        if not right:  # examples would show what "home pages of" is worth
+            self._fitted.phrase = subject_of(topic)
         self.example_titles, self._counterexample_titles = _titles(right), _titles(wrong)
         if right or wrong:
             progress(f"Reading {len(right) + len(wrong):,} pages")
@@ -164,7 +166,7 @@ class TopicFilter:
         if not self._link_scorer:
             titles = self.example_titles, self._counterexample_titles
             weights, language = self._learner.profile.weights, self._learner.language
-            self._link_scorer = LinkScorer(weights, self.topic, titles, language)
+            self._link_scorer = LinkScorer(weights, self._learner.phrase, titles, language)
         return self._link_scorer(texts)
 
     def to_state(self) -> State:

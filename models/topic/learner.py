@@ -23,6 +23,8 @@ _SHORTEST_WAIT, _LONGEST_WAIT = 4, 100
 class Learner:
     def __init__(self, options: FilterOptions, topic: str, memory: Memory | None = None) -> None:
         self.options, self.topic = options, topic
+        self.phrase = topic
+        """The words of the topic that are looked for."""
         self.memory = memory or Memory(options.random_seed, self._embedding_width)
         self.profile, _ = learn(Memory(0, self.memory.embeddings.shape[1]), bool(topic))
         self.languages: Counter[str] = Counter()
@@ -37,7 +39,7 @@ class Learner:
     def read(self, page: Page) -> Reading:
         language = self.language
         if not self._last or self._last[0] is not page or self._last[1] != language:
-            self._last = page, language, read(page, self.topic, self._embedder, language)
+            self._last = page, language, read(page, self.phrase, self._embedder, language)
         return self._last[2]
 
     def remember(self, reading: Reading, kind: Kind) -> None:
@@ -68,7 +70,7 @@ class Learner:
                         found[spelled[term]] += part
         by_phrase = self.profile.log_odds(reading)
         by_phrase -= self.profile.log_odds(reading._replace(phrase=0.0))
-        for word, share in phrase_for(self.topic, reading.language).found_in(page).items():
+        for word, share in phrase_for(self.phrase, reading.language).found_in(page).items():
             found[word] += share * by_phrase
         return found
 
@@ -85,6 +87,7 @@ class Learner:
     def to_state(self) -> State:
         return {
             "topic": self.topic,
+            "phrase": self.phrase,
             "memory": self.memory.to_state(),
             "profile": self.profile.to_state(),
             "languages": dict(self.languages),
@@ -95,6 +98,7 @@ class Learner:
     @classmethod
     def from_state(cls, options: FilterOptions, state: State) -> Self:
         learner = cls(options, state["topic"], Memory.from_state(state["memory"]))
+        learner.phrase = state["phrase"]
         learner.profile = Profile.from_state(state["profile"])
         learner.languages = Counter(state["languages"])
         learner.observed, learner._fitted_at = state["observed"], state["fitted_at"]

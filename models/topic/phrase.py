@@ -18,7 +18,6 @@ PHRASE_CUT = 0.2
 """The evidence from which a page counts as a match."""
 
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
-# "Pages about birds" is about birds.
 _MEDIUM = re.compile(
     r"\b(?:(?:web|home) ?)?(?:pages|articles|(?<=web)sites) (?=about|on|of|for|with|that)",
     re.IGNORECASE,
@@ -44,7 +43,7 @@ class Phrase:
 
     def __init__(self, topic: str, language: str) -> None:
         self._language = language
-        parts = [self._content_stems(part) for part in _ALTERNATIVES.split(_MEDIUM.sub("", topic))]
+        parts = [self._content_stems(part) for part in _ALTERNATIVES.split(topic)]
         parts = [part for part in parts if part] or [self._stems(topic)]
         self._roots = list(dict.fromkeys(root for part in parts for root in part))
         shares = [[(root in part) / len(part) for part in parts] for root in self._roots]
@@ -133,6 +132,11 @@ def _split_off_links(page: Page) -> tuple[str, str]:
     for line in islice((line for line in page.lines if not line.boilerplate), _LINES):
         parts[bool(line.links) and line.text in anchors].append(line.text)
     return "\n".join(parts[0])[:BODY_LENGTH], "\n".join(parts[1])[:BODY_LENGTH]
+
+
+def subject_of(topic: str) -> str:
+    """The topic without its medium: "pages about birds" is about birds."""
+    return _MEDIUM.sub("", topic)
 
 
 def phrase_odds(evidence: float | Floats) -> Floats:
