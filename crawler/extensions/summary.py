@@ -49,6 +49,8 @@ def summary(job: Job, tally: Tally, figures: Figures, reason: str) -> Iterator[s
 
 
 def _advice(job: Job, tally: Tally) -> str:
+    if job.options["FOCUS_SINCE"]:
+        return "Nothing relevant is new since the earlier job."
     if tally.best_score >= job.options["FOCUS_THRESHOLD"]:
         return "No relevant page counted as a result: each was old, a copy or marked noindex."
     return (
@@ -63,17 +65,17 @@ def _next_steps(job: Job, reason: str) -> Iterator[str]:
     program = "focused" if Path(sys.argv[0]).stem == "focused" else "scrapy"
     name = shlex.quote(str(job.options["FOCUS_JOB"] or settings["JOBDIR"] or ""))
     is_kept = bool(job.options["FOCUS_JOB"] or settings["JOBDIR"])
-    where = f"{name} -s FOCUS_REDIS_URL=..." if job.store.shared else name
+    redis = " -s FOCUS_REDIS_URL=..." if job.store.shared else ""
     if feeds := local_feeds(settings):
         yield f"Results: {', '.join(map(str, feeds))}"
     elif is_kept:
-        yield f"Results: {program} export {where} pages.jsonl"
+        yield f"Results: {program} export {name} pages.jsonl{redis}"
     elif not settings.getdict("FEEDS"):
         yield "The results were not saved: add -O pages.jsonl."
     if not is_kept:
         yield "Next: add -s JOBDIR=jobs/NAME to be able to resume a crawl and see its report."
         return
-    yield f"Next: {program} report {where}"
+    yield f"Next: {program} report {name}{redis}"
     if reason == "budget":
         yield "To go on, run the same command with a larger FOCUS_BUDGET."
     elif reason == "shutdown":
