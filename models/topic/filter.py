@@ -21,7 +21,7 @@ from models.topic.links import LinkScorer
 from models.topic.memory import Kind
 from models.topic.odds import logit, sigmoid
 from models.topic.options import FilterOptions
-from models.topic.phrase import phrase_odds, subject_of
+from models.topic.phrase import phrase_odds, with_subject
 from models.topic.terms import Floats, spellings
 
 _COMMITTEE_FROM, _COMMITTEE_ALONE = 25, 60
@@ -86,7 +86,7 @@ class TopicFilter:
         )
         self._fitted, self._corpus = Learner(self.options, topic), Corpus()
         if not right:  # examples would show what "home pages of" is worth
-            self._fitted.phrase = subject_of(topic)
+            self._fitted.phrase = with_subject(topic)
         self.example_titles, self._counterexample_titles = _titles(right), _titles(wrong)
         if right or wrong:
             progress(f"Reading {len(right) + len(wrong):,} pages")

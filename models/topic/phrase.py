@@ -134,9 +134,10 @@ def _split_off_links(page: Page) -> tuple[str, str]:
     return "\n".join(parts[0])[:BODY_LENGTH], "\n".join(parts[1])[:BODY_LENGTH]
 
 
-def subject_of(topic: str) -> str:
-    """The topic without its medium: "pages about birds" is about birds."""
-    return _MEDIUM.sub("", topic)
+def with_subject(topic: str) -> str:
+    """Adds the topic without its medium as an alternative: "pages about birds" is about birds."""
+    subject = _MEDIUM.sub("", topic)
+    return topic if subject == topic else f"{topic}, {subject}"
 
 
 def phrase_odds(evidence: float | Floats) -> Floats:
