@@ -18,10 +18,8 @@ PHRASE_CUT = 0.2
 """The evidence from which a page counts as a match."""
 
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
-_MEDIUM = re.compile(
-    r"\b(?:(?:web|home) ?)?(?:pages|articles|(?<=web)sites) (?=about|on|of|for|with|that)",
-    re.IGNORECASE,
-)
+_MEDIUM = re.compile(r"\b(?:(?:web )?pages|articles|websites) (?:about|on) ", re.IGNORECASE)
+_KIND = re.compile(r"\b(?:home ?)?pages (?=of |for )", re.IGNORECASE)
 # How sure a word in each place, or a body full of it, makes us that the page is about it.
 _TITLE, _LEAD, _PATH, _BODY = 0.6, 0.4, 0.4, 0.8
 _HALF_FULL = 1 / 1_200
@@ -135,8 +133,9 @@ def _split_off_links(page: Page) -> tuple[str, str]:
 
 
 def with_subject(topic: str) -> str:
-    """Adds the topic without its medium as an alternative: "pages about birds" is about birds."""
-    subject = _MEDIUM.sub("", topic)
+    """Pages about birds are about birds; a home page of a club need not call itself one."""
+    topic = _MEDIUM.sub("", topic)
+    subject = _KIND.sub("", topic)
     return topic if subject == topic else f"{topic}, {subject}"
 
 
