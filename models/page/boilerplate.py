@@ -35,6 +35,9 @@ _FURNITURE_NAME = re.compile(
 )
 _SEPARATORS = 3
 
+ROLE_TAGS = frozenset(_MAIN | _FURNITURE | _HEADER)
+"""No other tag has a role without attributes."""
+
 
 @lru_cache(maxsize=4096)
 def role_of(tag: str, aria_role: str | None, classes: str | None, id_: str | None) -> Role | None:
@@ -44,12 +47,16 @@ def role_of(tag: str, aria_role: str | None, classes: str | None, id_: str | Non
         return Role.FURNITURE
     if tag in ("html", "body", "section", "article"):
         return None
-    names = f"{classes or ''} {id_ or ''}".lower()
-    if _FURNITURE_NAME.search(names):
+    if any(map(_names_furniture, f"{classes or ''} {id_ or ''}".split())):
         return Role.FURNITURE
     if tag in _HEADER or aria_role in _HEADER or (id_ or "").lower() in _HEADER:
         return Role.HEADER
     return None
+
+
+@lru_cache(maxsize=16_384)
+def _names_furniture(name: str) -> bool:
+    return bool(_FURNITURE_NAME.search(name.lower()))
 
 
 def mark(prose: Sequence[int], headlines: Sequence[int], regions: Sequence[Region]) -> list[bool]:

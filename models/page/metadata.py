@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from typing import Any
 
 from dateutil.parser import parse
-from lxml import etree
 
 from models.page.urls import resolve
+
+Attributes = Mapping[str, str]
 
 _DATE_NAMES = (
     "article:published_time",
@@ -33,9 +34,9 @@ _MAX_JSON_DEPTH = 50
 class Metadata:
     """Collects the statements of a page from the elements that carry them."""
 
-    TAGS = ("title", "base", "meta", "link", "script", "time")
+    TAGS = frozenset(["title", "base", "meta", "link", "script", "time"])
 
-    def __init__(self, url: str, roots: list[etree._Element]) -> None:
+    def __init__(self, url: str) -> None:
         self.base = resolve("", url) or ""
         self.title = ""
         self.structured: list[Any] = []
@@ -43,10 +44,7 @@ class Metadata:
         self.has_scripts = False
         self._has_base = False
         self._canonical = ""
-        self._named: dict[str, str] = {"content-language": roots[0].get("lang", "")}
-        for root in roots:
-            for element in root.iter(*self.TAGS):
-                getattr(self, f"_read_{element.tag!s}")(element)
+        self._named: dict[str, str] = {"content-language": ""}
 
     @property
     def canonical(self) -> str | None:
@@ -63,16 +61,29 @@ class Metadata:
         candidates = [*_json_dates(self.structured), *stated, self._named.get("<time>", "")]
         return next(filter(None, map(iso_date, candidates)), None)
 
-    def _read_title(self, element: etree._Element) -> None:
-        if not self.title and next(element.iterancestors("svg"), None) is None:
-            self.title = " ".join((element.text or "").split())
+    def read_root(self, attributes: Attributes) -> None:
+        if language := attributes.get("lang"):
+            self._named["content-language"] = language
 
-    def _read_base(self, element: etree._Element) -> None:
-        if not self._has_base and (href := element.get("href")):
+    def read(self, tag: str, attributes: Attributes, text: str, xpath: str) -> None:
+        """Take in an element of one of `TAGS`."""
+        if tag == "meta":
+            self._read_meta(attributes)
+        elif tag == "link":
+            if not self._canonical and "canonical" in attributes.get("rel", "").lower().split():
+                self._canonical = attributes.get("href", "")
+        elif tag == "script":
+            self._read_script(attributes, text)
+        elif tag == "time":
+            self._read_time(attributes, text, in_article="/article[" in xpath)
+        elif tag == "title":
+            if not self.title and "/svg[" not in xpath:
+                self.title = " ".join(text.split())
+        elif not self._has_base and (href := attributes.get("href")):
             self.base, self._has_base = resolve(self.base, href) or self.base, True
 
-    def _read_meta(self, element: etree._Element) -> None:
-        get = element.get
+    def _read_meta(self, attributes: Attributes) -> None:
+        get = attributes.get
         name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
         content = get("content", "")
         if name == "robots":
@@ -80,16 +91,12 @@ class Metadata:
         elif not self._named.get(name):
             self._named[name] = content
 
-    def _read_link(self, element: etree._Element) -> None:
-        if not self._canonical and "canonical" in element.get("rel", "").lower().split():
-            self._canonical = element.get("href", "")
-
-    def _read_script(self, element: etree._Element) -> None:
-        if "ld+json" not in element.get("type", "").lower():
+    def _read_script(self, attributes: Attributes, text: str) -> None:
+        if "ld+json" not in attributes.get("type", "").lower():
             self.has_scripts = True
             return
         try:
-            value = json.loads(element.text or "", strict=False, parse_constant=lambda _: None)
+            value = json.loads(text, strict=False, parse_constant=lambda _: None)
             # Lone surrogates and infinite numbers parse, but no feed could write them.
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):
@@ -97,12 +104,12 @@ class Metadata:
         if _is_shallow(value):
             self.structured += value if isinstance(value, list) else [value]
 
-    def _read_time(self, element: etree._Element) -> None:
+    def _read_time(self, attributes: Attributes, text: str, *, in_article: bool) -> None:
         # Any other <time> may be an event's or a neighbouring story's.
-        stated = element.get("itemprop") == "datePublished" or element.get("pubdate") is not None
-        if stated or next(element.iterancestors("article"), None) is not None:
+        stated = attributes.get("itemprop") == "datePublished" or "pubdate" in attributes
+        if stated or in_article:
             name = "datepublished" if stated else "<time>"
-            self._named.setdefault(name, element.get("datetime") or element.text or "")
+            self._named.setdefault(name, attributes.get("datetime") or text)
 
 
 def iso_date(text: str) -> str | None:

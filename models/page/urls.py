@@ -12,9 +12,12 @@ MAX_URL_LENGTH = 8_000
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 # Most links are so plain that they can skip urllib and w3lib, which cost ten times as much.
-_PLAIN_PATH = r"(?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?"
-_PLAIN_RELATIVE = re.compile(rf"(/|(?:\.\./)*)({_PLAIN_PATH})", re.ASCII)
-_PLAIN_URL = re.compile(rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}/{_PLAIN_PATH}", re.A)
+_PLAIN_PATH = r"(?:[\w~-][\w.~-]*+/)*(?:[\w~-][\w.~-]*+)?"
+_PLAIN_QUERY = r"(?:\?[\w.~=&%+,:/-]++)?"
+_PLAIN_ORIGIN = r"https?://(?:[a-z0-9-]{1,63}+\.)*[a-z0-9-]{1,63}+"
+_PLAIN_RELATIVE = re.compile(rf"(?!\?)(/|(?:\.\./)*)({_PLAIN_PATH}{_PLAIN_QUERY})", re.ASCII)
+_PLAIN_ABSOLUTE = re.compile(rf"{_PLAIN_ORIGIN}/{_PLAIN_PATH}{_PLAIN_QUERY}", re.ASCII)
+_ALREADY_NORMAL = re.compile(rf"{_PLAIN_ORIGIN}/{_PLAIN_PATH}", re.ASCII)
 _HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f.]*:[0-9a-f:.]+", re.ASCII)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _HARMLESS = re.compile(r"[\w~.!$'()*,:@-]", re.ASCII)
@@ -41,7 +44,7 @@ def resolve(base: str, href: str) -> str | None:
     if base and (plain := _PLAIN_RELATIVE.fullmatch(href)):
         climb, rest = plain.groups()
         return _folder(base, climb) + rest
-    if _PLAIN_URL.fullmatch(href):
+    if _PLAIN_ABSOLUTE.fullmatch(href):
         return href
     try:
         return _clean(urljoin(base, href.replace("\\", "/")))
@@ -73,7 +76,7 @@ def _clean(url: str) -> str | None:
 
 def normalise(url: str) -> str:
     """One spelling for addresses that name the same page. For comparing, never for fetching."""
-    if _PLAIN_URL.fullmatch(url):
+    if _ALREADY_NORMAL.fullmatch(url):
         return url
     parts = urlsplit(resolve("", url) or "")
     if not parts.scheme:

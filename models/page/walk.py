@@ -1,261 +1,208 @@
-"""One walk over a tree, which cuts its text into lines (Barbosa and Freire, section 3).
+"""One walk through a page's elements, which cuts its text into stretches at every block.
 
-The paper breaks lines at p, dt, dd, tr, li, br and headings. Today's pages are built from divs,
-so every block element breaks a line here; and since those divs also cut up list items and table
-rows, a short item or row is joined again.
+The paper (Barbosa and Freire, section 3) breaks lines at p, dt, dd, tr, li, br and headings.
+Today's pages are built from divs, so every block element breaks a line here.
+
+This runs for every element of every page. So it builds no tree and only takes notes, from which
+`lines.py` works out the rest for the few blocks that matter.
 """
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
 
 from lxml import etree
 
-from models.page import boilerplate
+from models.page.metadata import Attributes, Metadata
 from models.page.page import PageError
-from models.page.urls import resolve
 
-MAX_NESTING = 2_000  # libxml2 silently drops the rest of the page at 2,048
-MAX_LINKS = 50_000
+MAX_NESTING = 2_000  # in a tree, libxml2 drops the rest of the page at 2,048
 
-_HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-_LISTS = frozenset(["ul", "ol", "dl", "dir", "menu", "table"])
-_ITEMS = frozenset(["li", "tr"])
+HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
+LISTS = frozenset(["ul", "ol", "dl", "dir", "menu", "table"])
+ITEMS = frozenset(["li", "tr"])
 _BLOCKS = (
-    _HEADINGS
-    | _LISTS
-    | _ITEMS
+    HEADINGS
+    | LISTS
+    | ITEMS
     | {"html", "body", "p", "dt", "dd", "div", "main", "section", "article", "aside", "nav"}
     | {"header", "footer", "address", "blockquote", "center", "pre", "form", "fieldset"}
     | {"figure", "figcaption", "caption", "details", "summary", "dialog", "legend"}
 )
-_BREAKS = frozenset(["br", "hr"])
-_CELLS = frozenset(["td", "th"])
-_UNSEEN = frozenset(["title", "script", "style", "template", "svg", "select", "textarea"])
-_UNSEEN |= {"noscript", "noframes", "noembed", "datalist"}
 _EMBEDS = {"area": "href", "frame": "src", "iframe": "src"}
-_SPECIAL = _BREAKS | _CELLS | _EMBEDS.keys() | {"img"}
-_SHORT_ITEM = 250
-_HEADING_LENGTH = 80
-_PATH_BLOCKS = 5
+_UNSEEN = frozenset(["title", "script", "style", "template", "svg", "select", "textarea"])
+_UNSEEN |= {"noscript", "noframes", "noembed", "datalist", "iframe"}
+_SPECIAL = _UNSEEN | _EMBEDS.keys() | Metadata.TAGS | {"br", "hr", "td", "th", "img"}
+_BREAK = "\0"  # no parsed text has it
 _MAX_XPATH = 2_000
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ufffe\uffff]")
 _XPATH_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
-
-@dataclass(slots=True)
-class Block:
-    outer: "Block | None"
-    tag: str
-    classes: str | None
-    xpath: str
-    first_line: int
-    role: boilerplate.Role | None
-    list_xpath: str
-    preformatted: bool
-    joinable: bool = True
-    steps: tuple[str, ...] | None = None
-
-    def path(self, room: int = _PATH_BLOCKS) -> tuple[str, ...]:
-        """The innermost blocks, each with its first class. Worked out only where links stand."""
-        if self.outer is None or not room:
-            return ()
-        if self.steps is None or len(self.steps) < room:
-            first = self.classes and self.classes.strip().partition(" ")[0][:40]
-            self.steps = (*self.outer.path(room - 1), f"{self.tag}.{first}" if first else self.tag)
-        return self.steps[-room:]
+Block = tuple["Block | None", str, Attributes, str, int]
+"""The enclosing block, the tag, the attributes, the XPath and the first stretch."""
+_Closer = Callable[[], None] | None
 
 
 @dataclass(slots=True)
 class Anchor:
-    url: str
-    block: Block
-    heading: str
-    nofollow: bool
-    label: str
-    text: str = ""
-    line: int = -1
+    href: str
+    attributes: Attributes
+    stretch: int
+    first_piece: int
+    stop_piece: int = 0
+    image_label: str = ""
 
 
 @dataclass(slots=True)
-class Draft:
-    text: str
-    xpath: str
-    anchors: list[Anchor] = field(default_factory=list)
+class Notes:
+    pieces: list[str]
+    """The visible text, with a break between two stretches."""
+    owners: list[Block]
+    """The innermost block around each stretch."""
+    blocks: list[tuple[Block, int]]
+    """In the order of their ends, each with the stretch that follows it."""
+    broken: set[int]
+    """The first stretches of the blocks that hold a <br> or <hr>."""
+    anchors: list[Anchor]
+
+    def stretches(self) -> list[str]:
+        return "".join(self.pieces).split(_BREAK)
+
+    def text_of(self, anchor: Anchor) -> str:
+        return "".join(self.pieces[anchor.first_piece : anchor.stop_piece]).replace(_BREAK, " ")
 
 
-class Walk:
-    """The state of one iterative pass over a tree; real pages nest deeper than Python recurses."""
+def walk(html: str, metadata: Metadata) -> Notes:
+    """What the page states about itself goes to `metadata`."""
+    target: Any = _Walk(metadata)  # lxml's stubs want methods that a target may leave out
+    parser = etree.HTMLParser(target=target, encoding="utf-8", huge_tree=True)
+    markup = html.encode(errors="replace").replace(b"\0", b"") or b" "
+    notes: Notes = etree.fromstring(markup, parser)
+    return notes
 
-    def __init__(self, base: str) -> None:
-        self.headlines: list[int] = []
-        self._base = base
-        self.drafts: list[Draft] = []
-        self.anchors: list[Anchor] = []
-        self.regions: list[boilerplate.Region] = []
-        self._blocks = [Block(None, "", None, "", 0, None, "", False)]
-        self._heading = ""
-        self._pieces: list[str] = []  # of the line being read
-        self._line_anchors: list[Anchor] = []
+
+class _Walk:
+    """A target for lxml's parser."""
+
+    def __init__(self, metadata: Metadata) -> None:
+        self._owners: list[Block] = [(None, "", {}, "", 0)]
+        self._blocks: list[tuple[Block, int]] = []
+        self._broken: set[int] = set()
+        self._anchors: list[Anchor] = []
+        self._metadata = metadata
+        self._pieces: list[str] = [""]
+        self.data = self._pieces.append  # so text costs no Python call
+        # For each open element: its XPath, how many children of each tag it has, what ends it.
+        self._open: list[tuple[str, dict[str, int], _Closer]] = [("", {}, None)]
         self._open_anchor: Anchor | None = None
-        self._anchor_start = 0  # in _pieces
+        self._is_seen = True
+        self._pieces_at_last_end = 0
+        self._seams: list[int] = []  # pieces with which an element begins where another ends
 
-    def over(self, roots: list[etree._Element]) -> None:  # noqa: C901
-        # This loop runs for every element of every page, so plain inline tags call nothing.
-        pieces, close_block, close_anchor = self._pieces, self._close_block, self._close_anchor
-        stack = []
-        children, xpath = iter(roots), ""
-        counts: dict[object, int] = {}
-        touching = False  # whether the last thing read was a closing tag
-        while True:
-            element = next(children, None)
-            if element is not None:
-                tag = element.tag
-                if not isinstance(tag, str):  # a comment
-                    pieces.append(element.tail or "")
-                    continue
-                position = counts[tag] = counts.get(tag, 0) + 1
-                text = element.text
-                nested = len(element)
-                leave = None
-                if tag in _BLOCKS:
-                    if pieces:
-                        self._end_line()
-                    if text or nested:
-                        own_xpath = _step(xpath, tag, position)
-                        self._open_block(element, tag, own_xpath)
-                        leave = close_block
-                elif tag in _UNSEEN:
-                    text, nested = None, 0
-                else:
-                    if nested:
-                        own_xpath = _step(xpath, tag, position)
-                    if tag == "a":
-                        self._open_link(element)
-                        leave = close_anchor
-                    elif tag in _SPECIAL:
-                        text = self._enter(element, tag, text)
-                if text and (pieces or not text.isspace()):
-                    # <span>1</span><span>cup</span> is two words; <b>B</b>ird is one.
-                    if touching and text[0].isalnum() and pieces and pieces[-1][-1:].isalnum():
-                        pieces.append(" ")
-                    pieces.append(text)
-                    touching = False
-                if nested:
-                    stack.append((element, leave, children, xpath, counts))
-                    if len(stack) > MAX_NESTING:
-                        raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
-                    children, xpath, counts = iter(element), own_xpath, {}
-                    continue
-            elif stack:
-                element, leave, children, xpath, counts = stack.pop()
-            else:
-                return self._end_line()
-            if leave:
-                leave()
-            tail = element.tail
-            if tail and (pieces or not tail.isspace()):
-                pieces.append(tail)
-            touching = not tail
+    def start(self, tag: str, attributes: Attributes) -> None:
+        xpath, counts, _ = self._open[-1]
+        position = counts[tag] = counts.get(tag, 0) + 1
+        is_block = tag in _BLOCKS
+        if len(xpath) <= _MAX_XPATH:  # or an ancestor stands in: memory grows with depth squared
+            xpath = f"{xpath}/{tag if is_block else _xpath_name(tag)}[{position}]"
+        elif len(self._open) > MAX_NESTING:
+            raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
+        closer: _Closer = None
+        if not self._is_seen:
+            closer = self._stated(tag, attributes, xpath)
+        elif is_block:
+            owners = self._owners
+            owners.append((owners[-1], tag, attributes, xpath, len(owners)))
+            self._pieces.append(_BREAK)
+            closer = self._end_block
+        else:
+            if self._pieces_at_last_end == len(self._pieces) and tag != "wbr":
+                self._seams.append(self._pieces_at_last_end)
+            if tag == "a":
+                closer = self._start_anchor(attributes)
+            elif tag in _SPECIAL:
+                closer = self._start_special(tag, attributes, xpath)
+        self._open.append((xpath, {}, closer))
 
-    def _enter(self, element: etree._Element, tag: str, text: str | None) -> str | None:
-        """Returns the element's leading text, if a reader would see it."""
-        if tag in _CELLS:
-            self._pieces.append(" ")
-        elif tag in _BREAKS:
-            self._end_line()
-            self._blocks[-1].joinable = False
-        elif tag in _EMBEDS:
-            self._note_link(element, element.get(_EMBEDS[tag]))
+    def end(self, tag: str) -> None:
+        if closer := self._open.pop()[2]:
+            closer()
+        self._pieces_at_last_end = len(self._pieces)
+
+    def close(self) -> Notes:
+        while len(self._open) > 1:
+            self.end("")
+        pieces = self._pieces
+        pieces.append("")
+        for at in self._seams:
+            # <span>1</span><span>cup</span> is two words; <b>B</b>ird is one.
+            if pieces[at][:1].isalnum() and pieces[at - 1][-1:].isalnum():
+                pieces[at] = f" {pieces[at]}"
+        if len(self._owners) > 1:
+            self._metadata.read_root(self._owners[1][2])
+        notes = Notes(pieces.copy(), self._owners, self._blocks, self._broken, self._anchors)
+        # The parser is part of a cycle, so what it can reach would wait for the garbage collector.
+        pieces.clear()
+        self._owners, self._blocks, self._anchors = [], [], []
+        return notes
+
+    def _end_block(self) -> None:
+        owners = self._owners
+        block = owners[-1]
+        self._blocks.append((block, len(owners)))
+        owners.append(block[0] or block)
+        self._pieces.append(_BREAK)
+
+    def _start_anchor(self, attributes: Attributes) -> _Closer:
+        if self._open_anchor:
+            self._end_anchor()
+        self._open_anchor = self._note_anchor(attributes.get("href"), attributes)
+        return self._end_anchor
+
+    def _note_anchor(self, href: str | None, attributes: Attributes) -> Anchor | None:
+        if not href or href[0] == "#":
             return None
-        elif self._open_anchor and not self._open_anchor.label:
-            self._open_anchor.label = element.get("alt", "")
-        return text
-
-    def _open_link(self, element: etree._Element) -> None:
-        self._close_anchor()
-        self._open_anchor = self._note_link(element, element.get("href"))
-        self._anchor_start = len(self._pieces)
-
-    def _open_block(self, element: etree._Element, tag: str, xpath: str) -> None:
-        outer, get = self._blocks[-1], element.get
-        classes = get("class")
-        role = boilerplate.role_of(tag, get("role"), classes, get("id"))
-        list_xpath = xpath if tag in _LISTS else outer.list_xpath
-        is_pre = tag == "pre" or outer.preformatted
-        first_line = len(self.drafts)
-        self._blocks.append(Block(outer, tag, classes, xpath, first_line, role, list_xpath, is_pre))
-
-    def _close_block(self) -> None:
-        if self._pieces:
-            self._end_line()
-        block = self._blocks.pop()
-        start = block.first_line
-        if start == len(self.drafts):
-            return
-        if block.tag in _HEADINGS:
-            self._heading = self.drafts[start].text[:_HEADING_LENGTH]
-            if block.tag == "h1":
-                self.headlines.append(start)
-        elif block.tag in _ITEMS and block.joinable:
-            self._join(block)
-        if block.role:
-            self.regions.append(boilerplate.Region(block.role, start, len(self.drafts)))
-        if block.role or not block.joinable or block.tag in _LISTS or block.tag == "h1":
-            self._blocks[-1].joinable = False
-
-    def _join(self, item: Block) -> None:
-        parts = self.drafts[item.first_line :]
-        if len(parts) == 1:
-            parts[0].xpath = item.xpath
-        elif sum(len(part.text) for part in parts) <= _SHORT_ITEM:
-            anchors = [anchor for part in parts for anchor in part.anchors]
-            text = " ".join(part.text for part in parts)
-            self.drafts[item.first_line :] = [Draft(text, item.xpath, anchors)]
-
-    def _note_link(self, element: etree._Element, href: str | None) -> Anchor | None:
-        url = resolve(self._base, href) if href and href[0] != "#" else None
-        if url is None:
-            return None
-        if len(self.anchors) == MAX_LINKS:
-            raise PageError("links", f"The page has over {MAX_LINKS:,} links.")
-        rel = element.get("rel")
-        nofollow = rel is not None and "nofollow" in rel.lower()
-        label = element.get("title") or element.get("alt", "")
-        anchor = Anchor(url, self._blocks[-1], self._heading, nofollow, label)
-        self.anchors.append(anchor)
-        self._line_anchors.append(anchor)
+        anchor = Anchor(href, attributes, len(self._owners) - 1, len(self._pieces))
+        self._anchors.append(anchor)
         return anchor
 
-    def _close_anchor(self) -> None:
+    def _end_anchor(self) -> None:
         if self._open_anchor:
-            self._open_anchor.text += "".join(self._pieces[self._anchor_start :])
-            self._open_anchor = None
+            self._open_anchor.stop_piece, self._open_anchor = len(self._pieces), None
 
-    def _end_line(self) -> None:
-        if not self._pieces:
-            return
-        if anchor := self._open_anchor:
-            anchor.text += "".join(self._pieces[self._anchor_start :]) + " "
-            self._anchor_start = 0
-        raw = "".join(self._pieces)
-        self._pieces.clear()
-        if raw.isspace():
-            return
-        block = self._blocks[-1]
-        for part in raw.split("\n") if block.preformatted else (raw,):
-            if text := tidy(part):
-                self.drafts.append(Draft(text, block.xpath, self._line_anchors))
-                self._line_anchors = []
+    def _start_special(self, tag: str, attributes: Attributes, xpath: str) -> _Closer:
+        if tag == "img":
+            if self._open_anchor and not self._open_anchor.image_label:
+                self._open_anchor.image_label = attributes.get("alt", "")
+        elif tag in ("td", "th"):
+            self._pieces.append(" ")
+        elif tag in ("br", "hr"):
+            self._broken.add(self._owners[-1][-1])
+            self._owners.append(self._owners[-1])
+            self._pieces.append(_BREAK)
+        elif tag in _EMBEDS:
+            self._note_anchor(attributes.get(_EMBEDS[tag]), attributes)
+        read = self._stated(tag, attributes, xpath)
+        if tag not in _UNSEEN:
+            return read
+        self._is_seen = False
+        return partial(self._end_unseen, len(self._pieces), read)
+
+    def _end_unseen(self, first_piece: int, read: _Closer) -> None:
+        if read:
+            read()
+        del self._pieces[first_piece:]
+        self._is_seen = True
+
+    def _stated(self, tag: str, attributes: Attributes, xpath: str) -> _Closer:
+        if tag not in Metadata.TAGS:
+            return None
+        pieces, first = self._pieces, len(self._pieces)
+        return lambda: self._metadata.read(tag, attributes, "".join(pieces[first:]), xpath)
 
 
-def _step(xpath: str, tag: str, position: int) -> str:
-    if len(xpath) > _MAX_XPATH:  # an ancestor stands in, or memory would grow with depth squared
-        return xpath
-    if not (tag.isalnum() and tag.isascii()):
-        tag = tag if _XPATH_NAME.fullmatch(tag) else f'*[name()="{tag}"]'
-    return f"{xpath}/{tag}[{position}]"
-
-
-def tidy(text: str) -> str:
-    text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(_CONTROLS.sub("", text).split())
+@lru_cache(maxsize=1_024)
+def _xpath_name(tag: str) -> str:
+    is_plain = (tag.isalnum() and tag.isascii()) or _XPATH_NAME.fullmatch(tag)
+    return tag if is_plain else f'*[name()="{tag}"]'

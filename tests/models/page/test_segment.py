@@ -51,6 +51,17 @@ def test_lines_break_at_blocks_and_short_items_are_joined_again():
     assert texts(html) == ["Soup", "one", "two", "three", "1 cup rice", "Size 2 MP", "a", "b"]
 
 
+def test_touching_elements_are_two_words_even_with_an_icon_between():
+    assert texts("<p><b>Save</b><b><svg><path/></svg>Print</b> <b>Foo</b><wbr>Bar") == [
+        "Save Print FooBar"
+    ]
+
+
+def test_a_base_holds_for_the_links_before_it_too():
+    page = segment('<a href="x">x</a><base href="http://b.test/y/">', "http://a.test/")
+    assert [link.url for link in page.links] == ["http://b.test/y/x"]
+
+
 def test_a_link_knows_its_words_and_its_place():
     html = (
         '<nav><a href="/heron"><img alt="Go"></a> Menu</nav><h2>Waders</h2>'

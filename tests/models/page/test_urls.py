@@ -3,6 +3,7 @@ from urllib.parse import urljoin
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from w3lib.url import safe_url_string
 
 from models.page.urls import host_of, normalise, origin_of, resolve, site_of, url_key
 
@@ -55,6 +56,15 @@ def test_normalising_twice_changes_nothing_more(href):
 def test_the_fast_path_agrees_with_the_standard_library(steps, rooted):
     href = "/" * rooted + "".join(steps)
     assert resolve(BASE, href) == urljoin(BASE, href)
+
+
+@given(
+    st.sampled_from(["", "/", "../a", "http://b.test/", "https://b.test/c.d"]),
+    st.text("aZ0_.~=&%+,:/-", min_size=1, max_size=8),
+)
+def test_the_fast_path_keeps_a_query_as_w3lib_does(start, query):
+    href = f"{start}?{query}"
+    assert resolve(BASE, href) == safe_url_string(urljoin(BASE, href))
 
 
 @pytest.mark.parametrize(

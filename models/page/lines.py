@@ -1,0 +1,95 @@
+"""From a walk's stretches of text to lines.
+
+Divs cut up list items and table rows, so a short item or row is joined again.
+"""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate, compress
+
+from models.page.boilerplate import ROLE_TAGS, Region, role_of
+from models.page.walk import HEADINGS, ITEMS, LISTS, Notes
+
+_NEVER_JOINED = LISTS | {"h1"}
+_SHORT_ITEM = 250
+_HEADING_LENGTH = 80
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ufffe\uffff]")
+
+
+class Lines:
+    """A stretch gives no line if it is blank, and several if it is preformatted."""
+
+    def __init__(self, notes: Notes) -> None:
+        self._paths = [owner[3] for owner in notes.owners]
+        self._stretches = [
+            "" if not raw or raw.isspace() else _tidy_lines(raw) if "/pre[" in path else tidy(raw)
+            for raw, path in zip(notes.stretches(), self._paths, strict=True)
+        ]
+        self._headings, self._heading_ends = [""], [0]
+        regions, headlines = self._read_blocks(notes)
+        counts = [text.count("\n") + 1 if text else 0 for text in self._stretches]
+        self.before = before = [0, *accumulate(counts)]
+        """For each stretch, the number of lines before it."""
+        self.texts = "\n".join(filter(None, self._stretches)).split("\n") if before[-1] else []
+        self.xpaths = [
+            path
+            for path, count in compress(zip(self._paths, counts, strict=True), counts)
+            for _ in range(count)
+        ]
+        self.regions = [Region(role, before[start], before[stop]) for role, start, stop in regions]
+        self.headlines = [before[start] for start in headlines]
+
+    def heading_above(self, stretch: int) -> str:
+        return self._headings[bisect_right(self._heading_ends, stretch) - 1]
+
+    def _read_blocks(self, notes: Notes) -> tuple[list[Region], list[int]]:
+        """Joins items and notes headings. Returns the regions and the <h1>s, by stretch."""
+        filled = [0, *accumulate(map(bool, self._stretches))]
+        regions, headlines, broken = [], [], notes.broken
+        barrier = 0  # the start of the latest block that keeps an item from being joined
+        for (_, tag, attributes, xpath, start), stop in notes.blocks:
+            if filled[start] == filled[stop]:
+                continue
+            if tag in HEADINGS:
+                self._note_heading(start, stop)
+                if tag == "h1":
+                    headlines.append(start)
+            elif tag in ITEMS and stop > start + 1 and barrier < start and start not in broken:
+                self._join(start, stop, xpath)
+            if attributes:
+                get = attributes.get
+                role = role_of(tag, get("role"), get("class"), get("id"))
+            else:
+                role = role_of(tag, None, None, None) if tag in ROLE_TAGS else None
+            if role:
+                regions.append(Region(role, start, stop))
+            if role or tag in _NEVER_JOINED or start in broken:
+                barrier = start
+        return regions, headlines
+
+    def _note_heading(self, start: int, stop: int) -> None:
+        text = next(filter(None, self._stretches[start:stop]))
+        self._headings.append(text.partition("\n")[0][:_HEADING_LENGTH])
+        self._heading_ends.append(stop)
+
+    def _join(self, start: int, stop: int, xpath: str) -> None:
+        """The item's last stretch of text takes it all, so the anchors before that fall to it."""
+        stretches = self._stretches
+        parts = list(compress(range(start, stop), stretches[start:stop]))
+        text = "\n".join(filter(None, stretches[start:stop]))
+        if "\n" not in text or len(text) - text.count("\n") <= _SHORT_ITEM:
+            stretches[start:stop] = [""] * (stop - start)
+            stretches[parts[-1]], self._paths[parts[-1]] = text.replace("\n", " "), xpath
+
+
+def tidy(text: str) -> str:
+    """With single spaces, and without control characters."""
+    text = text.strip()
+    if text.isprintable() and "  " not in text:
+        return text
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_CONTROLS.sub("", text).split())
+
+
+def _tidy_lines(text: str) -> str:
+    return "\n".join(filter(None, map(tidy, text.split("\n"))))
