@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from crawler.inputs.documents import Document
 from crawler.items import PageItem
+from crawler.process import tune_for_pages
 from models.model import Model
 from models.page import Page, PageError
 from models.page.language import language_of
@@ -22,8 +21,9 @@ from models.verdict import Judge, Verdict
 
 _BATCH_SIZE = 500_000  # characters
 _BATCH_COUNT = 200
-_BATCHES_ALONE = 12  # starting workers costs about as much as judging these
-_BATCHES_AHEAD = 3
+_BATCHES_ALONE = 24  # starting a worker costs about as much as judging these
+_BATCHES_AHEAD = 3  # for each worker
+_BATCHES_HELD = 100  # judged, while an earlier one waits for a worker that is still starting
 
 
 @dataclass
@@ -60,31 +60,39 @@ class Examiner:
 
 
 def examine_all(examiner: Examiner, documents: Iterator[Document]) -> Iterator[str]:
-    threadpool_limits(1)
+    """This process reads the input, and judges too whenever the workers have enough to do."""
+    tune_for_pages()
     batches = _batches(documents)
     first = list(islice(batches, _BATCHES_ALONE))
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if len(first) < _BATCHES_ALONE or cores == 1:
+    workers = _cores() - 1
+    if len(first) < _BATCHES_ALONE or not workers:
         yield from map(examiner, chain.from_iterable(chain(first, batches)))
         return
-    judge = examiner.judge
-    plain = (
-        (judge.threshold, judge.languages, judge.use_filter),
-        (examiner.max_size, examiner.explain),
-    )
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(
-        cores, context, _start_worker, (judge.model.to_bytes(), *plain)
-    ) as pool:
+    with _pool(examiner, workers) as pool:
         pending: deque[Future[list[str]]] = deque()
         for batch in chain(first, batches):
-            pending.append(pool.submit(_examine, batch))
-            if len(pending) > _BATCHES_AHEAD * cores:
+            if sum(not future.done() for future in pending) < _BATCHES_AHEAD * workers:
+                pending.append(pool.submit(_examine, batch))
+            else:
+                pending.append(Future())
+                pending[-1].set_result(list(map(examiner, batch)))
+            while pending and (pending[0].done() or len(pending) > _BATCHES_HELD * workers):
                 yield from pending.popleft().result()
         for future in pending:
             yield from future.result()
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _pool(examiner: Examiner, workers: int) -> ProcessPoolExecutor:
+    judge = examiner.judge
+    judging = judge.threshold, judge.languages, judge.use_filter
+    plain = judge.model.to_bytes(), judging, (examiner.max_size, examiner.explain)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, plain)
 
 
 def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
@@ -106,7 +114,7 @@ def _start_worker(model: bytes, judging: tuple[Any, ...], examining: tuple[Any, 
     global _examiner
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _examiner = Examiner(Judge(Model.from_bytes(model), *judging), *examining)
-    threadpool_limits(1)
+    tune_for_pages()
 
 
 def _examine(batch: list[Document]) -> list[str]:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,16 +51,23 @@ _LONGEST_REST = 30.0
 def fetched(
     documents: Callable[[], Iterator[Document]], settings: BaseSettings
 ) -> Iterator[Document]:
-    """The documents in order, those with an address filled in. Goes through them twice."""
-    addresses = [document.address for document in documents() if document.address]
-    if not addresses:
-        yield from documents()
+    """The documents in order, those with an address filled in.
+
+    At the first address it goes through them once more, to fetch all addresses in one crawl.
+    """
+    stream = documents()
+    for first in stream:
+        if first.address:
+            break
+        yield first
+    else:
         return
+    addresses = [document.address for document in documents() if document.address]
     with tempfile.TemporaryDirectory() as folder:
         store = _crawl(addresses, Path(folder), settings)
         try:
             fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
-            for document in documents():
+            for document in chain([first], stream):
                 yield _filled(document, fetches, store) if document.address else document
             # A crawl of the same hosts may follow at once.
             waits = store.host_waits()

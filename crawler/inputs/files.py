@@ -87,19 +87,15 @@ def column_name(cell: str) -> str:
 
 
 def _encoding(path: Path) -> str:
-    decoder = codecs.getincrementaldecoder("utf-8")()
     with path.open("rb") as file:
         block = file.read(_BLOCK)
-        if encoding := unicode_encoding(block):
-            return encoding
-        while block:
-            try:
-                decoder.decode(block)
-            except UnicodeDecodeError as error:
-                # One bad byte does not make a file of UTF-8 something else.
-                is_utf8 = file.tell() > _BLOCK or not block[: error.start].isascii()
-                return "utf-8" if is_utf8 else legacy_encoding(block)
-            block = file.read(_BLOCK)
+    if encoding := unicode_encoding(block):
+        return encoding
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(block)
+    except UnicodeDecodeError as error:
+        if block[: error.start].isascii():  # or one bad byte would outweigh a file of UTF-8
+            return legacy_encoding(block)
     return "utf-8"
 
 

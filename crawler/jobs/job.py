@@ -1,6 +1,5 @@
 """The job: what the scheduler, the middlewares and the pipelines share."""
 
-import gc
 import logging
 import signal
 import threading
@@ -12,7 +11,6 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
-from threadpoolctl import threadpool_limits
 
 from crawler.feed_paths import check_feeds
 from crawler.fetching.attempts import Attempts
@@ -28,6 +26,7 @@ from crawler.jobs.opening import Opening
 from crawler.jobs.stores import record_settings, store_for_crawl
 from crawler.log import keep_log_clean
 from crawler.options import Options
+from crawler.process import tune_for_pages
 from crawler.training import judge_for
 from models.errors import FocusError
 from models.value import make_policy
@@ -64,9 +63,6 @@ class Job:
             self.at_exit = stack.pop_all()
             """What is added here runs when the engine has stopped, while the store is open."""
         self._last_heartbeat = time.monotonic()
-        # Pages make many short-lived tuples and few cycles, and what is loaded by now stays.
-        gc.freeze()
-        gc.set_threshold(20_000, 10, 10)
         crawler.signals.connect(self.at_exit.close, signals.engine_stopped)
 
     @classmethod
@@ -85,8 +81,7 @@ class Job:
         policy = make_policy(options.policy, self.model.filter)
         if weights := self.model.policies.get(options.policy.method):
             policy.load_weights(weights)
-        # The arrays are small: threads would spend more CPU waiting than working.
-        threadpool_limits(1)
+        tune_for_pages()
         self.frontier = Frontier(
             self.store, policy, options.frontier, scope, Hosts(options.politeness)
         )

@@ -44,7 +44,7 @@ def test_judge_gives_one_line_for_each_page_in_order(trained, serve, tmp_path):
 
 
 def test_judge_keeps_the_order_across_worker_processes(trained, tmp_path):
-    topics = ["birds", "cars", "cars"] * 900
+    topics = ["birds", "cars", "cars"] * 1_800
     lines = (json.dumps({"body": text(topic, n, 40)}) for n, topic in enumerate(topics))
     (tmp_path / "many.jsonl").write_text("\n".join(lines))
     items = scrapy("judge", trained[0], tmp_path / "many.jsonl").items
