@@ -40,14 +40,14 @@ class Practice(TemporalDifference):
         self._fetched: list[tuple[np.ndarray, ...]] = []
         self._probed: list[tuple[np.ndarray, ...]] = []
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
-        evidence, lesson = super().examine(visit)
+    def rank(self, visit: Visit) -> tuple[Evidence, np.ndarray, bytes]:
+        evidence, values, lesson = super().rank(visit)
         self._unabsorbed.append(self._outcome(unquote(visit.url)))
         self._known |= self._web.targets(unquote(visit.url))
         self._waiting.pop(unquote(visit.url), None)
         for link, record in zip(compress(visit.links, ~visit.is_fetched), evidence, strict=True):
             self._waiting[unquote(link.url)] = record.tobytes()
-        return evidence, lesson
+        return evidence, values, lesson
 
     def absorb(self, lesson: bytes) -> None:
         transition, outcome = Lesson.from_bytes(lesson).transition, self._unabsorbed.popleft()

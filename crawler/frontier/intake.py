@@ -76,11 +76,10 @@ class Intake:
             if key not in inside and key not in known
         ]
         visit = self._visit(parent, evidence, result, inside, known)
-        updated, lesson = self._policy.examine(visit)
-        values = self._policy.values(updated).tolist() if len(updated) else []
+        updated, values, lesson = self._policy.rank(visit)
         records, size = updated.tobytes(), updated.dtype.itemsize
         open_keys = visit.link_keys[~visit.is_fetched].tolist()
-        for index, (key, value) in enumerate(zip(open_keys, values, strict=True)):
+        for index, (key, value) in enumerate(zip(open_keys, values.tolist(), strict=True)):
             record = records[index * size : (index + 1) * size]
             row = known.get(key) or _new_row(key, inside[key].url, parent, result)
             if result.requests and not row.request:

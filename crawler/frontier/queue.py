@@ -1,7 +1,6 @@
 """The waiting links: all of them in the store, and the best of them in the shortlist."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from crawler.frontier.store import Store
 from models.value.policy import Evidence, Policy
 from models.value.shortlist import Shortlist
 
+_LONGEST_WAIT = 4
 _EXCHANGE_INTERVAL = 100
 _EXCHANGE_SIZE = 400
 _WORTH_WRITING = 0.01
@@ -22,7 +22,7 @@ class Queue:
         self._policy = policy
         self._overflowed = False
         self._cursor = 0
-        self._refreshes = 0
+        self._refreshes = self._unrefreshed = 0
 
     def evidence_of(self, rows: Sequence[LinkRow]) -> Evidence:
         dtype = self._policy.dtype
@@ -40,16 +40,9 @@ class Queue:
             values = self._policy.values(evidence).tolist()
         else:
             values = [row.priority for row in waiting]
-        hosts, has_room = [row.host for row in waiting], self.shortlist.has_room_for
-        links = list(zip(keys, hosts, values, urgent, strict=True))
-        taken = [
-            link[3] or bool(self._policy.frontier_cap) or has_room(*link[:3]) for link in links
-        ]
-        if any(taken):
-            keys, hosts, values, urgent = map(list, zip(*compress(links, taken), strict=True))
-            self.shortlist.put(keys, hosts, evidence[np.array(taken)], values, urgent)
-            self._trim()
-        priorities = (URGENT if is_urgent else value for _, _, value, is_urgent in links)
+        self.shortlist.put(keys, [row.host for row in waiting], evidence, values, urgent)
+        self._trim()
+        priorities = (URGENT if first else v for v, first in zip(values, urgent, strict=True))
         return {
             row.key: priority
             for row, priority in zip(waiting, priorities, strict=True)
@@ -76,8 +69,12 @@ class Queue:
             self.exchange()
 
     def refresh(self, weights_moved: bool) -> None:
-        self.shortlist.refresh(weights_moved)
+        """New links come with a fresh value, so without new weights a few pages' links may wait."""
         self._refreshes += 1
+        self._unrefreshed += 1
+        if weights_moved or self._unrefreshed >= _LONGEST_WAIT:
+            self.shortlist.refresh(weights_moved)
+            self._unrefreshed = 0
         if self._refreshes % _EXCHANGE_INTERVAL == 0:
             self.exchange()
 

@@ -72,6 +72,7 @@ class Database:
         # A commit then survives the death of the process; a power cut may undo the last few.
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA secure_delete = OFF;"  # Debian's default would write every checkpoint twice
             "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 1500"
         )
         if is_empty:

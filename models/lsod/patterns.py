@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models import arrays
 from models.lsod.reader import END, START, TYPES, Indices, Tokens
 
 _LENGTHS = 10  # classes of line length, each twice as long as the last
@@ -35,11 +36,11 @@ class PatternSpace:
         symbols, types, lines = tokens
         pairable = np.where(symbols < self._width, symbols, types)
         lengths = np.log2(np.maximum(np.bincount(lines) - 2, 1)).astype(np.intp)
-        word = np.flatnonzero(symbols != types)
-        frequent = np.flatnonzero(pairable != types)
-        inner = np.flatnonzero(types > START)
-        left = np.flatnonzero(types != END)
-        first = np.flatnonzero(types == START) + 1
+        word = (symbols != types).nonzero()[0]
+        frequent = (pairable != types).nonzero()[0]
+        inner = (types > START).nonzero()[0]
+        left = (types != END).nonzero()[0]
+        first = (types == START).nonzero()[0] + 1
         first = first[types[first] != END]
 
         def pair(before: Indices, after: Indices) -> Indices:
@@ -76,6 +77,5 @@ class PatternSpace:
 
 def distinct(matches: Matches) -> Matches:
     """Each match once, ordered by line."""
-    cells = np.sort(matches.lines << 32 | matches.patterns)
-    cells = cells[np.diff(cells, prepend=-1) != 0]
+    cells = arrays.distinct(matches.lines << 32 | matches.patterns)
     return Matches(cells >> 32, cells & 0xFFFFFFFF)

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from models.arrays import distinct
 from models.lsod.examples import Example, ordinary_lines, sites
 from models.lsod.reader import TYPES, Indices, Reader
 from models.lsod.steps import Steps, batches
@@ -99,7 +100,7 @@ class Signature:
         """The lines' coverage as a multiple of the demand."""
         if not self.demand:
             return math.inf
-        present = np.unique(self._reader.read(lines).symbols)
+        present = distinct(self._reader.read(lines).symbols)
         return _coverage(self._by_symbol[present], len(lines)) / self.demand
 
     def to_state(self) -> State:

@@ -11,6 +11,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import distinct
+
 Hashes = NDArray[np.uint64]
 Sketch = NDArray[np.uint16]
 
@@ -57,9 +59,8 @@ class Shingles:
 
         Sorting a list, filtering it or turning a calendar's page gives no new phrases.
         """
-        at = np.searchsorted(_DATE_WORDS, self._words).clip(max=len(_DATE_WORDS) - 1)
-        runs = np.sort(_runs(np.where(_DATE_WORDS[at] == self._words, 1, self._words), length))
-        return runs.compress(np.diff(runs, prepend=np.uint64(0)) != 0)
+        is_date = _DATE_WORDS[_DATE_WORDS[:-1].searchsorted(self._words)] == self._words
+        return distinct(_runs(np.where(is_date, 1, self._words), length))
 
 
 def similarity(first: Sketch, second: Sketch) -> float:

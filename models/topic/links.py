@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import distinct
 from models.topic.phrase import phrase_for
 from models.topic.terms import Floats, Terms, encoder_for
-from models.topic.vector import WORD_BLOCKS, columns_of
+from models.topic.vector import word_columns_of
 
 _STRONG_FEATURES = 20
 
@@ -35,22 +36,22 @@ class LinkScorer:
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         rows, terms = self._content_terms(texts)
-        lengths = np.sqrt(np.bincount(rows, minlength=len(texts)).clip(1))
-        weights = np.sum([self._weights[columns_of(terms, block)] for block in WORD_BLOCKS], axis=0)
+        lengths = np.sqrt(np.maximum(np.bincount(rows, minlength=len(texts)), 1))
+        weights = self._weights[word_columns_of(terms)].sum(axis=0)
         places, known = self._look_up(terms)
         words = np.bincount(rows, weights / self._strong, len(texts)) / lengths
         titles = np.bincount(rows, self._title_weights[places] * known, len(texts)) / lengths
-        scores = [np.tanh(words), self._phrase.coverage(texts), titles.clip(max=1)]
-        return np.column_stack(scores).astype(np.float32)
+        scores = [np.tanh(words), self._phrase.coverage(texts), np.minimum(titles, 1)]
+        return np.array(scores, np.float32).T
 
     def _content_terms(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
         """Each text's distinct terms, function words aside, after the index of their text."""
         rows, terms = self._encoder.many(texts)
-        pairs = np.unique((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
+        pairs = distinct((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
         return pairs >> 32, pairs.astype(np.uint32)
 
     def _look_up(self, terms: Terms) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        places = self._title_terms.searchsorted(terms).clip(max=len(self._title_terms) - 1)
+        places = self._title_terms[:-1].searchsorted(terms)
         return places, self._title_terms[places] == terms
 
     def _title_shares(self, titles: Sequence[str]) -> Floats:

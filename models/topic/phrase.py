@@ -21,7 +21,7 @@ _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|
 _MEDIUM = re.compile(r"\b(?:(?:web )?pages|articles|websites) (?:about|on) ", re.IGNORECASE)
 _KIND = re.compile(r"\b(?:home ?)?pages (?=of |for )", re.IGNORECASE)
 # How sure a word in each place, or a body full of it, makes us that the page is about it.
-_TITLE, _LEAD, _PATH, _BODY = 0.6, 0.4, 0.4, 0.8
+_TITLE_LEAD_PATH, _BODY = np.array([[0.6], [0.4], [0.4]]), 0.8
 _HALF_FULL = 1 / 1_200
 """Mentions for each character at which a body counts as half full of a word."""
 _SHORT_BODY = 600
@@ -57,16 +57,16 @@ class Phrase:
         body, linked = _split_off_links(page)
         path = unquote("/".join(page.url.split("/")[3:])[:LEAD_LENGTH])
         counts = self._mentions([page.title, body[:LEAD_LENGTH], path, body, linked])
-        mentions = counts[3] + (counts[4] - _STRAY_LINKS).clip(0)
+        mentions = counts[3] + np.maximum(counts[4] - _STRAY_LINKS, 0)
         fullness = mentions / (mentions + _HALF_FULL * (len(body) + len(linked) + _SHORT_BODY))
-        doubt = np.prod(1 - counts[:3].clip(0, 1) * np.c_[[_TITLE, _LEAD, _PATH]], axis=0)
+        doubt = (1 - np.minimum(counts[:3], 1) * _TITLE_LEAD_PATH).prod(axis=0)
         return float(self._combine(self._in_company(1 - doubt * (1 - _BODY * fullness))))
 
     def coverage(self, texts: Sequence[str]) -> Floats:
         """The score of each short text, in which one mention is as good as many."""
         if not self._roots:
             return np.zeros(len(texts))
-        return self._combine(self._mentions(texts).clip(0, 1))
+        return self._combine(np.minimum(self._mentions(texts), 1))
 
     def found_in(self, page: Page) -> dict[str, float]:
         """The page's words that match, each with its share of the mentions."""
@@ -86,7 +86,10 @@ class Phrase:
         return np.asarray(by_word * (members * whole**2).max(axis=1))
 
     def _combine(self, by_word: Floats) -> Floats:
-        best, overall = (by_word @ self._shares).max(axis=-1), by_word.mean(axis=-1)
+        best, overall = (
+            (by_word @ self._shares).max(axis=-1),
+            by_word.sum(axis=-1) / len(self._roots),
+        )
         return np.asarray(_BEST_ALTERNATIVE * best + (1 - _BEST_ALTERNATIVE) * overall)
 
     def _mentions(self, texts: Sequence[str]) -> Floats:

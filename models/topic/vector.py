@@ -4,6 +4,7 @@ There is no inverse document frequency, for a focused crawl makes the topic's ow
 ones. So a page's vector never changes, and neither does its similarity to another page.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import counted
 from models.page import Page
 from models.topic.terms import Terms, encoder_for, term_of
 
@@ -26,6 +28,7 @@ LEAD_LENGTH = 300
 _SHARES = {"body": 0.5, "lead": 0.22, "title": 0.12, "headings": 0.1, "layout": 0.06}
 WORD_BLOCKS = ("body", "lead", "title", "headings")
 _SALTS = {name: np.uint32(term_of(name)) for name in _SHARES}
+_WORD_SALTS = np.array([[_SALTS[name]] for name in WORD_BLOCKS])
 _FUNCTION_WORD = 0.4
 _LINES = 200
 _HEADING = re.compile(r"(?:^|/)h[1-6]$")
@@ -51,12 +54,17 @@ def columns_of(terms: Terms, block: str) -> NDArray[np.int32]:
     return (((terms ^ _SALTS[block]) >> 1) % COLUMNS).astype(np.int32)
 
 
+def word_columns_of(terms: Terms) -> NDArray[np.uint32]:
+    """A row of columns for each of `WORD_BLOCKS`."""
+    return np.asarray(((terms ^ _WORD_SALTS) >> 1) % COLUMNS)
+
+
 def weigh(page: Page, language: str) -> Iterator[tuple[str, Terms, NDArray[np.float32]]]:
     """Each block's name, distinct terms and their values."""
     for block, sequence in _blocks(page, language).items():
-        terms, counts = np.unique(sequence, return_counts=True)
+        terms, counts = counted(sequence)
         values = (1 + np.log(counts)) * np.where(terms & 1, _FUNCTION_WORD, 1)
-        scale = np.sqrt(_SHARES[block] / max(values @ values, 1))
+        scale = math.sqrt(_SHARES[block] / max(values @ values, 1))
         yield block, terms, (scale * values).astype(np.float32)
 
 

@@ -85,6 +85,11 @@ class Policy(ABC):
     def values(self, evidence: Evidence) -> NDArray[np.float32]:
         """The priority of each link as things stand; higher is sooner."""
 
+    def rank(self, visit: Visit) -> tuple[Evidence, NDArray[np.float32], bytes]:
+        """As `examine`, with the links' values in between."""
+        evidence, lesson = self.examine(visit)
+        return evidence, self.values(evidence) if len(evidence) else np.zeros(0, np.float32), lesson
+
     def absorb(self, lesson: bytes) -> None:  # noqa: B027
         """Take in a lesson, this process's or another's. Cheap: every worker sees every one."""
 

@@ -40,18 +40,14 @@ class Shortlist:
         self._values = np.zeros(0, np.float32)
         self._urgent = np.zeros(0, np.bool_)
         self._changed = np.zeros(0, np.bool_)
-        self._evidence: Evidence = np.zeros(0, policy.dtype)
+        # As plain bytes, which NumPy copies many times faster than records with fields.
+        self._evidence: Evidence = np.zeros(0, f"V{policy.dtype.itemsize}")
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __contains__(self, key: int) -> bool:
         return key in self._places
-
-    def has_room_for(self, key: int, host: str, value: float) -> bool:
-        """Not for a link that would only be dropped again, and its priority written twice."""
-        is_full = len(self._places) > 0.9 * self.capacity
-        return not is_full or value > self._floor or key in self or host not in self._host_ids
 
     def put(
         self,
@@ -61,20 +57,31 @@ class Shortlist:
         values: Sequence[float],
         urgent: Sequence[bool],
     ) -> None:
-        """Add links, or replace what is known of them."""
-        if self._used + len(keys) > len(self._keys):
-            self._compact(room=len(keys))
-        places = []
-        for key in keys:
-            place = self._places.setdefault(key, self._used)
+        """Add links, or replace what is known of them.
+
+        One that `trim` would only drop again is left out, or its priority would be written twice.
+        """
+        is_full = len(self) > 0.9 * self.capacity and not self._policy.frontier_cap
+        taken = [
+            index
+            for index, (key, host, value) in enumerate(zip(keys, hosts, values, strict=True))
+            if not is_full
+            or urgent[index]
+            or value > self._floor
+            or key in self._places
+            or host not in self._host_ids
+        ]
+        if self._used + len(taken) > len(self._keys):
+            self._compact(room=len(taken))
+        for index in taken:
+            place = self._places.setdefault(keys[index], self._used)
             self._used += place == self._used
-            places.append(place)
-        at = np.array(places, np.intp)
-        self._keys[at] = keys
-        self._hosts[at] = [self._host_id(host) for host in hosts]
-        self._evidence[at] = evidence
-        self._values[at] = values
-        self._urgent[at] = urgent
+        at = np.array([self._places[keys[index]] for index in taken], np.intp)
+        self._keys[at] = [keys[index] for index in taken]
+        self._hosts[at] = [self._host_id(hosts[index]) for index in taken]
+        self._evidence[at] = evidence.view(self._evidence.dtype)[taken]
+        self._values[at] = [values[index] for index in taken]
+        self._urgent[at] = [urgent[index] for index in taken]
         self._changed[at] = True
 
     def discard(self, key: int) -> None:
@@ -89,10 +96,12 @@ class Shortlist:
         allowed[self._known_ids(closed)] = False
         if not allowed.any():
             return None
-        is_open = allowed[self._hosts[: self._used]]
-        urgent = is_open & self._urgent[: self._used]
-        values = np.where(is_open, self._values[: self._used], _GONE)
+        values, urgent = self._values[: self._used], self._urgent[: self._used]
         place = (urgent if urgent.any() else values).argmax()
+        if not allowed[self._hosts[place]]:
+            is_open = allowed.take(self._hosts[: self._used])
+            values, urgent = np.where(is_open, values, _GONE), urgent & is_open
+            place = (urgent if urgent.any() else values).argmax()
         if values[place] == _GONE:
             return None
         host = self._host_names[self._hosts[place]]
@@ -115,7 +124,7 @@ class Shortlist:
             self._cursor = self._cursor + _ROTATING if self._cursor + _ROTATING < self._used else 0
         at = np.flatnonzero(due & (values > _GONE))
         if len(at):
-            values[at] = self._policy.values(self._evidence[at])
+            values[at] = self._policy.values(self._evidence[at].view(self._policy.dtype))
         self._changed[at] = False
 
     def trim(self) -> dict[int, float]:
@@ -133,7 +142,7 @@ class Shortlist:
         order = np.concatenate([by_value[protected], by_value[~protected]])
         at = order[self.capacity - int(self.capacity * _TRIMMED_SHARE) :]
         dropped = dict(zip(self._keys[at].tolist(), self._values[at].tolist(), strict=True))
-        self._floor = self._values[at[0]]
+        self._floor = float(self._values[at[0]])
         for key in dropped:
             self.discard(key)
         return dropped

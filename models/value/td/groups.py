@@ -1,6 +1,7 @@
 """The groups that a link belongs to (its folder, its list, its words), as slots of one table."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 from zlib import crc32
 
@@ -44,6 +45,7 @@ def bag(kind: str, words: Iterable[str]) -> list[int]:
     return keys + [0] * (BAG_SIZE - len(keys))
 
 
+@cache
 def columns(first: str, last: str = "") -> slice:
     """From the first column of one name to the last column of another."""
     return slice(COLUMNS.index(first), len(COLUMNS) - COLUMNS[::-1].index(last or first))

@@ -27,13 +27,13 @@ from models.value.td.experience import SUCCESSORS, TRANSITION, Lesson, Replay
 from models.value.td.groups import BAG_SIZE, columns, slot
 from models.value.td.network import BEYOND, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
 from models.value.td.record import RECORD
-from models.value.td.tallies import STATISTICS, Tallies
+from models.value.td.tallies import STATISTICS, Features, Tallies
 from models.value.td.witness import blank, testify, title_terms
 from models.value.td.wording import Floats, Wording
 
 _LOOK_AHEAD_SCALE = 4
 _BONUS_SCALE = 5
-_KINDS = [STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")]
+_KINDS = np.array([STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")])
 _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
@@ -61,18 +61,21 @@ class TemporalDifference(Policy):
         return blank(urls, self._wording)
 
     def values(self, evidence: Evidence) -> NDArray[np.float32]:
-        starts = range(0, max(len(evidence), 1), _CHUNK)
-        return np.concatenate([self._priorities(evidence[n : n + _CHUNK]) for n in starts])
+        return self._appraise(evidence)[0]
 
     def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
+        evidence, _, lesson = self.rank(visit)
+        return evidence, lesson
+
+    def rank(self, visit: Visit) -> tuple[Evidence, Floats, bytes]:
         evidence = testify(visit, self._wording)
+        values, outputs = self._appraise(evidence)
         transition = np.zeros(1, TRANSITION)
         transition["link"], transition["reward"] = visit.evidence, visit.reward
-        self._sample_successors(
-            evidence, np.flatnonzero(visit.is_new[~visit.is_fetched]), transition
-        )
+        if len(new := visit.is_new[~visit.is_fetched].nonzero()[0]):
+            self._sample_successors(evidence, outputs, new, transition)
         title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
-        return evidence, Lesson(transition, title, self._names_of(visit)).to_bytes()
+        return evidence, values, Lesson(transition, title, self._names_of(visit)).to_bytes()
 
     def absorb(self, lesson: bytes) -> None:
         transition, title, names = Lesson.from_bytes(lesson)
@@ -126,19 +129,29 @@ class TemporalDifference(Policy):
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
 
-    def _priorities(self, evidence: Evidence) -> Floats:
-        features = self.tallies.features(evidence)
-        outputs = self.network.predict(features)
+    def _appraise(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Each link's priority, and the network's outputs for it."""
+        values = np.empty(len(evidence), np.float32)
+        outputs = np.empty((len(evidence), OUTPUTS), np.float32)
+        for start in range(0, len(evidence), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            features = self.tallies.features(evidence[chunk])
+            outputs[chunk] = self.network.predict(features)
+            values[chunk] = self._priorities(features, outputs[chunk])
+        values[~_is_linked(evidence)] = _UNLINKED_VALUE
+        return values, outputs
+
+    def _priorities(self, features: Features, outputs: Floats) -> Floats:
         look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
         values = outputs[:, REWARD] + look_ahead
         # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
-        untried = np.exp(-2 * features.statistics.T[_KINDS]).mean(axis=0)  # of 1 / (tries + 1)
+        inverse_tries = np.exp(-2 * features.statistics.T[_KINDS])  # 1 / (tries + 1)
+        untried = inverse_tries.sum(axis=0) / len(_KINDS)
         values += (
             _BONUS_SCALE * self._options.exploration * untried * np.sqrt(np.minimum(values, 1))
         )
         # A page that is surely wanted is never waste, so no hub may be worth waiting for instead.
-        values = np.minimum(values, 1) + np.log(np.maximum(values, 1)) / 16
-        return np.where(_is_linked(evidence), values, np.float32(_UNLINKED_VALUE))
+        return np.asarray(np.minimum(values, 1) + np.log(np.maximum(values, 1)) / 16)
 
     def _future(self, outputs: Floats) -> Floats:
         return outputs[..., OPENED] + self._options.discount * outputs[..., BEYOND]
@@ -152,14 +165,15 @@ class TemporalDifference(Policy):
         return np.column_stack([transitions["reward"], compressed(opened), beyond])
 
     def _sample_successors(
-        self, evidence: Evidence, new: NDArray[np.intp], transition: NDArray[np.void]
+        self,
+        evidence: Evidence,
+        outputs: Floats,
+        new: NDArray[np.intp],
+        transition: NDArray[np.void],
     ) -> None:
         """Keep the new link that leads furthest, and a few drawn in proportion to their reward."""
-        if not len(new):
-            return
         stride = -(-len(new) // _MAX_SUCCESSORS_SCORED)
-        scored = evidence.take(new[::stride])
-        outputs = self.network.predict(self.tallies.features(scored))
+        scored, outputs = evidence.take(new[::stride]), outputs[new[::stride]]
         rewards = outputs[:, REWARD].astype(float) + 1e-6
         running, draws = rewards.cumsum(), SUCCESSORS - 1
         drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)

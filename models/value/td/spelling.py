@@ -7,6 +7,7 @@ from string import ascii_lowercase, ascii_uppercase, digits
 from models.page.tokens import stems
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]|[0-9])")
+_MAY_HAVE_HUMP = re.compile(r"[A-Z0-9](?<=[A-Za-z].)")  # several times faster to rule out
 _CLASSES = str.maketrans(ascii_lowercase + ascii_uppercase + digits, "a" * 26 + "A" * 26 + "0" * 10)
 _REPEATS = re.compile(r"aa+|AA+|00+")
 _LIST_WORD = re.compile(
@@ -18,16 +19,17 @@ _PLURAL = re.compile(r"[a-z]{2}(?:[^\Wsui]s|sses)\b")
 
 def spaced(text: str) -> str:
     """`FileNotFoundError` and `cs367` as the words that they are made of."""
-    return _HUMP.sub(" ", text)
+    return _HUMP.sub(" ", text) if _MAY_HAVE_HUMP.search(text) else text
 
 
 def shape(text: str) -> str:
     """`Ada Lovelace` is `Aa Aa`, and `CS 367` is `A 0`."""
-    return _REPEATS.sub(_one_of, text[:40].translate(_CLASSES))[:8]
+    return _without_repeats(text[:40].translate(_CLASSES))
 
 
-def _one_of(run: re.Match[str]) -> str:
-    return run[0][0]
+@lru_cache(maxsize=4_096)
+def _without_repeats(classes: str) -> str:
+    return _REPEATS.sub(lambda run: run[0][0], classes)[:8]
 
 
 @lru_cache(maxsize=4_096)

@@ -3,6 +3,7 @@
 No statistic names a word, a host or a topic, so weights learned on one crawl serve another.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -106,11 +107,11 @@ class Tallies:
         fetches, earned = self._totals[:2].tolist()
         in_links, relevant = totals[:2]
         shares = [relevant / (earned + 2), (in_links - relevant) / (fetches - earned + 2)]
-        crawl = np.log1p(min(fetches, 400)) / 4, self._means()[0], self._examples
+        crawl = math.log1p(min(fetches, 400)) / 4, self._means()[0], self._examples
         return [
             np.arcsinh(totals.clip(-100, 100)) / 2,
             totals[1:] / np.maximum(in_links, 1),
-            np.sqrt(np.clip(shares, 0, 1)),
+            np.sqrt(np.minimum(np.maximum(shares, 0), 1)),
             np.array(crawl, np.float32)[:, None].repeat(len(in_links), axis=1),
         ]
 

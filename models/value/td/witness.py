@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from models.arrays import distinct
 from models.page import Page
 from models.value.policy import Evidence, Visit
 from models.value.td.addresses import RELATIONS, describe, folder_of, relation
@@ -28,7 +29,7 @@ def blank(urls: Sequence[str], wording: Wording) -> Evidence:
     if urls:
         keys, forms, names, folders = zip(*map(describe, urls), strict=True)
         evidence["keys"][:, _ADDRESS_KEYS] = keys
-        evidence["address"] = np.hstack([forms, wording.matches(names), wording.matches(folders)])
+        evidence["address"] = np.hstack([forms, *wording.matches.each(names, folders)])
     return evidence
 
 
@@ -124,13 +125,14 @@ class _Sighting:
         contexts = [""] * len(links)
         for index in in_prose[:_MAX_CONTEXTS]:
             contexts[index] = links[index].context
-        for name, batch in {
+        batches = {
             "anchor": texts,
             "context": contexts,
             "heading": [link.heading for link in links],
             "parent title": [self._page.title[:200]],
-        }.items():
-            self._seen.update(zip(matches(name), wording.matches(batch).T, strict=True))
+        }
+        for name, rows in zip(batches, wording.matches.each(*batches.values()), strict=True):
+            self._seen.update(zip(matches(name), rows.T, strict=True))
         return wording.meanings(texts)
 
     def _read_lists(self, folders: NDArray[np.uint16]) -> None:
@@ -148,7 +150,7 @@ class _Sighting:
             seen[f"{name} tried"] = np.log1p(tries) / 2
             seen[f"{name} yield"] = np.bincount(group, earned)[own] / (tries + 1)
             seen[f"{name} words"] = np.bincount(own, seen["anchor words"])[own] / waiting
-        seen["block folders"] = np.bincount(np.unique(own << 16 | folders) >> 16)[own] / waiting
+        seen["block folders"] = np.bincount(distinct(own << 16 | folders) >> 16)[own] / waiting
         self._keys["page"] = np.full(len(own), key("page", visit.key))
         self._keys["block"] = _keys(f"block {visit.key}", names)[own]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +84,16 @@ class Remembered:
             self.forget()
         rows = self._rows
         if unseen := [text for text in dict.fromkeys(texts) if text not in rows]:
-            answers = self._function(unseen).astype(np.float32)
-            rows.update(zip(unseen, [answer.tobytes() for answer in answers], strict=True))
-        joined = b"".join([rows[text] for text in texts])
+            answers = np.ascontiguousarray(self._function(unseen), np.float32)
+            as_bytes = answers.view(f"V{answers.itemsize * self._width}").ravel().tolist()
+            rows.update(zip(unseen, as_bytes, strict=True))
+        joined = b"".join(map(rows.__getitem__, texts))
         return np.frombuffer(joined, np.float32).reshape(len(texts), self._width)
+
+    def each(self, *batches: Sequence[str]) -> list[Floats]:
+        """The rows of several batches, for the price of one call."""
+        rows = self(list(chain(*batches)))
+        return [rows[start:stop] for start, stop in pairwise([0, *accumulate(map(len, batches))])]
 
     def forget(self) -> None:
         self._rows.clear()
