@@ -118,7 +118,11 @@ BOT_NAME = "focused"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 SCHEDULER = "crawler.scheduler.FocusedScheduler"
-DOWNLOAD_HANDLERS = {"data": None, "file": None, "ftp": None, "s3": None}
+DOWNLOAD_HANDLERS = {
+    "http": "crawler.fetching.connections.BoundedDownloadHandler",
+    "https": "crawler.fetching.connections.BoundedDownloadHandler",
+    **dict.fromkeys(["data", "file", "ftp", "s3"]),
+}
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,

@@ -30,13 +30,15 @@ _MAX_BYTES = 512 * 1024
 _MAX_REDIRECTS = 5
 _MAX_SITEMAPS = 50
 _URGENT_SITEMAPS = 2
-_REMEMBERED = 20_000
+_PARSED_BYTES = 1_000_000  # parsed, a file takes some twenty times its size
+_LEAST_BYTES = 100
 
 
 class _Rules(NamedTuple):
     parser: RobotParser | None
     """None allows everything."""
     expires_at: float
+    size: int
 
 
 class RobotsMiddleware(JobComponent):
@@ -48,26 +50,35 @@ class RobotsMiddleware(JobComponent):
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._rules: OrderedDict[str, _Rules] = OrderedDict()
+        self._size = 0
+        self._began_at = time.time()
         self._loading: dict[str, asyncio.Task[_Rules]] = {}
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):
             return
         origin = origin_of(url)
-        rules = self._rules.pop(origin, None)
+        rules = self._rules.get(origin)
         is_fresh = rules is None or rules.expires_at < time.monotonic()
         if rules is None or is_fresh:
             if origin not in self._loading:
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
-        self._rules[origin] = rules
-        if len(self._rules) > _REMEMBERED:
-            self._rules.popitem(last=False)
+        self._remember(origin, rules)
         if is_fresh and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
             self.job.crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
+
+    def _remember(self, origin: str, rules: _Rules) -> None:
+        """What was used longest ago makes room; the store still has its text."""
+        if earlier := self._rules.pop(origin, None):
+            self._size -= earlier.size
+        self._rules[origin] = rules
+        self._size += rules.size
+        while self._size > _PARSED_BYTES:
+            self._size -= self._rules.popitem(last=False)[1].size
 
     async def _load(self, origin: str) -> _Rules:
         try:
@@ -82,21 +93,21 @@ class RobotsMiddleware(JobComponent):
         with self.job.failing_on_error():
             self._add_sitemaps(body, origin)
         lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"] - age, 3 * hosts.delay(host))
-        return _Rules(parser, time.monotonic() + lifetime)
+        return _Rules(parser, time.monotonic() + lifetime, max(len(body), _LEAST_BYTES))
 
     async def _recall_or_download(self, origin: str) -> tuple[bytes, float]:
-        """The file and its age. Of the workers that share a job, only one asks the host."""
+        """The file and its age. A new run asks the host again, unless it is one of many workers."""
         job, name = self.job, f"robots {origin}"
         with job.failing_on_error():
-            if job.store.shared and (stored := job.store.load(name)):
+            if stored := job.store.load(name):
                 fetched_at, _, body = zlib.decompress(stored).partition(b" ")
                 age = abs(time.time() - float(fetched_at))
-                if age < job.options["FOCUS_ROBOTS_EXPIRY"]:
+                is_ours = job.store.shared or float(fetched_at) >= self._began_at
+                if is_ours and age < job.options["FOCUS_ROBOTS_EXPIRY"]:
                     return body, age
         body = await self._download(origin)
-        if job.store.shared:
-            with job.failing_on_error():
-                job.store.save({name: zlib.compress(b"%f %s" % (time.time(), body))})
+        with job.failing_on_error():
+            job.store.save({name: zlib.compress(b"%f %s" % (time.time(), body), 1)})
         return body, 0.0
 
     async def _download(self, origin: str) -> bytes:

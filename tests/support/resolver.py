@@ -8,6 +8,8 @@ ADDRESSES = {"seed.test": "127.0.0.1", "inside.test": "127.0.0.2", "127.0.0.1": 
 
 class Resolver(CachingThreadedResolver):
     def getHostByName(self, name, timeout=()):  # noqa: N802
+        if name.endswith(".seed.test"):
+            name = "seed.test"
         if name in ADDRESSES:
             return defer.succeed(ADDRESSES[name])
         return defer.fail(error.DNSLookupError(name))

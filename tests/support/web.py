@@ -45,6 +45,7 @@ class Web(ThreadingHTTPServer):
         self.latency = latency
         self.url = f"{'https' if tls else 'http'}://{address}:{self.server_port}"
         self.hits = []
+        self.connections, self.most_connections = set(), 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     @property
@@ -64,6 +65,15 @@ class Web(ThreadingHTTPServer):
         if answer is None:
             return Answer("Not found", 404)
         return answer if isinstance(answer, Answer) else Answer(answer)
+
+    def process_request(self, request, client_address):
+        self.connections.add(request)
+        self.most_connections = max(self.most_connections, len(self.connections))
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request):
+        self.connections.discard(request)
+        super().shutdown_request(request)
 
     def close(self):
         self.shutdown()

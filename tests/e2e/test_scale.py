@@ -1,0 +1,29 @@
+"""What keeps a crawl of many hosts within bounds. Times and memory are in benchmarks/speed.py."""
+
+from collections import Counter
+
+from crawler.fetching.connections import MAX_IDLE
+from tests.support.pages import page
+
+LOOPBACK_NAMES = {"TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver"}
+
+
+def test_idle_connections_do_not_pile_up(serve, crawl, tmp_path):
+    web, hosts = serve(fallback=lambda path: None if "robots" in path else "<p>x"), MAX_IDLE + 90
+    seeds = (f"http://host{n}.seed.test:{web.server_port}/" for n in range(hosts))
+    (tmp_path / "seeds.txt").write_text("\n".join(seeds))
+    crawl(seeds=tmp_path / "seeds.txt", FOCUS_POLICY="breadth", **LOOPBACK_NAMES)
+    assert len(web.fetched) == hosts
+    assert MAX_IDLE <= web.most_connections < MAX_IDLE + 60
+
+
+def test_robots_files_too_large_to_keep_parsed_are_still_obeyed_and_asked_for_once(serve, crawl):
+    hosts = [f"http://host{n}.test" for n in range(6)]
+    rules = "User-agent: *\nDisallow: /secret\n#" + "x" * 500_000
+    pages = {f"{host}/robots.txt": rules for host in hosts}
+    pages |= {f"{host}/": page("birds", host, ["/open", "/secret"]) for host in hosts}
+    web = serve(pages, lambda url: page("birds", url))
+    crawl(proxy=web, seeds=",".join(hosts), FOCUS_POLICY="breadth", CONCURRENT_REQUESTS=1)
+    assert Counter(hit.target for hit in web.hits) == {
+        host + path: 1 for host in hosts for path in ("/robots.txt", "/", "/open")
+    }
