@@ -54,12 +54,18 @@ class PageItem(dict[str, Any]):
 
 def item_to_bytes(item: Any) -> bytes:
     fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
-    return zlib.compress(_Encoder().encode(fields).encode(), 1)
+    text = _Encoder(ensure_ascii=False).encode(fields)
+    return zlib.compress(text.encode(errors="backslashreplace"), 1)  # as JSON escapes a surrogate
 
 
 def item_from_bytes(data: bytes) -> PageItem:
+    return PageItem(json.loads(json_from_bytes(data)))
+
+
+def json_from_bytes(data: bytes) -> bytes:
+    """A stored item as one line of JSON in UTF-8."""
     try:
-        return PageItem(json.loads(zlib.decompress(data)))
+        return zlib.decompress(data)
     except zlib.error as error:
         raise FocusError(f"The job is damaged: an item cannot be read ({error}).") from error
 

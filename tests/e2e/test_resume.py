@@ -141,3 +141,15 @@ def test_results_that_cannot_be_written_are_an_error(serve):
     web = serve(site(3))
     run = scrapy(*crawl_words(seeds=web.url, **EVERYTHING), "-O", "/dev/full:jsonl", code=1)
     assert run.refused("No space left")
+
+
+def test_a_resumed_feed_repeats_earlier_results_byte_for_byte(serve, crawl, tmp_path):
+    web = serve({path: f'{html}<p>Größe "鳥" \\ \u2028' for path, html in site(8).items()})
+    job = {"JOBDIR": tmp_path / "job", **EVERYTHING}
+    first = crawl(seeds=web.url, FOCUS_BUDGET=4, **job).feed.read_bytes()
+    assert "鳥".encode() in first
+    resumed = crawl(FOCUS_BUDGET=6, **job)
+    assert resumed.feed.read_bytes().startswith(first)
+    assert len(resumed.items) == 6
+    titles = crawl(FOCUS_BUDGET=6, FEED_EXPORT_FIELDS="title", feed="titles.jsonl", **job).items
+    assert titles == [{"title": item["title"]} for item in resumed.items]
