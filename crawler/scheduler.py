@@ -53,6 +53,7 @@ class FocusedScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         job = self._job
         with job.failing_on_error():
+            job.learn()  # so that no choice depends on the order of the loop's callbacks
             if job.failure or 0 < job.options["CONCURRENT_REQUESTS"] <= job.attempts.in_flight:
                 return None
             if not job.is_dry() and (attempt := job.attempts.begin()):

@@ -186,7 +186,7 @@ class Attempts:
         self.in_flight -= 1
 
     def _announce(self, attempt: Attempt) -> None:
-        self._job.learner.step()
+        self._job.learn_soon()
         result = attempt.result
         if attempt.row.flags & Flag.SEED and result.outcome in (Outcome.ERROR, Outcome.REFUSED):
             self.lost_seeds[attempt.row.url] = result.detail

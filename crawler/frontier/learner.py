@@ -40,6 +40,7 @@ class Learner:
         # The journal positions at which the weights and the rules in use were published.
         self._weights_version = self._rules_version = 0
         self._has_new_rules = False
+        self._unsaved: dict[str, bytes] = {}
 
     def restore(self) -> None:
         if checkpoint := load_checkpoint(self._store):
@@ -60,19 +61,14 @@ class Learner:
                 moved |= self._train()
         if self._store.shared:
             self._take_links(entries)
-        if self.leads and self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
-            self.checkpoint()  # in place of re-scoring: both would make one long pause
+        # Packing, saving and re-scoring take turns: together they would make one long pause.
+        if self._unsaved:
+            self._save()
+        elif self.leads and self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
+            self._pack()
         else:
             self._queue.refresh(self._keep() or moved)
         return len(entries) == self._slice
-
-    def checkpoint(self) -> None:
-        policy = self._policy
-        state = {"position": self._position, "weights": policy.weights(), "memory": policy.memory()}
-        self._store.save({"checkpoint": pack(state), "model": self._model.to_bytes()})
-        self._checkpointed = self._position
-        if self._store.shared:
-            self._publish()
 
     def finish(self) -> None:
         self.leads = self._store.heartbeat()  # the leader may have just left
@@ -80,7 +76,21 @@ class Learner:
         if self.leads:
             if self._model.detector:
                 self._has_new_rules |= self._model.detector.derive_all()
-            self.checkpoint()
+            self._pack()
+            self._save()
+
+    def _pack(self) -> None:
+        policy = self._policy
+        state = {"position": self._position, "weights": policy.weights(), "memory": policy.memory()}
+        self._unsaved = {"checkpoint": pack(state), "model": self._model.to_bytes()}
+        self._checkpointed = self._position
+
+    def _save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if self.leads:
+            self._store.save(unsaved)
+            if self._store.shared:
+                self._publish()
 
     def _catch_up(self) -> None:
         if self._store.shared:

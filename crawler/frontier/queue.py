@@ -10,7 +10,7 @@ from models.value.policy import Evidence, Policy
 from models.value.shortlist import Shortlist
 
 _LONGEST_WAIT = 4
-_EXCHANGE_INTERVAL = 100
+_EXCHANGE_INTERVAL, _EXCHANGE_SLICE = 25, 100
 _EXCHANGE_SIZE = 400
 _WORTH_WRITING = 0.01
 
@@ -56,11 +56,11 @@ class Queue:
         self._overflowed |= len(rows) == count
         self.offer(rows, rescore=True)
 
-    def exchange(self) -> None:
+    def exchange(self, size: int = _EXCHANGE_SIZE) -> None:
         """Give links outside the shortlist a new chance: the best, and a rotating sample."""
         if self._overflowed or self._store.shared:
-            self._cursor, sample = self._store.scan(self._cursor, _EXCHANGE_SIZE)
-            rows = {row.key: row for row in self._store.best(_EXCHANGE_SIZE) + sample}
+            self._cursor, sample = self._store.scan(self._cursor, size)
+            rows = {row.key: row for row in self._store.best(size) + sample}
             self._store.rescore(self.offer(rows.values(), rescore=True))
 
     def revive(self, status: Status, trap_group: int | None = None) -> None:
@@ -76,7 +76,7 @@ class Queue:
             self.shortlist.refresh(weights_moved)
             self._unrefreshed = 0
         if self._refreshes % _EXCHANGE_INTERVAL == 0:
-            self.exchange()
+            self.exchange(_EXCHANGE_SLICE)
 
     def _trim(self) -> None:
         if dropped := self.shortlist.trim():

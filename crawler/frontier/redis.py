@@ -161,6 +161,9 @@ class RedisStore:
     def heartbeat(self) -> bool:
         return self._may_work and bool(self._call("heartbeat"))
 
+    def tidy(self) -> None:
+        """The server sees to that."""
+
     def close(self) -> None:
         self._connection.waits = False
         if self._may_work:

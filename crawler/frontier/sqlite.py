@@ -220,6 +220,9 @@ class SqliteStore:
             self._recovered = True
         return True
 
+    def tidy(self) -> None:
+        self._database.empty_log()
+
     def close(self) -> None:
         self._database.close()
 

@@ -12,6 +12,7 @@ FILE_NAME = "job.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x466F6375  # "Focu"
 _CHECKED_PAGES = 50_000  # 200 MB; damage in a larger job shows when it is read
+_LOGGED_CHANGES = 800  # rows, most of which have a disk page to themselves
 
 
 class Database:
@@ -20,6 +21,7 @@ class Database:
     def __init__(self, folder: Path | None, *, writable: bool) -> None:
         self._name = f"The job in {folder}" if folder else "The temporary job"
         self._lock: sqlite3.Connection | None = None
+        self._changes_emptied = 0
         if folder and not writable and not (folder / FILE_NAME).is_file():
             raise FocusError(f"There is no job in {folder}.")
         with self._plain_errors():
@@ -40,6 +42,13 @@ class Database:
         with self._plain_errors(), self._connection:
             self._connection.execute("BEGIN")
             yield self._connection
+
+    def empty_log(self) -> None:
+        """If it has grown long. That waits for the disk; otherwise some commit would have to."""
+        if self._connection.total_changes - self._changes_emptied >= _LOGGED_CHANGES:
+            self._changes_emptied = self._connection.total_changes
+            with self._plain_errors():
+                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def close(self) -> None:
         self._connection.close()
@@ -73,7 +82,7 @@ class Database:
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "PRAGMA secure_delete = OFF;"  # Debian's default would write every checkpoint twice
-            "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 1500"
+            "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 5000"
         )
         if is_empty:
             schema = files("crawler.frontier").joinpath("sqlite.sql").read_text()

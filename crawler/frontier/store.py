@@ -123,6 +123,9 @@ class Store(Protocol):
         One living process leads a job: it trains for the others. Call this about once a second.
         """
 
+    def tidy(self) -> None:
+        """Do upkeep that would otherwise lengthen some other call. Call this often."""
+
     def close(self) -> None: ...
 
 

@@ -1,5 +1,6 @@
 """The job: what the scheduler, the middlewares and the pipelines share."""
 
+import asyncio
 import logging
 import signal
 import threading
@@ -48,6 +49,7 @@ class Job:
         self.spider = crawler.spider
         self.failure: str | None = None
         """Why the run must exit with an error."""
+        self._has_news = False  # whether the journal has grown since the learner caught up
         self.options = options = Options(crawler.settings)
         if not crawler.settings.getbool("TWISTED_REACTOR_ENABLED"):
             raise FocusError("The address guard needs Twisted: leave TWISTED_REACTOR_ENABLED on.")
@@ -127,10 +129,23 @@ class Job:
             self.frontier.retry_hosts()
             if not self.attempts.in_flight and self.options["CONCURRENT_REQUESTS"] != 1:
                 self.frontier.queue.exchange()  # the shortlist may hold only paused hosts
-        if self.store.shared:
-            self.learner.step()
+        self.store.tidy()
+        self._has_news |= self.store.shared
+        self.learn()
+
+    def learn_soon(self) -> None:
+        """In the loop's next turn: with a page's commit, it would make one long pause."""
+        self._has_news = True
+        asyncio.get_event_loop().call_soon(self.learn)
+
+    def learn(self) -> None:
+        """One slice, if there is anything new."""
+        if self._has_news and not self.failure:
+            with self.failing_on_error():
+                self._has_news = self.learner.step()
 
     def finish(self, reason: str) -> None:
+        self._has_news = False
         if self.failure:
             return
         with self.failing_on_error():

@@ -1,5 +1,6 @@
 """Turns each answer into a `Page` and its links: the one place where HTML is parsed."""
 
+import asyncio
 import re
 
 from scrapy import Request, signals
@@ -16,6 +17,7 @@ from crawler.jobs.component import JobComponent
 from crawler.jobs.job import Job
 from models.page import Link, Page, PageError, segment
 from models.page.charset import decode_html, is_binary
+from models.page.language import awaits_detector, load_detector
 from models.page.listing import MAX_BYTES, read_listing
 from models.page.urls import resolve, url_key
 
@@ -25,6 +27,7 @@ _LISTING_TYPE = re.compile(r".*[/+]xml|.*gzip|text/plain|application/octet-strea
 _HEAD = 8_192
 _STUB_LENGTH = 500
 _STUB_SECONDS = 15
+_LOOP_TURNS = 8  # about as many as it takes from an answer to the next request
 
 
 class SegmentMiddleware(JobComponent):
@@ -33,6 +36,7 @@ class SegmentMiddleware(JobComponent):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._options = job.options
+        self._turn = asyncio.Lock()
         self._agent = job.crawler.settings["USER_AGENT"].partition("/")[0].lower()
         self._follows_refresh = job.crawler.settings.getbool("METAREFRESH_ENABLED")
         self._follows_links = getattr(job.spider, "follow_links", False)
@@ -42,13 +46,27 @@ class SegmentMiddleware(JobComponent):
         if (attempt := attempt_of(request)) and _is_sitemap(attempt.row):
             request.meta.setdefault("download_maxsize", MAX_BYTES)
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         if (attempt := attempt_of(request)) and 200 <= response.status < 300:
+            await self._take_turn()
             try:
                 attempt.result = self._read(attempt, response)
             except PageError as error:
                 attempt.result = Result(Outcome.OVER_LIMIT, str(error))
+            if (page := attempt.result.page) and awaits_detector(page):
+                async with self._turn:
+                    await asyncio.to_thread(load_detector)
         return response
+
+    async def _take_turn(self) -> None:
+        """Let the page before this one be judged, and the request that takes its place go out.
+
+        Answers that arrive together would otherwise pass each stage together, in one long pause
+        of the event loop, with no request on the wire until the last of them is done.
+        """
+        async with self._turn:
+            for _ in range(_LOOP_TURNS):
+                await asyncio.sleep(0)
 
     def _cut_off_other_types(self, headers: Headers, request: Request) -> None:
         if (attempt := attempt_of(request)) and not attempt.row.request:

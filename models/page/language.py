@@ -21,6 +21,21 @@ def language_of(page: Page) -> str | None:
     return _detect(_sample(page), page.declared_language)
 
 
+def awaits_detector(page: Page) -> bool:
+    """Whether `language_of` would have to call `load_detector`, which takes most of a second."""
+    if load_detector.cache_info().currsize:
+        return False
+    sample = _sample(page)
+    return not (_is_too_short(sample) or _is_plainly_english(sample))
+
+
+@cache
+def load_detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
 def _sample(page: Page) -> str:
     """The longest lines, which are prose if anything is."""
     texts = [line.text for line in page.lines[:400] if not line.boilerplate]
@@ -30,27 +45,27 @@ def _sample(page: Page) -> str:
 
 @lru_cache(maxsize=256)
 def _detect(sample: str, declared: str | None) -> str | None:
-    size = len(sample.encode(errors="replace"))
-    if size < _ENOUGH_BYTES:
+    if _is_too_short(sample):
         return declared
     if _is_plainly_english(sample):
         return "en"
-    code, confidence = _identifier().classify(sample)
+    code, confidence = load_detector().classify(sample)
     code = _VARIETIES.get(code, code)
     needed = _SURE_ENOUGH_TO_CONTRADICT if declared else _SURE
-    if size > 1.5 * len(sample) and declared in (None, "en"):
+    if _size(sample) > 1.5 * len(sample) and declared in (None, "en"):
         needed = 0  # in another script, any guess beats the default of a site's template
     return code if len(code) == 2 and confidence >= needed else declared
 
 
+def _is_too_short(sample: str) -> bool:
+    return _size(sample) < _ENOUGH_BYTES
+
+
 def _is_plainly_english(sample: str) -> bool:
-    """Spares most English pages the detector, which takes most of a second to load."""
+    """Spares most English pages the detector."""
     found = [word for word in sample.lower().split() if word in _ONLY_ENGLISH]
-    return len(set(found)) > 1 and 90 * len(found) > len(sample.encode(errors="replace"))
+    return len(set(found)) > 1 and 90 * len(found) > _size(sample)
 
 
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+def _size(sample: str) -> int:
+    return len(sample.encode(errors="replace"))
