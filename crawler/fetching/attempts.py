@@ -198,6 +198,8 @@ class Attempts:
             found=result.found,
             page=result.page,
         )
+        # Scrapy's requests are part of cycles, so the page would wait for the garbage collector.
+        result.page, result.links, result.parts = None, (), {}
 
     def _on_sent(self, request: Request) -> None:
         if attempt := attempt_of(request):

@@ -33,7 +33,7 @@ class Frontier:
         self.hosts = hosts
         self.health = Health(hosts.politeness.backoff)
         self.scope = scope
-        self.queue = Queue(store, policy, options.shortlist_size)
+        self.queue = Queue(store, policy, options)
         self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
         self._store = store
         self._options = options

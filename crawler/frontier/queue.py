@@ -4,25 +4,30 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from crawler.frontier.options import FrontierOptions
 from crawler.frontier.rows import URGENT, LinkRow, Status
 from crawler.frontier.store import Store
 from models.value.policy import Evidence, Policy
 from models.value.shortlist import Shortlist
 
-_LONGEST_WAIT = 4
+_REFRESHES = 1_000  # in a whole crawl: the longer it is, the less one stale choice costs
+_SLOWEST_PACE = 8
 _EXCHANGE_INTERVAL, _EXCHANGE_SLICE = 25, 100
 _EXCHANGE_SIZE = 400
 _WORTH_WRITING = 0.01
 
 
 class Queue:
-    def __init__(self, store: Store, policy: Policy, capacity: int) -> None:
-        self.shortlist = Shortlist(policy, policy.frontier_cap or capacity)
+    def __init__(self, store: Store, policy: Policy, options: FrontierOptions) -> None:
+        self.shortlist = Shortlist(policy, policy.frontier_cap or options.shortlist_size)
         self._store = store
         self._policy = policy
         self._overflowed = False
         self._cursor = 0
         self._refreshes = self._unrefreshed = 0
+        self._weights_moved = False
+        paces = [limit // _REFRESHES for limit in (options.budget, options.target) if limit]
+        self._pace = min([*paces, _SLOWEST_PACE])
 
     def evidence_of(self, rows: Sequence[LinkRow]) -> Evidence:
         dtype = self._policy.dtype
@@ -69,12 +74,13 @@ class Queue:
             self.exchange()
 
     def refresh(self, weights_moved: bool) -> None:
-        """New links come with a fresh value, so without new weights a few pages' links may wait."""
+        """Call this after each step of learning. New links come with a value, so they can wait."""
         self._refreshes += 1
         self._unrefreshed += 1
-        if weights_moved or self._unrefreshed >= _LONGEST_WAIT:
-            self.shortlist.refresh(weights_moved)
-            self._unrefreshed = 0
+        self._weights_moved |= weights_moved
+        if self._unrefreshed >= (self._pace if self._weights_moved else _SLOWEST_PACE):
+            self.shortlist.refresh(self._weights_moved)
+            self._unrefreshed, self._weights_moved = 0, False
         if self._refreshes % _EXCHANGE_INTERVAL == 0:
             self.exchange(_EXCHANGE_SLICE)
 

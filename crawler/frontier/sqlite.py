@@ -12,6 +12,7 @@ from crawler.frontier.store import Denial, Ending, Hold, Terms
 
 _BATCH = 50
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+_LOOK_UP = "SELECT links.* FROM json_each(?) AS asked CROSS JOIN links ON links.key = asked.value"
 _PUT_LINK = (
     f"INSERT INTO links VALUES ({', '.join('?' * len(LinkRow._fields))}) ON CONFLICT (key) "
     f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in LinkRow._fields[1:])}"
@@ -32,14 +33,13 @@ class SqliteStore:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._database = Database(folder, writable=writable)
-        self._transaction = self._database.transaction
+        self._transaction, self._rows = self._database.transaction, self._database.rows
         self._clock = clock
         self._recovered = False
 
     def load(self, name: str) -> bytes | None:
-        with self._transaction() as db:
-            row = db.execute("SELECT value FROM entries WHERE name = ?", (name,)).fetchone()
-        return bytes(row[0]) if row else None
+        rows = self._rows("SELECT value FROM entries WHERE name = ?", name)
+        return bytes(rows[0][0]) if rows else None
 
     def save(self, entries: Mapping[str, bytes]) -> None:
         with self._transaction() as db:
@@ -51,9 +51,8 @@ class SqliteStore:
         return is_new
 
     def lookup(self, keys: Sequence[int]) -> dict[int, LinkRow]:
-        with self._transaction() as db:
-            rows = db.execute(f"SELECT * FROM links WHERE key {_IN_LIST}", (json.dumps(keys),))
-            return {row[0]: LinkRow._make(row) for row in rows}
+        rows = self._rows(_LOOK_UP, json.dumps(keys))
+        return {row[0]: LinkRow._make(row) for row in rows}
 
     def add(self, rows: Sequence[LinkRow]) -> None:
         with self._transaction() as db:
@@ -61,13 +60,11 @@ class SqliteStore:
 
     def best(self, count: int) -> list[LinkRow]:
         query = f"SELECT * FROM links WHERE {_IS_WAITING} ORDER BY priority DESC LIMIT ?"
-        with self._transaction() as db:
-            return list(map(LinkRow._make, db.execute(query, (count,))))
+        return list(map(LinkRow._make, self._rows(query, count)))
 
     def scan(self, cursor: int, count: int) -> tuple[int, list[LinkRow]]:
         query = "SELECT rowid, * FROM links WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        with self._transaction() as db:
-            rows = db.execute(query, (cursor, count)).fetchall()
+        rows = self._rows(query, cursor, count)
         return rows[-1][0] if len(rows) == count else 0, [LinkRow._make(row[1:]) for row in rows]
 
     def rescore(self, priorities: Mapping[int, float]) -> None:
@@ -141,8 +138,7 @@ class SqliteStore:
 
     def host_waits(self) -> dict[str, float]:
         query = "SELECT host, ready_at - ?1 FROM hosts WHERE ready_at > ?1"
-        with self._transaction() as db:
-            return dict(db.execute(query, (self._clock(),)))
+        return dict(self._rows(query, self._clock()))
 
     def holds(self) -> list[Hold]:
         return []
@@ -203,8 +199,7 @@ class SqliteStore:
 
     def progress(self) -> Progress:
         query = f"SELECT *, EXISTS (SELECT 1 FROM links WHERE {_IS_WAITING}) FROM totals"
-        with self._transaction() as db:
-            *totals, has_waiting = db.execute(query).fetchone()
+        *totals, has_waiting = self._rows(query)[0]
         return Progress._make((*totals, bool(has_waiting)))
 
     def heartbeat(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from models.errors import FocusError
 
@@ -21,6 +22,7 @@ class Database:
     def __init__(self, folder: Path | None, *, writable: bool) -> None:
         self._name = f"The job in {folder}" if folder else "The temporary job"
         self._lock: sqlite3.Connection | None = None
+        self._is_kept = folder is not None
         self._changes_emptied = 0
         if folder and not writable and not (folder / FILE_NAME).is_file():
             raise FocusError(f"There is no job in {folder}.")
@@ -43,12 +45,16 @@ class Database:
             self._connection.execute("BEGIN")
             yield self._connection
 
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        """One statement needs no transaction of its own."""
+        with self._plain_errors():
+            return self._connection.execute(query, parameters).fetchall()
+
     def empty_log(self) -> None:
         """If it has grown long. That waits for the disk; otherwise some commit would have to."""
         if self._connection.total_changes - self._changes_emptied >= _LOGGED_CHANGES:
             self._changes_emptied = self._connection.total_changes
-            with self._plain_errors():
-                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            self.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
     def close(self) -> None:
         self._connection.close()
@@ -80,7 +86,8 @@ class Database:
             raise FocusError(f"{self._name} is damaged: {FILE_NAME} fails SQLite's check.")
         # A commit then survives the death of the process; a power cut may undo the last few.
         self._connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            f"PRAGMA journal_mode = {'WAL' if self._is_kept else 'MEMORY'};"
+            "PRAGMA synchronous = NORMAL;"
             "PRAGMA secure_delete = OFF;"  # Debian's default would write every checkpoint twice
             "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 5000"
         )

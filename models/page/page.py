@@ -72,7 +72,8 @@ class Page:
 
     def to_bytes(self) -> bytes:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return zlib.compress(json.dumps(values, separators=(",", ":")).encode(), 1)
+        text = json.dumps(values, separators=(",", ":"), check_circular=False)
+        return zlib.compress(text.encode(), 1)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

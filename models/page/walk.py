@@ -103,15 +103,14 @@ class _Walk:
     def start(self, tag: str, attributes: Attributes) -> None:
         xpath, counts, _ = self._open[-1]
         position = counts[tag] = counts.get(tag, 0) + 1
-        is_block = tag in _BLOCKS
         if len(xpath) <= _MAX_XPATH:  # or an ancestor stands in: memory grows with depth squared
-            xpath = f"{xpath}/{tag if is_block else _xpath_name(tag)}[{position}]"
+            xpath += _step(tag, position)
         elif len(self._open) > MAX_NESTING:
             raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
         closer: _Closer = None
         if not self._is_seen:
             closer = self._stated(tag, attributes, xpath)
-        elif is_block:
+        elif tag in _BLOCKS:
             owners = self._owners
             owners.append((owners[-1], tag, attributes, xpath, len(owners)))
             self._pieces.append(_BREAK)
@@ -202,7 +201,7 @@ class _Walk:
         return lambda: self._metadata.read(tag, attributes, "".join(pieces[first:]), xpath)
 
 
-@lru_cache(maxsize=1_024)
-def _xpath_name(tag: str) -> str:
+@lru_cache(maxsize=4_096)
+def _step(tag: str, position: int) -> str:
     is_plain = (tag.isalnum() and tag.isascii()) or _XPATH_NAME.fullmatch(tag)
-    return tag if is_plain else f'*[name()="{tag}"]'
+    return f"/{tag}[{position}]" if is_plain else f'/*[name()="{tag}"][{position}]'

@@ -47,8 +47,9 @@ class Phrase:
         shares = [[(root in part) / len(part) for part in parts] for root in self._roots]
         self._shares = np.array(shares).reshape(len(self._roots), len(parts))
         # English stemming changes only a word's end, so most chunks can be ruled out unstemmed.
-        starts = [re.escape(root[: max(len(root) - 2, 1)]) for root in self._roots]
-        self._may_match = re.compile("|".join(starts) if language == "en" else "").search
+        starts = [re.escape(_as_ascii(root[: max(len(root) - 2, 1)])) for root in self._roots]
+        hint = b"(?:%b)[^ ]*" % b"|".join([*starts, rb"\?"])
+        self._hint = re.compile(hint) if language == "en" else None
         self._encoder = Encoder(self._matches)
 
     def evidence(self, page: Page) -> float:
@@ -56,7 +57,8 @@ class Phrase:
             return 0.0
         body, linked = _split_off_links(page)
         path = unquote("/".join(page.url.split("/")[3:])[:LEAD_LENGTH])
-        counts = self._mentions([page.title, body[:LEAD_LENGTH], path, body, linked])
+        texts = page.title, body[:LEAD_LENGTH], path, self._sifted(body), self._sifted(linked)
+        counts = self._mentions(texts)
         mentions = counts[3] + np.maximum(counts[4] - _STRAY_LINKS, 0)
         fullness = mentions / (mentions + _HALF_FULL * (len(body) + len(linked) + _SHORT_BODY))
         doubt = (1 - np.minimum(counts[:3], 1) * _TITLE_LEAD_PATH).prod(axis=0)
@@ -92,6 +94,14 @@ class Phrase:
         )
         return np.asarray(_BEST_ALTERNATIVE * best + (1 - _BEST_ALTERNATIVE) * overall)
 
+    def _sifted(self, text: str) -> str:
+        """Just the chunks that may match: one search costs less than looking each of them up."""
+        if self._hint is None:
+            return text
+        plain = _as_ascii(text).replace(b"\n", b" ")
+        spans = [hint.span() for hint in self._hint.finditer(plain)]
+        return " ".join([text[plain.rfind(b" ", 0, start) + 1 : stop] for start, stop in spans])
+
     def _mentions(self, texts: Sequence[str]) -> Floats:
         rows, codes = self._encoder.many(texts)
         width = len(self._roots)
@@ -100,7 +110,7 @@ class Phrase:
 
     def _matches(self, chunk: str) -> Iterator[int]:
         """Twice the index of each topic word in the chunk, plus one unless it is half a match."""
-        if chunk.isascii() and not self._may_match(chunk.lower()):
+        if self._hint and not self._hint.search(_as_ascii(chunk)):
             return
         for found in self._stems(chunk):
             for index, root in enumerate(self._roots):
@@ -124,6 +134,11 @@ class Phrase:
     def _content_stems(self, text: str) -> list[str]:
         kept = [word for word in split_words(text) if not is_function_word(word, self._language)]
         return list(dict.fromkeys(stem(word, self._language) for word in kept))
+
+
+def _as_ascii(text: str) -> bytes:
+    """In lower case and of the same length, with `?` for every other character."""
+    return text.encode("ascii", "replace").lower()
 
 
 def _split_off_links(page: Page) -> tuple[str, str]:

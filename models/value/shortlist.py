@@ -91,14 +91,16 @@ class Shortlist:
 
     def best(self, closed: Iterable[str] = (), only: Iterable[str] | None = None) -> Choice | None:
         """The first urgent link, or else the most valued, among the hosts that are allowed."""
-        allowed = np.full(len(self._host_names), only is None)
-        allowed[self._known_ids(only or ())] = True
-        allowed[self._known_ids(closed)] = False
-        if not allowed.any():
+        barred = set(self._known_ids(closed))
+        if only is not None:
+            barred.update(set(range(len(self._host_names))).difference(self._known_ids(only)))
+        if len(barred) == len(self._host_names):
             return None
         values, urgent = self._values[: self._used], self._urgent[: self._used]
         place = (urgent if urgent.any() else values).argmax()
-        if not allowed[self._hosts[place]]:
+        if self._hosts.item(place) in barred:
+            allowed = np.ones(len(self._host_names), np.bool_)
+            allowed[list(barred)] = False
             is_open = allowed.take(self._hosts[: self._used])
             values, urgent = np.where(is_open, values, _GONE), urgent & is_open
             place = (urgent if urgent.any() else values).argmax()
