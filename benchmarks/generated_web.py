@@ -2,6 +2,7 @@
 crawler nothing: python -m benchmarks.generated_web HOSTS LATENCY
 
 Page N is on host N mod HOSTS. It links to 20 pages that no other page does, and to 2 earlier ones.
+Every host has a robots.txt of 20 rules, none of which applies.
 """
 
 import asyncio
@@ -21,6 +22,7 @@ _TOPICS = {
     "cars": ["cars", "engine", "brakes", "tyres", "petrol", "clutch", "wheel"],
 }
 _VOCABULARIES = {topic: _WORDS + _GLUE + words * 100 for topic, words in _TOPICS.items()}
+_ROBOTS = "User-agent: *\n" + "".join(f"Disallow: /{word}-admin/\n" for word in _WORDS[:20])
 _FOODS = ["flour", "salt", "rice", "milk", "sugar", "butter", "oats", *_WORDS[:300]]
 
 
@@ -72,10 +74,10 @@ async def _serve(hosts: int, latency: float) -> None:
             while head := await reader.readuntil(b"\r\n\r\n"):
                 await asyncio.sleep(latency)
                 asked = re.match(rb"GET \S+/(\d+) ", head)
-                body = page(int(asked[1]), hosts).encode() if asked else b""
+                body = (page(int(asked[1]), hosts) if asked else _ROBOTS).encode()
                 writer.write(
-                    b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b"
-                    % (b"200 OK" if asked else b"404 Not Found", len(body), body)
+                    b"HTTP/1.1 200 OK\r\nContent-Type: text/%b\r\nContent-Length: %d\r\n\r\n%b"
+                    % (b"html" if asked else b"plain", len(body), body)
                 )
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()

@@ -1,14 +1,17 @@
 """What the speed benchmarks put inside a crawl: a stock spider, and a stopwatch."""
 
+import asyncio
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import wraps
 from pathlib import Path
 
 from scrapy import signals
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
+
+_BEAT = 0.01
 
 
 class Stock(CrawlSpider):
@@ -23,15 +26,19 @@ class Stock(CrawlSpider):
 
 
 class Stopwatch:
-    """Writes to STOPWATCH_FILE how many pages came in what time, and the longest slices of work."""
+    """Writes to STOPWATCH_FILE how many pages came in what time.
+
+    With STOPWATCH_PAUSES, also the longest slices of work and the event loop's longest pauses.
+    """
 
     def __init__(self, crawler):
         self._path = Path(crawler.settings["STOPWATCH_FILE"])
-        self._times = []
+        self._pages, self._first, self._last = 0, 0.0, 0.0
         self._longest = defaultdict(float)
+        self._pauses = Counter()
         crawler.signals.connect(self._note, signals.response_received)
         crawler.signals.connect(self._write, signals.spider_closed)
-        if crawler.spider.name == "focused":
+        if crawler.settings.getbool("STOPWATCH_PAUSES"):
             crawler.signals.connect(self._time_slices, signals.spider_opened)
 
     @classmethod
@@ -43,27 +50,36 @@ class Stopwatch:
 
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")
-        self._time(job.frontier, "complete", "ranking and committing a page's links")
         self._time(job.model.filter, "adapt", "adapting the filter")
-        self._time(job, "tick", "the scheduler's timer")
+        self._time(job.frontier, "complete", "ranking and committing a page's links")
+        self._time(job.store, "tidy", "emptying SQLite's log")
+        self._beat(time.monotonic())
 
     def _time(self, owner, method, label):
         function = getattr(owner, method)
 
         @wraps(function)
         def timed(*args, **kwargs):
-            began = time.thread_time()
+            began = time.monotonic()
             result = function(*args, **kwargs)
-            self._longest[label] = max(self._longest[label], time.thread_time() - began)
+            self._longest[label] = max(self._longest[label], time.monotonic() - began)
             return result
 
         setattr(owner, method, timed)
 
+    def _beat(self, due):
+        """How late a timer runs shows every pause, whatever its cause."""
+        now = time.monotonic()
+        if self._pages:
+            self._pauses[round(1000 * (now - due))] += 1
+        asyncio.get_running_loop().call_later(_BEAT, self._beat, now + _BEAT)
+
     def _note(self, response):
-        if response.status == 200:
-            self._times.append(time.monotonic())
+        if response.status == 200 and not response.url.endswith("/robots.txt"):
+            self._pages, self._last = self._pages + 1, time.monotonic()
+            self._first = self._first or self._last
 
     def _write(self):
-        seconds = self._times[-1] - self._times[0] if self._times else 0
-        figures = {"pages": len(self._times), "seconds": seconds, "longest": self._longest}
+        figures = {"pages": self._pages, "first": self._first, "last": self._last}
+        figures |= {"longest": self._longest, "pauses": sorted(self._pauses.items())}
         self._path.write_text(json.dumps(figures))

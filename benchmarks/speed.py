@@ -1,77 +1,36 @@
-"""CPU, memory and throughput, each as a ratio taken in one run.
+"""CPU, memory and throughput, each as a ratio taken in one run. Needs Linux.
 
 python -m benchmarks.speed {cost,scale,latency,judge}
+
+A shared machine's speed drifts by a third within minutes, so what is compared runs side by side.
 """
 
 import argparse
 import json
 import os
+import shutil
 import sqlite3
-import subprocess
-import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
+
+from parsel import Selector
 
 from benchmarks import generated_web
+from benchmarks.costs import Cost, run, run_focused, run_stock
 from benchmarks.data import DATA, records
-from tests.support.commands import ROOT, SCRAPY, crawl_words, environment
+from tests.support.commands import ROOT
 from tests.support.web import Web
 
 INGREDIENTS = ROOT / "examples" / "ingredients.txt"
-
-
-@dataclass
-class Cost:
-    cpu: float
-    wall: float
-    megabytes: float
-    """The largest process."""
-    pages: int = 0
-    seconds: float = 0.0
-    longest: dict | None = None
-
-    @property
-    def ms_a_page(self) -> float:
-        return 1000 * self.cpu / self.pages
-
-
-def run(work: Path, *words: object, proxy: str = "", cwd: Path = ROOT) -> Cost:
-    watch = work / "stopwatch.json"
-    watch.unlink(missing_ok=True)
-    env = environment(PYTHONPATH=str(ROOT), http_proxy=proxy, https_proxy=proxy)
-    if proxy:
-        words += ("-s", 'EXTENSIONS={"benchmarks.probes.Stopwatch": 99}')
-        words += ("-s", f"STOPWATCH_FILE={watch}", "-s", "FOCUS_PROGRESS_INTERVAL=120")
-    began = time.monotonic()
-    child = subprocess.Popen(
-        [SCRAPY, *map(str, words)], cwd=cwd, env=env, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"scrapy {words[0]} failed")
-    watched = json.loads(watch.read_text()) if watch.exists() else {}
-    cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - began
-    return Cost(cpu, wall, usage.ru_maxrss / 1024, **watched)
-
-
-def run_stock(work: Path, proxy: str, *words: str) -> Cost:
-    quiet = ["LOG_LEVEL=WARNING", "TELNETCONSOLE_ENABLED=0", "REMOTE_CONTROL_ENABLED=0"]
-    settings = [word for setting in quiet for word in ("-s", setting)]
-    spider = ROOT / "benchmarks" / "probes.py"
-    seeds = f"seeds={work / 'seeds.txt'}"
-    return run(work, "runspider", spider, "-a", seeds, *settings, *words, proxy=proxy, cwd=work)
-
-
-def run_focused(work: Path, proxy: str, job: str, **options: object) -> Cost:
-    words = crawl_words(seeds=work / "seeds.txt", JOBDIR=work / job, **options)
-    return run(work, *words, "-O", work / "pages.jsonl", proxy=proxy)
+_LONG_PAUSE = 100  # milliseconds
 
 
 def cost(work: Path) -> None:
-    """Two whole manuals: the stock spider, ours, and ours with LSOD and RAP as well."""
+    """Two whole manuals, on one core: the stock spider, ours, and ours with LSOD and RAP."""
     hosts = ("python.test", "postgresql.test")
     tasks = json.loads((DATA / "webs/manuals/tasks.json").read_text())
     task = next(task for task in tasks if task["name"] == "sql-commands")
@@ -86,80 +45,98 @@ def cost(work: Path) -> None:
     (work / "seeds.txt").write_text("\n".join(f"http://{host}/index.html" for host in hosts))
     options = {kind: work / f"{kind}.jsonl" for kind in ("examples", "counterexamples")}
     options |= {"topic": task["description"], "FOCUS_BUDGET": 0, "FOCUS_ALLOWED_DOMAINS": "seeds"}
-    with closing(Web(pages)) as web:
-        stock = run_stock(work, web.url, "-a", f"domains={','.join(hosts)}")
-        ours = run_focused(work, web.url, "topic", **options)
-        objects = DATA / "objects/recipe/examples.txt"
-        both = run_focused(work, web.url, "objects", objects=objects, **options)
-    print(f"stock: {stock.ms_a_page:.1f} ms a page")
-    print(
-        f"focused: {ours.ms_a_page:.1f} ms, {stock.ms_a_page / ours.ms_a_page:.2f} times its speed"
-    )
-    growth = both.ms_a_page / ours.ms_a_page
-    print(f"with LSOD and RAP: {both.ms_a_page:.1f} ms, {growth:.2f} times the cost")
+    objects, core = DATA / "objects/recipe/examples.txt", min(os.sched_getaffinity(0))
+    with closing(Web(pages)) as web, ThreadPoolExecutor() as pool:
+        crawls = [
+            pool.submit(run_stock, work, web.url, "-a", f"domains={','.join(hosts)}", core=core),
+            pool.submit(run_focused, work, web.url, "topic", core, **options),
+            pool.submit(run_focused, work, web.url, "objects", core, objects=objects, **options),
+        ]
+        stock, ours, both = (crawl.result().ms_a_page for crawl in crawls)
+    print(f"stock: {stock:.1f} ms a page")
+    print(f"focused: {ours:.1f} ms, {stock / ours:.2f} times its speed")
+    print(f"with LSOD and RAP: {both:.1f} ms, {both / ours:.2f} times the cost")
 
 
 def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
-    """Every stage on, over a generated web: a tenth of the pages against all of them."""
+    """Every stage on, over a generated web: one crawl, and beside it crawls a tenth its size."""
     (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(100)))
-    # A machine's speed drifts, so the small crawl runs before the large one and after it.
-    runs = [
-        ("before", pages // 10),
-        ("large", pages),
-        ("large", pages + 20),
-        ("after", pages // 10),
-    ]
-    with generated_web.serving(hosts) as proxy:
-        before, large, resumed, after = (
-            run_focused(work, proxy, job, objects=INGREDIENTS, FOCUS_BUDGET=budget)
-            for job, budget in runs
-        )
+
+    def crawl(job: str, budget: int) -> Cost:
+        options = {"objects": INGREDIENTS, "FOCUS_BUDGET": budget, "STOPWATCH_PAUSES": True}
+        with generated_web.serving(hosts) as proxy:
+            return run_focused(work, proxy, job, **options)
+
+    with ThreadPoolExecutor() as pool:
+        running, small = pool.submit(crawl, "large", pages), list[Cost]()
+        while not running.done():
+            small.append(crawl("small", pages // 10))
+            shutil.rmtree(work / "small")
+        large = running.result()
+    resumed = crawl("large", pages + 20)
     with closing(sqlite3.connect(work / "large/job.sqlite")) as database:
         links, asked, found = database.execute(
             "SELECT (SELECT count(*) FROM links), (SELECT count(*) FROM hosts), found FROM totals"
         ).fetchone()
-    size = (work / "large/job.sqlite").stat().st_size / 1e9
-    for crawl in (before, large, after):
-        print(f"{crawl.pages:,} pages: {crawl.ms_a_page:.2f} ms a page, {crawl.megabytes:.0f} MB")
-    ratio = 2 * large.ms_a_page / (before.ms_a_page + after.ms_a_page)
+    for each in (*small, large):
+        print(f"{each.pages:,} pages: {each.ms_a_page:.2f} ms a page, {each.megabytes:.0f} MB")
+    ratio = large.ms_a_page / fmean(each.ms_a_page for each in small)
     print(f"ratio {ratio:.2f}; {links:,} links, {asked:,} hosts asked")
-    print(f"resuming {size:.1f} GB, {found:,} results: {resumed.wall:.1f} s, CPU {resumed.cpu:.1f}")
+    print(
+        f"resuming {(work / 'large/job.sqlite').stat().st_size / 1e9:.1f} GB with {found:,} "
+        f"results: {resumed.first - resumed.began:.1f} s to the first page, {resumed.wall:.1f} s "
+        f"for all {resumed.pages}"
+    )
     for label, seconds in large.longest.items():
         print(f"longest slice of {label}: {1000 * seconds:.0f} ms")
+    long_pauses = [(ms, count) for ms, count in large.pauses if ms > _LONG_PAUSE]
+    print(f"of {sum(count for _, count in large.pauses):,} timers, these ran late: {long_pauses}")
 
 
-def latency(work: Path, pages: int = 2_000, hosts: int = 200) -> None:
+def latency(work: Path, pages: int = 3_000, hosts: int = 200) -> None:
     """200 ms for each answer, from hosts that are all alike, with 16 requests at a time."""
     (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(hosts)))
-    with generated_web.serving(hosts, latency=0.2) as proxy:
-        stock = run_stock(work, proxy, "-s", f"CLOSESPIDER_PAGECOUNT={pages}")
-        ours = run_focused(work, proxy, "job", FOCUS_BUDGET=pages)
-    theirs, own = (crawl.pages / crawl.seconds for crawl in (stock, ours))
-    print(f"stock {theirs:.1f} pages a second, focused {own:.1f}: {own / theirs:.0%}")
+    for obeys in (True, False):
+        with generated_web.serving(hosts, latency=0.2) as proxy, ThreadPoolExecutor() as pool:
+            words = ["-s", f"CLOSESPIDER_PAGECOUNT={pages}", "-s", f"ROBOTSTXT_OBEY={obeys}"]
+            stock = pool.submit(run_stock, work, proxy, *words)
+            ours = run_focused(work, proxy, f"job-{obeys}", FOCUS_BUDGET=pages)
+            theirs, own = stock.result().pages_a_second, ours.pages_a_second
+        print(
+            f"stock, {'obeying' if obeys else 'ignoring'} robots.txt: {theirs:.1f} pages a second; "
+            f"focused: {own:.1f}, {own / theirs:.0%}, at {ours.ms_a_page:.1f} ms of CPU a page"
+        )
 
 
 def judge(work: Path) -> None:
-    """The recipe test pages, twice and eight times over."""
+    """The recipe test pages, four and sixteen times over."""
     domain = DATA / "objects/recipe"
 
-    def write(name: str, split: str, times: int = 1, label: int = 0) -> int:
-        lines = [
-            json.dumps({"html": r["html"]}) for r in records(domain / split) if r["label"] >= label
-        ]
+    def write(name: str, pages: list[str]) -> Path:
         with (work / name).open("w") as file:
-            file.writelines(f"{line}\n" for line in lines * times)
-        return len(lines) * times
+            file.writelines(f"{json.dumps({'html': html})}\n" for html in pages)
+        return work / name
 
-    write("examples.jsonl", "train.jsonl.xz", label=1)
-    inputs = ["--objects", domain / "examples.txt", "--examples", work / "examples.jsonl"]
-    run(work, "train", work / "model", *inputs)
-    for times in (2, 8):
-        count = write("pages.jsonl", "test.jsonl.xz", times)
-        spent = run(work, "judge", work / "model", work / "pages.jsonl")
+    wanted = (record["html"] for record in records(domain / "train.jsonl.xz") if record["label"])
+    examples = write("examples.jsonl", list(wanted))
+    run("train", work / "model", "--objects", domain / "examples.txt", "--examples", examples)
+    pages = [record["html"] for record in records(domain / "test.jsonl.xz")]
+    for times in (4, 16):
+        count, before = times * len(pages), _parsel_rate(pages)
+        spent = run("judge", work / "model", write("pages.jsonl", pages * times))
         print(
             f"{count:,} pages: {count / spent.cpu:.0f} a CPU second, {count / spent.wall:.0f} a "
-            f"second on {spent.cpu / spent.wall:.1f} cores, {spent.megabytes:.0f} MB"
+            f"second on {spent.cpu / spent.wall:.1f} cores, {spent.megabytes:.0f} MB; parsel gets "
+            f"the text of {fmean([before, _parsel_rate(pages)]):.0f} a CPU second"
         )
+
+
+def _parsel_rate(pages: list[str]) -> float:
+    """A measure of the machine."""
+    began = time.process_time()
+    for html in pages:
+        Selector(html).xpath("//text()").getall()
+    return len(pages) / (time.process_time() - began)
 
 
 if __name__ == "__main__":

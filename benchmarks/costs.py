@@ -1,0 +1,69 @@
+"""Running the real commands, with the system's own account of what they cost."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.support.commands import ROOT, SCRAPY, crawl_words, environment
+
+
+@dataclass
+class Cost:
+    began: float
+    wall: float
+    cpu: float
+    megabytes: float
+    """The largest process."""
+    pages: int = 0
+    first: float = 0.0
+    last: float = 0.0
+    """When the first and the last page came."""
+    longest: dict[str, float] = field(default_factory=dict)
+    pauses: list[tuple[int, int]] = field(default_factory=list)
+    """Milliseconds, and how often the event loop paused that long."""
+
+    @property
+    def ms_a_page(self) -> float:
+        return 1000 * self.cpu / self.pages
+
+    @property
+    def pages_a_second(self) -> float:
+        return self.pages / (self.last - self.first)
+
+
+def run(*words: object, proxy: str = "", cwd: Path = ROOT, core: int | None = None) -> Cost:
+    """With `proxy` it is a crawl, all of whose requests go there."""
+    env = environment(PYTHONPATH=str(ROOT), http_proxy=proxy, https_proxy=proxy)
+    with tempfile.NamedTemporaryFile() as watch:
+        if proxy:
+            words += ("-s", 'EXTENSIONS={"benchmarks.probes.Stopwatch": 99}')
+            words += ("-s", f"STOPWATCH_FILE={watch.name}", "-s", "LOG_LEVEL=ERROR")
+        began = time.monotonic()
+        child = subprocess.Popen(
+            [SCRAPY, *map(str, words)], cwd=cwd, env=env, stdout=subprocess.DEVNULL
+        )
+        if core is not None:
+            os.sched_setaffinity(child.pid, {core})
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            sys.exit(f"scrapy {words[0]} failed")
+        cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - began
+        return Cost(began, wall, cpu, usage.ru_maxrss / 1024, **json.loads(watch.read() or "{}"))
+
+
+def run_stock(work: Path, proxy: str, *words: str, core: int | None = None) -> Cost:
+    words += ("-s", "TELNETCONSOLE_ENABLED=0", "-s", "REMOTE_CONTROL_ENABLED=0")
+    spider, seeds = ROOT / "benchmarks" / "probes.py", f"seeds={work / 'seeds.txt'}"
+    return run("runspider", spider, "-a", seeds, *words, proxy=proxy, cwd=work, core=core)
+
+
+def run_focused(
+    work: Path, proxy: str, job: str, core: int | None = None, **options: object
+) -> Cost:
+    words = crawl_words(seeds=work / "seeds.txt", JOBDIR=work / job, **options)
+    return run(*words, "-O", work / f"{job}.jsonl", proxy=proxy, core=core)
