@@ -8,6 +8,7 @@ import asyncio
 import codecs
 import math
 import time
+import weakref
 import zlib
 from collections import OrderedDict
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from scrapy.robotstxt import RobotParser
+from scrapy.robotstxt import ProtegoRobotParser, RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
@@ -39,6 +40,8 @@ class _Rules(NamedTuple):
     """None allows everything."""
     expires_at: float
     size: int
+    is_news: bool
+    """Whether the host has just been asked, or has only now turned out to want a longer delay."""
 
 
 class RobotsMiddleware(JobComponent):
@@ -59,13 +62,14 @@ class RobotsMiddleware(JobComponent):
             return
         origin = origin_of(url)
         rules = self._rules.get(origin)
-        is_fresh = rules is None or rules.expires_at < time.monotonic()
-        if rules is None or is_fresh:
+        must_wait = False
+        if rules is None or rules.expires_at < time.monotonic():
             if origin not in self._loading:
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
+            must_wait = rules.is_news
         self._remember(origin, rules)
-        if is_fresh and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
+        if must_wait and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
             self.job.crawler.stats.inc_value("robotstxt/forbidden")
@@ -77,7 +81,7 @@ class RobotsMiddleware(JobComponent):
             self._size -= earlier.size
         self._rules[origin] = rules
         self._size += rules.size
-        while self._size > _PARSED_BYTES:
+        while self._size > _PARSED_BYTES and len(self._rules) > 1:
             self._size -= self._rules.popitem(last=False)[1].size
 
     async def _load(self, origin: str) -> _Rules:
@@ -85,18 +89,31 @@ class RobotsMiddleware(JobComponent):
             body, age = await self._recall_or_download(origin)
         finally:
             del self._loading[origin]
-        parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
+        parser = self._parse(body) if body else None
         delay = float((parser and parser.crawl_delay(self._agent)) or 0)
         hosts, host = self.job.frontier.hosts, host_of(f"{origin}/")
+        earlier_delay = hosts.delay(host)
         hosts.set_crawl_delay(host, origin, delay if 0 < delay < math.inf else 0)
-        hosts.answered(host)
+        if not age:
+            hosts.answered(host)
+        is_news = not age or hosts.delay(host) > earlier_delay
         with self.job.failing_on_error():
             self._add_sitemaps(body, origin)
         lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"] - age, 3 * hosts.delay(host))
-        return _Rules(parser, time.monotonic() + lifetime, max(len(body), _LEAST_BYTES))
+        return _Rules(parser, time.monotonic() + lifetime, max(len(body), _LEAST_BYTES), is_news)
+
+    def _parse(self, body: bytes) -> RobotParser:
+        parser: RobotParser = build_from_crawler(self._parser_class, self.job.crawler, body)
+        if isinstance(parser, ProtegoRobotParser):
+            # Protego and its rules refer to each other, and would pile up until a full collection.
+            weakref.finalize(parser, vars(parser.rp).clear)
+        return parser
 
     async def _recall_or_download(self, origin: str) -> tuple[bytes, float]:
-        """The file and its age. A new run asks the host again, unless it is one of many workers."""
+        """The file and its age, which is 0 only for a download.
+
+        A new run asks the host again, unless it is one of many workers.
+        """
         job, name = self.job, f"robots {origin}"
         with job.failing_on_error():
             if stored := job.store.load(name):
@@ -104,7 +121,7 @@ class RobotsMiddleware(JobComponent):
                 age = abs(time.time() - float(fetched_at))
                 is_ours = job.store.shared or float(fetched_at) >= self._began_at
                 if is_ours and age < job.options["FOCUS_ROBOTS_EXPIRY"]:
-                    return body, age
+                    return body, max(age, 1e-6)
         body = await self._download(origin)
         with job.failing_on_error():
             job.store.save({name: zlib.compress(b"%f %s" % (time.time(), body), 1)})

@@ -23,7 +23,8 @@ def test_robots_files_too_large_to_keep_parsed_are_still_obeyed_and_asked_for_on
     pages = {f"{host}/robots.txt": rules for host in hosts}
     pages |= {f"{host}/": page("birds", host, ["/open", "/secret"]) for host in hosts}
     web = serve(pages, lambda url: page("birds", url))
-    crawl(proxy=web, seeds=",".join(hosts), FOCUS_POLICY="breadth", CONCURRENT_REQUESTS=1)
+    crawl(proxy=web, seeds=",".join(hosts), FOCUS_POLICY="breadth", DOWNLOAD_DELAY=0.3)
+    assert min(min(web.gaps(host)) for host in hosts) >= 0.3
     assert Counter(hit.target for hit in web.hits) == {
         host + path: 1 for host in hosts for path in ("/robots.txt", "/", "/open")
     }
