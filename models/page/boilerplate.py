@@ -5,14 +5,16 @@ leaves of the page still looks like the page: sites put "sidebar" on the wrapper
 """
 
 import re
-from collections.abc import Sequence
-from enum import Enum, auto
+from collections.abc import Mapping, Sequence
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 
-class Role(Enum):
+class Role(IntEnum):
+    """Of two hints, the earlier one holds."""
+
     MAIN = auto()
     FURNITURE = auto()
     HEADER = auto()
@@ -24,10 +26,12 @@ class Region(NamedTuple):
     stop: int
 
 
-_MAIN = {"main"}
 _FURNITURE = {"nav", "footer", "aside", "menu", "dialog", "navigation", "contentinfo", "search"}
 _FURNITURE |= {"complementary", "menubar"}
 _HEADER = {"header", "banner", "masthead"}
+_ROLES = {"main": Role.MAIN} | dict.fromkeys(_FURNITURE, Role.FURNITURE)
+_ROLES |= dict.fromkeys(_HEADER, Role.HEADER)
+_WRAPPERS = frozenset(["html", "body", "section", "article"])
 _FURNITURE_NAME = re.compile(
     r"(?:nav|navbar|navigation|menu|menubar|footer|sidebar|breadcrumbs?)(?![a-z])"
     r"|(?<![a-z])(?:nav(?:header|footer)|cookies?-(?:banner|notice|bar)|consent|share|sharing"
@@ -35,28 +39,31 @@ _FURNITURE_NAME = re.compile(
 )
 _SEPARATORS = 3
 
-ROLE_TAGS = frozenset(_MAIN | _FURNITURE | _HEADER)
-"""No other tag has a role without attributes."""
 
-
-@lru_cache(maxsize=4096)
-def role_of(tag: str, aria_role: str | None, classes: str | None, id_: str | None) -> Role | None:
-    if tag in _MAIN or aria_role in _MAIN:
-        return Role.MAIN
-    if tag in _FURNITURE or aria_role in _FURNITURE:
-        return Role.FURNITURE
-    if tag in ("html", "body", "section", "article"):
+def role_of(tag: str, attributes: Mapping[str, str]) -> Role | None:
+    role = _ROLES.get(tag)
+    if not attributes:
+        return role
+    if "role" in attributes:
+        stated = _ROLES.get(attributes["role"])
+        role = min(role, stated) if role and stated else role or stated
+    if role and role is not Role.HEADER:
+        return role
+    if tag in _WRAPPERS:
         return None
-    if any(map(_names_furniture, f"{classes or ''} {id_ or ''}".split())):
+    id_ = attributes.get("id")
+    if _names_furniture(attributes.get("class", "")) or (id_ and _names_furniture(id_)):
         return Role.FURNITURE
-    if tag in _HEADER or aria_role in _HEADER or (id_ or "").lower() in _HEADER:
-        return Role.HEADER
-    return None
+    return Role.HEADER if id_ and id_.lower() in _HEADER else role
 
 
 @lru_cache(maxsize=16_384)
-def _names_furniture(name: str) -> bool:
-    return bool(_FURNITURE_NAME.search(name.lower()))
+def _names_furniture(names: str) -> bool:
+    """Lists of classes seldom repeat between sites, but single ones do."""
+    several = names.split()
+    if len(several) > 1:
+        return any(map(_names_furniture, several))
+    return bool(_FURNITURE_NAME.search(names.lower()))
 
 
 def mark(prose: Sequence[int], headlines: Sequence[int], regions: Sequence[Region]) -> list[bool]:

@@ -7,11 +7,12 @@ import re
 from bisect import bisect_right
 from itertools import accumulate, compress
 
-from models.page.boilerplate import ROLE_TAGS, Region, role_of
+from models.page.boilerplate import Region, role_of
 from models.page.walk import HEADINGS, ITEMS, LISTS, Notes
 
 _NEVER_JOINED = LISTS | {"h1"}
 _SHORT_ITEM = 250
+_ITEM_STRETCHES = 500  # the most that are looked at, or nested items would cost depth times size
 _HEADING_LENGTH = 80
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ufffe\uffff]")
 
@@ -51,29 +52,26 @@ class Lines:
             if filled[start] == filled[stop]:
                 continue
             if tag in HEADINGS:
-                self._note_heading(start, stop)
+                self._note_heading(bisect_right(filled, filled[start]) - 1, stop)
                 if tag == "h1":
                     headlines.append(start)
             elif tag in ITEMS and stop > start + 1 and barrier < start and start not in broken:
                 self._join(start, stop, xpath)
-            if attributes:
-                get = attributes.get
-                role = role_of(tag, get("role"), get("class"), get("id"))
-            else:
-                role = role_of(tag, None, None, None) if tag in ROLE_TAGS else None
-            if role:
+            if role := role_of(tag, attributes):
                 regions.append(Region(role, start, stop))
             if role or tag in _NEVER_JOINED or start in broken:
                 barrier = start
         return regions, headlines
 
     def _note_heading(self, start: int, stop: int) -> None:
-        text = next(filter(None, self._stretches[start:stop]))
+        text = next(filter(None, self._stretches[start : start + _ITEM_STRETCHES]))
         self._headings.append(text.partition("\n")[0][:_HEADING_LENGTH])
         self._heading_ends.append(stop)
 
     def _join(self, start: int, stop: int, xpath: str) -> None:
         """The item's last stretch of text takes it all, so the anchors before that fall to it."""
+        if stop - start > _ITEM_STRETCHES:
+            return
         stretches = self._stretches
         parts = list(compress(range(start, stop), stretches[start:stop]))
         text = "\n".join(filter(None, stretches[start:stop]))

@@ -16,14 +16,15 @@ Mention = tuple[str, str, int, Anchor]
 
 def mentions_in(notes: Notes, cut: Lines, base: str) -> list[Mention]:
     """The anchors that lead to an HTTP address."""
-    urls = {href: resolve(base, href) for href in {anchor.href for anchor in notes.anchors}}
-    mentions = [
-        (url, tidy(notes.text_of(anchor)), cut.before[anchor.stretch], anchor)
-        for anchor in notes.anchors
-        if (url := urls[anchor.href])
-    ]
-    if len(mentions) > MAX_LINKS:
-        raise PageError("links", f"The page has over {MAX_LINKS:,} links.")
+    urls: dict[str, str | None] = {}
+    mentions: list[Mention] = []
+    for anchor in notes.anchors:
+        if anchor.href not in urls:
+            urls[anchor.href] = resolve(base, anchor.href)
+        if url := urls[anchor.href]:
+            if len(mentions) == MAX_LINKS:
+                raise PageError("links", f"The page has over {MAX_LINKS:,} links.")
+            mentions.append((url, tidy(notes.text_of(anchor)), cut.before[anchor.stretch], anchor))
     return mentions
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime
+from itertools import accumulate
 from typing import Any
 
 from dateutil.parser import parse
@@ -65,20 +66,20 @@ class Metadata:
         if language := attributes.get("lang"):
             self._named["content-language"] = language
 
-    def read(self, tag: str, attributes: Attributes, text: str, xpath: str) -> None:
-        """Take in an element of one of `TAGS`."""
+    def read(self, tag: str, attributes: Attributes, pieces: list[str], xpath: str) -> None:
+        """Take in an element of one of `TAGS`, with the pieces of its text."""
         if tag == "meta":
             self._read_meta(attributes)
         elif tag == "link":
             if not self._canonical and "canonical" in attributes.get("rel", "").lower().split():
                 self._canonical = attributes.get("href", "")
         elif tag == "script":
-            self._read_script(attributes, text)
+            self._read_script(attributes, "".join(pieces))
         elif tag == "time":
-            self._read_time(attributes, text, in_article="/article[" in xpath)
+            self._read_time(attributes, pieces, in_article="/article[" in xpath)
         elif tag == "title":
             if not self.title and "/svg[" not in xpath:
-                self.title = " ".join(text.split())
+                self.title = " ".join("".join(pieces).split())
         elif not self._has_base and (href := attributes.get("href")):
             self.base, self._has_base = resolve(self.base, href) or self.base, True
 
@@ -104,12 +105,15 @@ class Metadata:
         if _is_shallow(value):
             self.structured += value if isinstance(value, list) else [value]
 
-    def _read_time(self, attributes: Attributes, text: str, *, in_article: bool) -> None:
+    def _read_time(self, attributes: Attributes, pieces: list[str], *, in_article: bool) -> None:
         # Any other <time> may be an event's or a neighbouring story's.
         stated = attributes.get("itemprop") == "datePublished" or "pubdate" in attributes
         if stated or in_article:
             name = "datepublished" if stated else "<time>"
-            self._named.setdefault(name, attributes.get("datetime") or text)
+            if name not in self._named:
+                # The date may be followed by other elements, such as the time it takes to read.
+                dated = next(filter(iso_date, accumulate(pieces)), "")
+                self._named[name] = attributes.get("datetime") or dated
 
 
 def iso_date(text: str) -> str | None:

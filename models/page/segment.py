@@ -1,5 +1,7 @@
 """One parse turns HTML into a `Page`."""
 
+from functools import partial
+
 from models.page import boilerplate
 from models.page.lines import Lines, tidy
 from models.page.links import Mention, distinct_links, mentions_in
@@ -8,6 +10,7 @@ from models.page.page import Line, Page, PageError
 from models.page.walk import walk
 
 MAX_TAGS = 1_000_000
+_as_line = partial(tuple.__new__, Line)  # `Line(...)` would run Python code for each
 
 
 def segment(html: str, url: str = "") -> Page:
@@ -47,4 +50,4 @@ def _marked(cut: Lines, mentions: list[Mention]) -> tuple[Line, ...]:
     for line, on_line in urls.items():
         links[line] = tuple(on_line)
     marks = boilerplate.mark(prose, cut.headlines, cut.regions)
-    return tuple(map(Line, cut.texts, cut.xpaths, marks, links))
+    return tuple(map(_as_line, zip(cut.texts, cut.xpaths, marks, links, strict=True)))

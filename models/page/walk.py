@@ -36,6 +36,7 @@ _UNSEEN = frozenset(["title", "script", "style", "template", "svg", "select", "t
 _UNSEEN |= {"noscript", "noframes", "noembed", "datalist", "iframe"}
 _SPECIAL = _UNSEEN | _EMBEDS.keys() | Metadata.TAGS | {"br", "hr", "td", "th", "img"}
 _BREAK = "\0"  # no parsed text has it
+_TIME_PIECES = 8
 _MAX_XPATH = 2_000
 _XPATH_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
@@ -198,7 +199,8 @@ class _Walk:
         if tag not in Metadata.TAGS:
             return None
         pieces, first = self._pieces, len(self._pieces)
-        return lambda: self._metadata.read(tag, attributes, "".join(pieces[first:]), xpath)
+        stop = first + _TIME_PIECES if tag == "time" else None  # only it holds other elements
+        return lambda: self._metadata.read(tag, attributes, pieces[first:stop], xpath)
 
 
 @lru_cache(maxsize=4_096)

@@ -85,6 +85,8 @@ def test_a_link_knows_its_words_and_its_place():
         ),
         ('<meta name="DC.date" content="31 May 2024">', "2024-05-31"),
         ('<article><time datetime="2024-05-31">then</time></article>', "2024-05-31"),
+        ("<article><time>31&#32;May 2024<span> 5 min read</span></time>", "2024-05-31"),
+        ("<article><time>31 May 2024<p>Unclosed", "2024-05-31"),
         ('<meta name="date" content="May 2024">', None),
         ('<meta name="date" content="01/02/2024">', None),
         ('<script type="application/ld+json">{broken</script><time datetime="2024-05-31">', None),
