@@ -14,6 +14,7 @@ from typing import Any
 from crawler.inputs.documents import Document
 from crawler.items import PageItem
 from crawler.process import tune_for_pages
+from models.errors import FocusError
 from models.model import Model
 from models.page import Page, PageError
 from models.page.language import language_of
@@ -60,9 +61,23 @@ class Examiner:
 
 
 def examine_all(examiner: Examiner, documents: Iterator[Document]) -> Iterator[str]:
-    """This process reads the input, and judges too whenever the workers have enough to do."""
+    """An input that cannot be read raises only when all pages before it have their verdict."""
+    errors: list[FocusError] = []
+
+    def until_error() -> Iterator[Document]:
+        try:
+            yield from documents
+        except FocusError as error:
+            errors.append(error)
+
     tune_for_pages()
-    batches = _batches(documents)
+    yield from _examine_batches(examiner, _batches(until_error()))
+    if errors:
+        raise errors[0]
+
+
+def _examine_batches(examiner: Examiner, batches: Iterator[list[Document]]) -> Iterator[str]:
+    """This process reads the input, and judges too whenever the workers have enough to do."""
     first = list(islice(batches, _BATCHES_ALONE))
     workers = _cores() - 1
     if len(first) < _BATCHES_ALONE or not workers:

@@ -44,7 +44,10 @@ class ResumingFeedExporter(FeedExporter):
             copying = list(filter(_takes_stored_json, overwriting))
             self.slots = [slot for slot in overwriting if slot not in copying]
             with self._job.failing_on_error():
-                self._write_earlier_results(copying, spider)
+                try:
+                    self._write_earlier_results(copying, spider)
+                except OSError as error:
+                    self._note(error)
             self.slots += copying + appending
             self._flush()
 

@@ -43,12 +43,15 @@ def test_judge_gives_one_line_for_each_page_in_order(trained, serve, tmp_path):
     assert (model / "model.npz").read_bytes() == before
 
 
-def test_judge_keeps_the_order_across_worker_processes(trained, tmp_path):
+def test_judge_keeps_the_order_across_worker_processes_up_to_a_broken_file(trained, tmp_path):
     topics = ["birds", "cars", "cars"] * 1_800
     lines = (json.dumps({"body": text(topic, n, 40)}) for n, topic in enumerate(topics))
     (tmp_path / "many.jsonl").write_text("\n".join(lines))
-    items = scrapy("judge", trained[0], tmp_path / "many.jsonl").items
-    assert [item["relevant"] for item in items] == [topic == "birds" for topic in topics]
+    (tmp_path / "broken.json").write_text('[{"body": ')
+    run = scrapy("judge", trained[0], tmp_path / "many.jsonl", tmp_path / "broken.json", code=1)
+    assert [item["relevant"] for item in run.items] == [topic == "birds" for topic in topics]
+    assert run.refused("broken.json, line 1")
+    assert scrapy("judge", trained[0], tmp_path / "many.jsonl", "missing.jsonl", code=1).out == ""
 
 
 def test_a_model_crawls_and_its_output_and_job_train_the_next(trained, serve, crawl, tmp_path):
