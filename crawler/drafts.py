@@ -1,13 +1,12 @@
-"""Writing a file so that an earlier one stays whole until the new one is."""
+"""Writing a file that the user has named, without harm to a job or to the earlier file."""
 
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from crawler.frontier.sqlite_file import FILE_NAME
+from models.drafts import draft_of
 from models.errors import FocusError
 
 
@@ -16,20 +15,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     if path.name == FILE_NAME:
         raise FocusError(f"{path} is where a job is kept; choose another name.")
     try:
-        if path.exists() and not path.is_file():  # a pipe or device is written, never replaced
-            with path.open("wb") as file:
-                yield file
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name[:100]}.{os.getpid()}")
-        try:
-            with draft.open("wb") as file:
-                yield file
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        is_stream = path.exists() and not path.is_file()  # a pipe or device is never replaced
+        with path.open("wb") if is_stream else draft_of(path) as file:
+            yield file
     except OSError as error:
         raise FocusError(f"{path} cannot be written: {error.strerror or error}.") from error

@@ -1,11 +1,11 @@
 """All that a user's topic teaches, as one object and one file."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from models.drafts import draft_of
 from models.errors import FocusError
 from models.lsod import DetectorOptions, ObjectDetector
 from models.page import Page
@@ -96,15 +96,9 @@ class Model:
 
     def save(self, folder: Path | str) -> None:
         """An earlier model in the folder stays whole until the new one is."""
-        path = Path(folder, FILE_NAME)
-        draft = path.with_name(f".{FILE_NAME}.{os.getpid()}")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(self.to_bytes(compress=True))
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with draft_of(Path(folder, FILE_NAME)) as file:
+                file.write(self.to_bytes(compress=True))
         except OSError as error:
             raise FocusError(f"The model cannot be saved in {folder}: {error.strerror}.") from error
 
