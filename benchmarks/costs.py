@@ -23,7 +23,8 @@ class Cost:
     first: float = 0.0
     last: float = 0.0
     """When the first and the last page came."""
-    longest: dict[str, float] = field(default_factory=dict)
+    longest: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """By kind of work, its longest slice by the clock and in CPU time."""
     pauses: list[tuple[int, int]] = field(default_factory=list)
     """Milliseconds, and how often the event loop paused that long."""
 

@@ -34,7 +34,7 @@ class Stopwatch:
     def __init__(self, crawler):
         self._path = Path(crawler.settings["STOPWATCH_FILE"])
         self._pages, self._first, self._last = 0, 0.0, 0.0
-        self._longest = defaultdict(float)
+        self._longest = defaultdict(lambda: (0.0, 0.0))
         self._pauses = Counter()
         crawler.signals.connect(self._note, signals.response_received)
         crawler.signals.connect(self._write, signals.spider_closed)
@@ -60,9 +60,10 @@ class Stopwatch:
 
         @wraps(function)
         def timed(*args, **kwargs):
-            began = time.monotonic()
+            wall, cpu = time.monotonic(), time.thread_time()
             result = function(*args, **kwargs)
-            self._longest[label] = max(self._longest[label], time.monotonic() - began)
+            spent = time.monotonic() - wall, time.thread_time() - cpu
+            self._longest[label] = tuple(map(max, self._longest[label], spent))
             return result
 
         setattr(owner, method, timed)

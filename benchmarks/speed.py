@@ -87,8 +87,8 @@ def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
         f"results: {resumed.first - resumed.began:.1f} s to the first page, {resumed.wall:.1f} s "
         f"for all {resumed.pages}"
     )
-    for label, seconds in large.longest.items():
-        print(f"longest slice of {label}: {1000 * seconds:.0f} ms")
+    for label, (wall, cpu) in large.longest.items():
+        print(f"longest slice of {label}: {1000 * wall:.0f} ms, {1000 * cpu:.0f} ms of CPU")
     long_pauses = [(ms, count) for ms, count in large.pauses if ms > _LONG_PAUSE]
     print(f"of {sum(count for _, count in large.pauses):,} timers, these ran late: {long_pauses}")
 
