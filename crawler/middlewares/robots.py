@@ -8,16 +8,12 @@ import asyncio
 import codecs
 import math
 import time
-import weakref
 import zlib
-from collections import OrderedDict
-from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from scrapy.robotstxt import ProtegoRobotParser, RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
@@ -25,23 +21,13 @@ from crawler.fetching.attempt import PostponedError, RefusedError, attempt_of
 from crawler.frontier.rows import Flag, LinkRow
 from crawler.jobs.component import JobComponent
 from crawler.jobs.job import Job
+from crawler.middlewares.robots_cache import RobotsCache, Rules
 from models.page.urls import host_of, origin_of, resolve, url_key
 
 _MAX_BYTES = 512 * 1024
 _MAX_REDIRECTS = 5
 _MAX_SITEMAPS = 50
 _URGENT_SITEMAPS = 2
-_PARSED_BYTES = 1_000_000  # parsed, a file takes some twenty times its size
-_LEAST_BYTES = 100
-
-
-class _Rules(NamedTuple):
-    parser: RobotParser | None
-    """None allows everything."""
-    expires_at: float
-    size: int
-    is_news: bool
-    """Whether the host has just been asked, or has only now turned out to want a longer delay."""
 
 
 class RobotsMiddleware(JobComponent):
@@ -52,44 +38,33 @@ class RobotsMiddleware(JobComponent):
             raise NotConfigured
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
-        self._rules: OrderedDict[str, _Rules] = OrderedDict()
-        self._size = 0
+        self._cache = RobotsCache()
         self._began_at = time.time()
-        self._loading: dict[str, asyncio.Task[_Rules]] = {}
+        self._loading: dict[str, asyncio.Task[Rules]] = {}
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):
             return
         origin = origin_of(url)
-        rules = self._rules.get(origin)
+        rules = self._cache.get(origin)
         must_wait = False
         if rules is None or rules.expires_at < time.monotonic():
             if origin not in self._loading:
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
             must_wait = rules.is_news
-        self._remember(origin, rules)
         if must_wait and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
             self.job.crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
 
-    def _remember(self, origin: str, rules: _Rules) -> None:
-        """What was used longest ago makes room; the store still has its text."""
-        if earlier := self._rules.pop(origin, None):
-            self._size -= earlier.size
-        self._rules[origin] = rules
-        self._size += rules.size
-        while self._size > _PARSED_BYTES and len(self._rules) > 1:
-            self._size -= self._rules.popitem(last=False)[1].size
-
-    async def _load(self, origin: str) -> _Rules:
+    async def _load(self, origin: str) -> Rules:
         try:
             body, age = await self._recall_or_download(origin)
         finally:
             del self._loading[origin]
-        parser = self._parse(body) if body else None
+        parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
         delay = float((parser and parser.crawl_delay(self._agent)) or 0)
         hosts, host = self.job.frontier.hosts, host_of(f"{origin}/")
         earlier_delay = hosts.delay(host)
@@ -100,14 +75,9 @@ class RobotsMiddleware(JobComponent):
         with self.job.failing_on_error():
             self._add_sitemaps(body, origin)
         lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"] - age, 3 * hosts.delay(host))
-        return _Rules(parser, time.monotonic() + lifetime, max(len(body), _LEAST_BYTES), is_news)
-
-    def _parse(self, body: bytes) -> RobotParser:
-        parser: RobotParser = build_from_crawler(self._parser_class, self.job.crawler, body)
-        if isinstance(parser, ProtegoRobotParser):
-            # Protego and its rules refer to each other, and would pile up until a full collection.
-            weakref.finalize(parser, vars(parser.rp).clear)
-        return parser
+        rules = Rules(parser, len(body), time.monotonic() + lifetime, is_news)
+        self._cache.put(origin, rules)
+        return rules
 
     async def _recall_or_download(self, origin: str) -> tuple[bytes, float]:
         """The file and its age, which is 0 only for a download.
