@@ -27,7 +27,7 @@ from crawler.jobs.opening import Opening
 from crawler.jobs.stores import record_settings, store_for_crawl
 from crawler.log import keep_log_clean
 from crawler.options import Options
-from crawler.process import tune_for_pages
+from crawler.process import collect_garbage_if_due, tune_for_pages
 from crawler.training import judge_for
 from models.errors import FocusError
 from models.value import make_policy
@@ -127,6 +127,7 @@ class Job:
             self._last_heartbeat = time.monotonic()
             self.learner.leads = self.store.heartbeat()
             self.frontier.retry_hosts()
+            collect_garbage_if_due()
             if not self.attempts.in_flight and self.options["CONCURRENT_REQUESTS"] != 1:
                 self.frontier.queue.exchange()  # the shortlist may hold only paused hosts
         self.store.tidy()
