@@ -103,7 +103,7 @@ class ResumingFeedExporter(FeedExporter):
 
 
 def _takes_stored_json(slot: Any) -> bool:
-    """Whether it would write an item just as the job stores it. Copying is four times as fast."""
+    """Whether it would write an item just as the job stores it. Then it can be copied."""
     options = slot.feed_options
     is_json_lines = slot.exporters[slot.format] is JsonLinesItemExporter
     return is_json_lines and options["encoding"] == "utf-8" and not any(map(options.get, _SHAPING))
