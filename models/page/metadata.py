@@ -112,8 +112,8 @@ class Metadata:
             name = "datepublished" if stated else "<time>"
             if name not in self._named:
                 # The date may be followed by other elements, such as the time it takes to read.
-                dated = next(filter(iso_date, accumulate(pieces)), "")
-                self._named[name] = attributes.get("datetime") or dated
+                dated = filter(iso_date, accumulate(pieces))
+                self._named[name] = attributes.get("datetime") or next(dated, "")
 
 
 def iso_date(text: str) -> str | None:

@@ -51,12 +51,16 @@ def vector_of(page: Page, language: str) -> Vector:
 
 
 def columns_of(terms: Terms, block: str) -> NDArray[np.int32]:
-    return (((terms ^ _SALTS[block]) >> 1) % COLUMNS).astype(np.int32)
+    return _columns(terms, _SALTS[block])
 
 
-def word_columns_of(terms: Terms) -> NDArray[np.uint32]:
+def word_columns_of(terms: Terms) -> NDArray[np.int32]:
     """A row of columns for each of `WORD_BLOCKS`."""
-    return np.asarray(((terms ^ _WORD_SALTS) >> 1) % COLUMNS)
+    return _columns(terms, _WORD_SALTS)
+
+
+def _columns(terms: Terms, salts: np.uint32 | Terms) -> NDArray[np.int32]:
+    return (((terms ^ salts) >> 1) % COLUMNS).astype(np.int32)
 
 
 def weigh(page: Page, language: str) -> Iterator[tuple[str, Terms, NDArray[np.float32]]]:
