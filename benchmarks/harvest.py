@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks import pretrain
 from benchmarks.replay import crawl, harvest
 from benchmarks.webs import CACHE, WEBS, Task, tasks_of
-from models.value import Guide, Policy, PolicyOptions, make_policy
+from models.value import LinkTextScorer, Policy, PolicyOptions, make_policy
 from models.value.options import METHODS
 from models.value.td.network import ValueNetwork
 
@@ -53,7 +53,7 @@ def curve(name: str, task: Task, seed: int) -> list[float]:
     """The share of wanted pages found after each fetch."""
     path, row = CACHE / "harvest" / f"{name}-{task.name}-{seed}.json", ROWS[name]
 
-    def make(options: PolicyOptions, guide: Guide) -> Policy:
+    def make(options: PolicyOptions, guide: LinkTextScorer) -> Policy:
         policy = make_policy(options, guide)
         if row.held_out:
             part = task.web if row.held_out == "web" else _fold(task.name)

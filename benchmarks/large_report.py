@@ -20,13 +20,13 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from scrapy.settings import Settings
 
-from crawler.frontier.rows import Fetch, LinkRow, Outcome, Part, Status
-from crawler.frontier.sqlite import SqliteStore
-from crawler.frontier.store import Ending, Store, Terms
 from crawler.items import PageItem, item_to_bytes
 from crawler.jobs.stores import record_settings
 from crawler.options import Options
-from crawler.report import write_report
+from crawler.output.report import write_report
+from crawler.storage.base import LeaseResult, Store, Terms
+from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
+from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import Line, Link, Page
 
@@ -60,7 +60,7 @@ def fill(store: Store, count: int) -> None:
         row = LinkRow(number, url)
         store.add([row])
         store.lease(row, Terms())
-        store.end(Ending(row._replace(status=Status.DONE), fetch=fetch, parts=parts))
+        store.end(LeaseResult(row._replace(status=Status.DONE), fetch=fetch, parts=parts))
 
 
 def browse(path: Path) -> None:

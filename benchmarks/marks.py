@@ -22,18 +22,18 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data import f1
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.intake import Result
-from crawler.frontier.learner import Learner
+from crawler.frontier.links import Result
 from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.rows import Fetch, Flag, LinkRow, Outcome, Part
 from crawler.frontier.scope import Scope, looks_like_page
-from crawler.frontier.sqlite import SqliteStore
-from crawler.frontier.store import Store
 from crawler.jobs.stores import record_settings, stored_model
 from crawler.options import Options
-from crawler.rejudging import Rejudging
-from crawler.report.pages import least_certain
+from crawler.output.report.pages import least_certain
+from crawler.politeness.hosts import Hosts
+from crawler.runtime.learner import Learner
+from crawler.storage.base import Store
+from crawler.storage.records import Fetch, Flag, LinkRow, Outcome, Part
+from crawler.storage.sqlite import SqliteStore
+from crawler.workflows.rejudge import Rejudging
 from models.model import Model
 from models.page import Page
 from models.page.urls import url_key

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.replay import crawl, harvest
 from benchmarks.webs import Task, stored_web
-from models.value import Evidence, Guide, PolicyOptions, Visit
+from models.value import LinkFeatures, LinkTextScorer, PolicyOptions, Visit
 from models.value.td import TemporalDifference
 from models.value.td.experience import Lesson
 from models.value.td.network import ValueNetwork
@@ -29,7 +29,7 @@ _RANKED = 2_500
 class Practice(TemporalDifference):
     """Records every fetch, and probes links that wait, since it never fetches the worst."""
 
-    def __init__(self, options: PolicyOptions, guide: Guide, task: Task) -> None:
+    def __init__(self, options: PolicyOptions, guide: LinkTextScorer, task: Task) -> None:
         super().__init__(options, guide)
         self._web = stored_web(task.web)
         self._relevant = set(map(unquote, task.relevant))
@@ -40,19 +40,21 @@ class Practice(TemporalDifference):
         self._fetched: list[tuple[np.ndarray, ...]] = []
         self._probed: list[tuple[np.ndarray, ...]] = []
 
-    def rank(self, visit: Visit) -> tuple[Evidence, np.ndarray, bytes]:
-        evidence, values, lesson = super().rank(visit)
+    def rank(self, visit: Visit) -> tuple[LinkFeatures, np.ndarray, bytes]:
+        link_features, values, transition = super().rank(visit)
         self._unabsorbed.append(self._outcome(unquote(visit.url)))
         self._known |= self._web.targets(unquote(visit.url))
         self._waiting.pop(unquote(visit.url), None)
-        for link, record in zip(compress(visit.links, ~visit.is_fetched), evidence, strict=True):
+        for link, record in zip(
+            compress(visit.links, ~visit.is_fetched), link_features, strict=True
+        ):
             self._waiting[unquote(link.url)] = record.tobytes()
-        return evidence, values, lesson
+        return link_features, values, transition
 
-    def absorb(self, lesson: bytes) -> None:
-        transition, outcome = Lesson.from_bytes(lesson).transition, self._unabsorbed.popleft()
+    def observe(self, transition: bytes) -> None:
+        transition, outcome = Lesson.from_bytes(transition).transition, self._unabsorbed.popleft()
         before = self._statistics(transition["link"])
-        super().absorb(lesson)
+        super().observe(transition)
         if transition["link"]["totals"].any():
             successors = self._statistics(transition["successors"][0])
             self._fetched.append((before, np.array([outcome]), successors[None]))
@@ -72,11 +74,11 @@ class Practice(TemporalDifference):
         """Ranks are drawn evenly on a log scale: the top of the queue matters most."""
         urls = list(self._waiting)
         urls = [urls[index] for index in self._dice.permutation(len(urls))[:_RANKED].tolist()]
-        evidence = np.frombuffer(b"".join([self._waiting[url] for url in urls]), self.dtype)
+        link_features = np.frombuffer(b"".join([self._waiting[url] for url in urls]), self.dtype)
         ranks = 8 * (len(urls) / 8 + 1) ** self._dice.random(_PROBES) - 8
-        chosen = np.argsort(-self.values(evidence))[np.unique(ranks.astype(int))]
+        chosen = np.argsort(-self.values(link_features))[np.unique(ranks.astype(int))]
         outcomes = [self._outcome(urls[index]) for index in chosen]
-        self._probed.append((self._statistics(evidence.take(chosen)), np.array(outcomes)))
+        self._probed.append((self._statistics(link_features.take(chosen)), np.array(outcomes)))
 
     def _outcome(self, url: str) -> tuple[float, float, float]:
         """Wanted links count for less among many others, where they would be hard to pick out."""
@@ -84,8 +86,8 @@ class Practice(TemporalDifference):
         wanted = len(new & self._relevant)
         return url in self._relevant, wanted * (wanted / max(len(new), 1)) ** 0.5, len(new)
 
-    def _statistics(self, evidence: Evidence) -> np.ndarray:
-        return self.tallies.features(evidence).statistics.astype(np.float16, order="C")
+    def _statistics(self, link_features: LinkFeatures) -> np.ndarray:
+        return self.tallies.features(link_features).statistics.astype(np.float16, order="C")
 
 
 def practise(
@@ -94,7 +96,7 @@ def practise(
     """The samples, and the share of the wanted pages that the crawl found."""
     policies = []
 
-    def make(options: PolicyOptions, guide: Guide) -> Practice:
+    def make(options: PolicyOptions, guide: LinkTextScorer) -> Practice:
         policies.append(Practice(options, guide, task))
         if network:
             policies[0].network = ValueNetwork(network.layers)

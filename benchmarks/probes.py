@@ -46,7 +46,7 @@ class Stopwatch:
         return cls(crawler)
 
     def _time_slices(self, spider):
-        from crawler.jobs.job import Job
+        from crawler.extensions.job import Job
 
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")

@@ -17,22 +17,22 @@ from urllib.parse import unquote
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler import settings
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.intake import Result
-from crawler.frontier.learner import Learner
+from crawler.frontier.links import Result
 from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.rows import Flag, LinkRow, Outcome
 from crawler.frontier.scope import Scope, looks_like_page
-from crawler.frontier.sqlite import SqliteStore
+from crawler.politeness.hosts import Hosts
+from crawler.runtime.learner import Learner
+from crawler.storage.records import Flag, LinkRow, Outcome
+from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page.urls import url_key
 from models.topic import FilterOptions, TopicFilter
-from models.value import Guide, Policy, PolicyOptions, make_policy
+from models.value import LinkTextScorer, Policy, PolicyOptions, make_policy
 
 GIVEN = ("labelled", "examples", "topic")
 _SECONDS_A_PAGE = 0.015
 
-PolicyFactory = Callable[[PolicyOptions, Guide], Policy]
+PolicyFactory = Callable[[PolicyOptions, LinkTextScorer], Policy]
 
 
 def crawl(

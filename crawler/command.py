@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.log import printable
+from crawler.utils.log import printable
 from models.errors import FocusError
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 from models.errors import FocusError
 
 if TYPE_CHECKING:
-    from crawler.fetching.attempt import Attempt
-    from crawler.frontier.rows import Fetch
+    from crawler.runtime.lease import Attempt
+    from crawler.storage.records import Fetch
     from models.page import Page
     from models.verdict import Verdict
 

@@ -12,7 +12,7 @@ from scrapy.utils.misc import load_object
 
 from crawler import settings as project
 from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.suggestions import unknown
+from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
 from models.topic import METHODS, FilterOptions
@@ -120,7 +120,7 @@ class Options:
             site_max=self["FOCUS_SITE_MAX"],
             concurrency=self["CONCURRENT_REQUESTS"],
             patience=self["FOCUS_PATIENCE"],
-            shortlist_size=self["FOCUS_FRONTIER_SIZE"],
+            queue_size=self["FOCUS_FRONTIER_SIZE"],
             trap_limit=self["FOCUS_TRAP_LIMIT"],
         )
 

@@ -8,8 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_call
 
-from crawler.fetching.callbacks import Callbacks
-from crawler.jobs.job import Job
+from crawler.extensions.job import Job
+from crawler.runtime.callbacks import Callbacks
 
 _TICK = 0.25
 

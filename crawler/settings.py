@@ -119,8 +119,8 @@ SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 SCHEDULER = "crawler.scheduler.FocusedScheduler"
 DOWNLOAD_HANDLERS = {
-    "http": "crawler.fetching.connections.BoundedDownloadHandler",
-    "https": "crawler.fetching.connections.BoundedDownloadHandler",
+    "http": "crawler.handlers.BoundedDownloadHandler",
+    "https": "crawler.handlers.BoundedDownloadHandler",
     **dict.fromkeys(["data", "file", "ftp", "s3"]),
 }
 DOWNLOADER_MIDDLEWARES = {
@@ -143,7 +143,7 @@ EXTENSIONS = {
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.spiderstate.SpiderState": None,  # it would put a pickle in JOBDIR
     "crawler.extensions.publish.Publisher": -20,
-    "crawler.jobs.job.Job": -10,
+    "crawler.extensions.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,
 }

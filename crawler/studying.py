@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crawler.frontier.rows import Outcome, Part
 from crawler.frontier.scope import looks_like_page
-from crawler.frontier.store import Store
 from crawler.options import Options
-from crawler.training import judge_for
+from crawler.storage.base import Store
+from crawler.storage.records import Outcome, Part
+from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.model import Model
 from models.page import Page
@@ -18,20 +18,20 @@ from models.value import Policy, Visit, make_policy
 from models.verdict import Judge
 
 
-def study(store: Store, model: Model, options: Options) -> State:
+def train_offline(store: Store, model: Model, options: Options) -> State:
     """The weights that the chosen policy learns from the job, rewarded by this model."""
     if not store.progress().fetched:
         raise FocusError("The job has fetched nothing to learn from.")
     policy = make_policy(options.policy, model.filter)
     observer = make_policy(options.policy, model.filter)
-    policy.study(_visits(store, judge_for(model, options), observer))
+    policy.train_offline(_visits(store, judge_for(model, options), observer))
     return policy.weights()
 
 
 def _visits(store: Store, judge: Judge, observer: Policy) -> Iterator[Visit]:
     """`observer` gathers each link's evidence, as the frontier would have."""
     wanted = {url_key(fetch.url) for fetch, _ in store.journal()}
-    evidence: dict[int, bytes] = {}
+    link_features: dict[int, bytes] = {}
     rewards: dict[int, float] = {}
     nothing = bytes(observer.dtype.itemsize)
     for fetch, parts in store.journal(parts=[Part.PAGE]):
@@ -41,27 +41,27 @@ def _visits(store: Store, judge: Judge, observer: Policy) -> Iterator[Visit]:
         page = Page.from_bytes(parts[Part.PAGE]) if Part.PAGE in parts else None
         score = judge(page).score if page else 0.0
         rewards[key] = score if fetch.outcome == Outcome.PAGE else 0.0
-        own = evidence.pop(key, None) or observer.blank([fetch.url]).tobytes()
+        own = link_features.pop(key, None) or observer.blank([fetch.url]).tobytes()
         links = {url_key(k.url): k for k in (page.links if page else ()) if looks_like_page(k.url)}
-        known = bytearray().join(evidence.get(link, nothing) for link in links)
+        known = bytearray().join(link_features.get(link, nothing) for link in links)
         visit = Visit(
             url=fetch.url,
             key=key,
             depth=fetch.depth,
-            evidence=np.frombuffer(bytearray(own), observer.dtype),
+            link_features=np.frombuffer(bytearray(own), observer.dtype),
             page=page,
             score=score,
             reward=rewards[key],
             links=list(links.values()),
             link_keys=np.array(list(links), np.int64),
-            link_evidence=np.frombuffer(known, observer.dtype),
-            is_new=np.array([k not in evidence and k not in rewards for k in links], np.bool_),
+            outlink_features=np.frombuffer(known, observer.dtype),
+            is_new=np.array([k not in link_features and k not in rewards for k in links], np.bool_),
             is_fetched=np.array([link in rewards for link in links], np.bool_),
             link_rewards=np.array([rewards.get(link) for link in links], np.float32),
         )
         yield visit
-        updated, lesson = observer.examine(visit)
-        observer.absorb(lesson)
+        updated, transition = observer.examine(visit)
+        observer.observe(transition)
         for link, record in zip(visit.link_keys[~visit.is_fetched].tolist(), updated, strict=True):
             if link in wanted:  # the others' evidence is never asked for, and would fill memory
-                evidence[link] = record.tobytes()
+                link_features[link] = record.tobytes()

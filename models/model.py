@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from models.drafts import draft_of
 from models.errors import FocusError
+from models.files import atomic_write
 from models.lsod import DetectorOptions, ObjectDetector
 from models.page import Page
 from models.storage import State, pack, unpack
@@ -97,7 +97,7 @@ class Model:
     def save(self, folder: Path | str) -> None:
         """An earlier model in the folder stays whole until the new one is."""
         try:
-            with draft_of(Path(folder, FILE_NAME)) as file:
+            with atomic_write(Path(folder, FILE_NAME)) as file:
                 file.write(self.to_bytes(compress=True))
         except OSError as error:
             raise FocusError(f"The model cannot be saved in {folder}: {error.strerror}.") from error

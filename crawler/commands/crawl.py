@@ -9,8 +9,8 @@ from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
 from crawler.command import complain
-from crawler.log import logs_to_file
-from crawler.suggestions import unknown
+from crawler.utils.log import logs_to_file
+from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Command(StockCommand):
             self.exitcode = 1
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
-        from crawler.jobs.job import Job
+        from crawler.extensions.job import Job
 
         process = self.crawler_process
         assert process is not None

@@ -28,8 +28,8 @@ class Command(FocusCommand):
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
         from crawler.inputs.documents import read_documents
         from crawler.inputs.fetch import fetched
-        from crawler.judging import Examiner, examine_all
-        from crawler.training import judge_for, load_model
+        from crawler.workflows.judge import Examiner, examine_all
+        from crawler.workflows.train import judge_for, load_model
 
         judge = judge_for(load_model(args[0]), options)
         examiner = Examiner(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)

@@ -30,7 +30,7 @@ class Command(FocusCommand):
         from crawler.inputs import files
         from crawler.inputs.marks import read_marks
         from crawler.jobs.stores import open_job
-        from crawler.rejudging import Rejudging
+        from crawler.workflows.rejudge import Rejudging
 
         marks = read_marks(files.require(args[1])) if args[1:] else {}
         threadpool_limits(1)  # the arrays are small

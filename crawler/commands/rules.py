@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand
-from crawler.log import printable
+from crawler.utils.log import printable
 from models.errors import FocusError
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ class Command(FocusCommand):
         return "List the object detector's rules, with those that RAP added"
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.frontier.sqlite_file import FILE_NAME
         from crawler.jobs.stores import open_job, stored_model
-        from crawler.training import load_model
+        from crawler.storage.sqlite_file import FILE_NAME
+        from crawler.workflows.train import load_model
 
         name = args[0]
         if Path(name, FILE_NAME).is_file() or (

@@ -42,15 +42,15 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
         from crawler.jobs.stores import open_job, stored_model
-        from crawler.studying import study
-        from crawler.training import Inputs
+        from crawler.studying import train_offline
+        from crawler.workflows.train import Inputs
 
         inputs = Inputs.read(options)
         if opts.from_job:
             with closing(open_job(opts.from_job, options)) as store:
                 model = inputs.train(options, tell) if inputs else stored_model(store)
                 tell(f"Training the policy {options.policy.method} on the job's pages")
-                model.policies[options.policy.method] = study(store, model, options)
+                model.policies[options.policy.method] = train_offline(store, model, options)
         elif inputs:
             model = inputs.train(options, tell)
         else:

@@ -9,11 +9,11 @@ from scrapy.exporters import JsonLinesItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import ensure_awaitable
 
-from crawler.fetching.attempt import META_KEY
-from crawler.frontier.rows import Part
+from crawler.extensions.job import Job
 from crawler.items import item_from_bytes, json_from_bytes
-from crawler.jobs.job import Job
+from crawler.runtime.lease import META_KEY
 from crawler.spiders.focused import FocusedSpider
+from crawler.storage.records import Part
 from models.errors import FocusError
 
 _SHAPING = ("fields", "item_classes", "item_filter", "item_export_kwargs", "batch_item_count")

@@ -10,8 +10,8 @@ from rich.table import Column, Table
 from rich.text import Text
 from scrapy.utils.log import get_scrapy_root_handler
 
-from crawler.extensions.figures import Figures
-from crawler.log import printable
+from crawler.extensions.progress import Figures
+from crawler.utils.log import printable
 
 
 class LiveView:

@@ -12,11 +12,11 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
-from crawler.drafts import replacing
-from crawler.extensions.figures import Figures, Tally
+from crawler.extensions.job import Job
+from crawler.extensions.progress import Figures, Tally
 from crawler.extensions.summary import summary
-from crawler.jobs.job import Job
-from crawler.log import is_talkative, logs_to_file, say
+from crawler.output.files import write_file
+from crawler.utils.log import is_talkative, logs_to_file, say
 
 if TYPE_CHECKING:
     from crawler.extensions.live_view import LiveView
@@ -111,5 +111,5 @@ class Monitor:
 
 
 def write_status(folder: Path, data: bytes) -> None:
-    with replacing(folder / STATUS_FILE) as file:
+    with write_file(folder / STATUS_FILE) as file:
         file.write(data)

@@ -16,10 +16,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from crawler import signals as focus_signals
+from crawler.extensions.job import Job
 from crawler.extensions.monitor import STATUS_FILE, write_status
-from crawler.feed_paths import local_feeds
-from crawler.jobs.job import Job
 from crawler.spiders.focused import FocusedSpider
+from crawler.utils.feed_paths import local_feeds
 from models.errors import FocusError
 
 REPORT_FILE = "report.html"
@@ -52,7 +52,7 @@ class Publisher:
         job = Job.of(self._crawler)
         with job.failing_on_error():
             if status["state"] not in ("running", "failed"):
-                from crawler.report import write_report
+                from crawler.output.report import write_report
 
                 name = job.options["FOCUS_JOB"] or job.crawler.settings["JOBDIR"] or "JOB"
                 write_report(job.store, self._folder / REPORT_FILE, name)

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from crawler.extensions.figures import Figures, Tally, duration
-from crawler.feed_paths import local_feeds
-from crawler.frontier.rows import Outcome, Status
-from crawler.jobs.endings import REASONS
-from crawler.jobs.job import Job
+from crawler.extensions.job import Job
+from crawler.extensions.progress import Figures, Tally, duration
+from crawler.runtime.finish import REASONS
+from crawler.storage.records import Outcome, Status
+from crawler.utils.feed_paths import local_feeds
 
 _PASSED_OVER = {
     Outcome.ERROR: "errors",

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 
-from crawler.frontier.hosts import Hosts
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.queue import Queue
-from crawler.frontier.rows import LinkRow, Status
 from crawler.frontier.scope import Scope
-from crawler.frontier.store import Denial, Store, Terms
+from crawler.politeness.hosts import Hosts
+from crawler.storage.base import Denial, Store, Terms
+from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of
-from models.value.shortlist import Choice
+from models.value.priority_queue import Choice
 
 _ATTEMPTS = 100
 _REFILL = 2_000
@@ -55,7 +55,7 @@ class Dispatcher:
                 case Denial.HOST_BUSY:
                     self._give_way()
                 case Denial.GONE:
-                    self._queue.shortlist.discard(row.key)
+                    self._queue.priority_queue.discard(row.key)
                 case Denial.SITE_FULL:
                     self._park(row, Status.OUT_OF_SCOPE)
                 case Status() as status:
@@ -64,19 +64,19 @@ class Dispatcher:
         return None
 
     def _choose(self) -> Choice | None:
-        shortlist = self._queue.shortlist
-        if not shortlist:
+        priority_queue = self._queue.priority_queue
+        if not priority_queue:
             self._queue.fill(_REFILL)
         closed, stalled = self._hosts.closed()
         if self._short_sites:
-            owed = [host for host in shortlist.hosts() if site_of(host) in self._short_sites]
+            owed = [host for host in priority_queue.hosts() if site_of(host) in self._short_sites]
             # Wait for them, or the others could take the budget that they are owed.
-            if shortlist.best(stalled, only=owed):
-                return shortlist.best(closed, only=owed)
-        choice = shortlist.best(closed)
+            if priority_queue.best(stalled, only=owed):
+                return priority_queue.best(closed, only=owed)
+        choice = priority_queue.best(closed)
         if choice is None or choice.urgent or len(closed) == len(stalled):
             return choice
-        best = shortlist.best(stalled) or choice
+        best = priority_queue.best(stalled) or choice
         if self._options.concurrency == 1:  # then no clock may decide the order
             return choice if choice == best else None
         patience = self._options.patience
@@ -88,7 +88,7 @@ class Dispatcher:
         return Terms(*limits, hosts.concurrency(host), hosts.delay(host))
 
     def _begin(self, row: LinkRow) -> None:
-        self._queue.shortlist.discard(row.key)
+        self._queue.priority_queue.discard(row.key)
         self._hosts.begin(row.host)
         site = row.site
         if (
@@ -107,5 +107,5 @@ class Dispatcher:
 
     def _park(self, row: LinkRow, status: Status) -> None:
         self._store.park([row.key], status)
-        self._queue.shortlist.discard(row.key)
+        self._queue.priority_queue.discard(row.key)
         self.parked[status] += 1

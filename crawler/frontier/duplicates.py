@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from crawler.frontier.store import Store
+from crawler.storage.base import Store
 from models.page import Page
 from models.page.shingles import SKETCH_SIZE, Shingles, Sketch, similarity
 from models.page.urls import host_of, normalise, site_of, text_key

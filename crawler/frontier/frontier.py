@@ -8,15 +8,15 @@ import numpy as np
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.duplicates import original_of
-from crawler.frontier.health import Health
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.intake import Intake, Result
+from crawler.frontier.links import LinkRanker, Result
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.queue import Queue
-from crawler.frontier.rows import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
 from crawler.frontier.scope import Scope
-from crawler.frontier.store import Ending, Store
 from crawler.frontier.traps import Traps
+from crawler.politeness.health import Health
+from crawler.politeness.hosts import Hosts
+from crawler.storage.base import LeaseResult, Store
+from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
 from models.page.shingles import Shingles
 from models.page.urls import url_key
 from models.value.policy import Policy
@@ -40,7 +40,7 @@ class Frontier:
         self._retry_interval = hosts.politeness.max_pause
         self._retry_at = hosts.clock() + self._retry_interval
         self._traps = Traps(options.trap_limit, json.loads(store.load("traps") or "[]"))
-        self._intake = Intake(store, policy, scope, self._traps)
+        self._intake = LinkRanker(store, policy, scope, self._traps)
 
     def open(self) -> None:
         """Take up what earlier runs left. What they set aside gets another look."""
@@ -65,7 +65,11 @@ class Frontier:
             old = known.get(row.key)
             if old and (old.status in (Status.LEASED, Status.DONE) or not row.flags & ~old.flags):
                 continue
-            new = row._replace(flags=row.flags | old.flags, evidence=old.evidence) if old else row
+            new = (
+                row._replace(flags=row.flags | old.flags, link_features=old.link_features)
+                if old
+                else row
+            )
             changed.append(new._replace(priority=URGENT) if new.urgent else new)
         self._store.add(changed)
         self._store.rescore(self.queue.offer(changed, rescore=True))
@@ -86,12 +90,12 @@ class Frontier:
         self, row: LinkRow, result: Result, *, status: Status = Status.DONE, pause: float = 0.0
     ) -> bool:
         """Commit a fetch with its verdict, links and lesson. False if the lease had been lost."""
-        links, lesson = self._intake.rows(row, self.queue.evidence_of([row]), result)
-        parts = {**result.parts, Part.LESSON: lesson}
+        links, transition = self._intake.rows(row, self.queue.features_of([row]), result)
+        parts = {**result.parts, Part.TRANSITION: transition}
         row = row._replace(status=status.value)
         if status is Status.DONE:
-            row = row._replace(evidence=b"", reward=result.earned)
-        if not self._end(Ending(row, True, pause, entry_of(row, result), parts, links)):
+            row = row._replace(link_features=b"", reward=result.earned)
+        if not self._end(LeaseResult(row, True, pause, entry_of(row, result), parts, links)):
             return False
         if result.page:
             self._note_for_traps(row, result)
@@ -107,14 +111,14 @@ class Frontier:
         target = row._replace(key=key, url=url, priority=URGENT, hops=row.hops + 1, tries=0)
         target = target._replace(flags=flags & ~Flag.GUESSED_SCHEME.value)
         if key == row.key:  # a site may redirect just to add a session id
-            self._end(Ending(target, sent))
+            self._end(LeaseResult(target, sent))
             return
-        left = row._replace(status=status.value, evidence=b"")
-        self._end(Ending(left, sent, fetch=entry_of(row, result), links=[target]))
+        left = row._replace(status=status.value, link_features=b"")
+        self._end(LeaseResult(left, sent, fetch=entry_of(row, result), links=[target]))
 
     def put_back(self, row: LinkRow, *, sent: bool, pause: float = 0.0) -> None:
         """Let a link wait again, after its host's delay."""
-        self._end(Ending(row._replace(priority=URGENT) if row.urgent else row, sent, pause))
+        self._end(LeaseResult(row._replace(priority=URGENT) if row.urgent else row, sent, pause))
 
     def refuse(
         self, row: LinkRow, result: Result, *, sent: bool = False, pause: float = 0.0
@@ -122,7 +126,7 @@ class Frontier:
         """Set a link aside for a later look, and learn nothing from it."""
         status = Status.UNREACHABLE if self.health.is_given_up(row.url) else Status.REFUSED
         parked = row._replace(status=status.value)
-        self._end(Ending(parked, sent, pause, entry_of(row, result)), contacted=sent)
+        self._end(LeaseResult(parked, sent, pause, entry_of(row, result)), contacted=sent)
 
     def served(self, row: LinkRow) -> None:
         """The link's server has answered, so retries that waited for that may go."""
@@ -147,7 +151,7 @@ class Frontier:
             if not self._traps.is_closed(group):
                 self.queue.revive(Status.TRAPPED, group)
 
-    def _end(self, ending: Ending, *, contacted: bool = True) -> bool:
+    def _end(self, ending: LeaseResult, *, contacted: bool = True) -> bool:
         pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
         parts = dict(ending.parts)
         if self._store.shared:

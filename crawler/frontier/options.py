@@ -12,7 +12,7 @@ class FrontierOptions:
     site_max: int = 0
     concurrency: int = 1
     patience: float = 0.0
-    shortlist_size: int = 30_000
+    queue_size: int = 30_000
     trap_limit: int = 20
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from crawler.frontier.options import FrontierOptions
-from crawler.frontier.rows import URGENT, LinkRow, Status
-from crawler.frontier.store import Store
-from models.value.policy import Evidence, Policy
-from models.value.shortlist import Shortlist
+from crawler.storage.base import Store
+from crawler.storage.records import URGENT, LinkRow, Status
+from models.value.policy import LinkFeatures, Policy
+from models.value.priority_queue import PriorityQueue
 
 _REFRESHES = 1_000  # in a whole crawl: the longer it is, the less one stale choice costs
 _SLOWEST_PACE = 8
@@ -19,7 +19,7 @@ _WORTH_WRITING = 0.01
 
 class Queue:
     def __init__(self, store: Store, policy: Policy, options: FrontierOptions) -> None:
-        self.shortlist = Shortlist(policy, policy.frontier_cap or options.shortlist_size)
+        self.priority_queue = PriorityQueue(policy, policy.frontier_cap or options.queue_size)
         self._store = store
         self._policy = policy
         self._overflowed = False
@@ -29,9 +29,9 @@ class Queue:
         paces = [limit // _REFRESHES for limit in (options.budget, options.target) if limit]
         self._pace = min([*paces, _SLOWEST_PACE])
 
-    def evidence_of(self, rows: Sequence[LinkRow]) -> Evidence:
+    def features_of(self, rows: Sequence[LinkRow]) -> LinkFeatures:
         dtype = self._policy.dtype
-        records = [row.evidence or self._policy.blank([row.url]).tobytes() for row in rows]
+        records = [row.link_features or self._policy.blank([row.url]).tobytes() for row in rows]
         return np.frombuffer(bytearray().join(records), dtype)
 
     def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:
@@ -39,13 +39,13 @@ class Queue:
         waiting = [row for row in rows if row.status == Status.WAITING]
         if not waiting:
             return {}
-        evidence = self.evidence_of(waiting)
+        link_features = self.features_of(waiting)
         keys, urgent = [row.key for row in waiting], [row.urgent for row in waiting]
         if rescore or any(urgent):
-            values = self._policy.values(evidence).tolist()
+            values = self._policy.values(link_features).tolist()
         else:
             values = [row.priority for row in waiting]
-        self.shortlist.put(keys, [row.host for row in waiting], evidence, values, urgent)
+        self.priority_queue.put(keys, [row.host for row in waiting], link_features, values, urgent)
         self._trim()
         priorities = (URGENT if first else v for v, first in zip(values, urgent, strict=True))
         return {
@@ -56,7 +56,7 @@ class Queue:
 
     def fill(self, count: int | None = None) -> None:
         """Shortlist the store's best links."""
-        count = count or self.shortlist.capacity
+        count = count or self.priority_queue.capacity
         rows = self._store.best(count)
         self._overflowed |= len(rows) == count
         self.offer(rows, rescore=True)
@@ -79,13 +79,13 @@ class Queue:
         self._unrefreshed += 1
         self._weights_moved |= weights_moved
         if self._unrefreshed >= (self._pace if self._weights_moved else _SLOWEST_PACE):
-            self.shortlist.refresh(self._weights_moved)
+            self.priority_queue.refresh(self._weights_moved)
             self._unrefreshed, self._weights_moved = 0, False
         if self._refreshes % _EXCHANGE_INTERVAL == 0:
             self.exchange(_EXCHANGE_SLICE)
 
     def _trim(self) -> None:
-        if dropped := self.shortlist.trim():
+        if dropped := self.priority_queue.trim():
             if self._policy.frontier_cap:
                 self._store.park(list(dropped), Status.OUT_OF_SCOPE)
             else:

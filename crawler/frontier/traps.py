@@ -18,7 +18,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from crawler.frontier.rows import LinkRow
+from crawler.storage.records import LinkRow
 from models.page.shingles import Hashes, Shingles
 from models.page.tokens import words
 from models.page.urls import host_of, text_key

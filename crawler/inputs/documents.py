@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler.inputs import files
-from crawler.inputs.addresses import Address, addresses_in, read_addresses
+from crawler.inputs.urls import SeedUrl, addresses_in, read_addresses
 from models.errors import FocusError
 from models.page import Page, PageError, segment
 from models.page.charset import decode_html, is_binary
@@ -30,7 +30,7 @@ class Document(NamedTuple):
     html: str | None = None
     title: str = ""
     body: str = ""
-    address: Address | None = None
+    address: SeedUrl | None = None
     fetched: Page | None = None
     error: str = ""
 
@@ -69,7 +69,7 @@ def _source(source: str) -> Iterator[Document]:
     return map(_to_fetch, read_addresses([source]))
 
 
-def _to_fetch(address: Address) -> Document:
+def _to_fetch(address: SeedUrl) -> Document:
     return Document(address.url, address.url, address=address)
 
 

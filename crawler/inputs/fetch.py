@@ -18,10 +18,10 @@ from typing import Any
 from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
 
-from crawler.frontier.rows import Fetch, Outcome, Part
-from crawler.frontier.sqlite import SqliteStore
-from crawler.inputs.addresses import Address
 from crawler.inputs.documents import Document
+from crawler.inputs.urls import SeedUrl
+from crawler.storage.records import Fetch, Outcome, Part
+from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError
 from models.page import Page
 from models.page.urls import host_of, url_key
@@ -77,7 +77,7 @@ def fetched(
             store.close()
 
 
-def _crawl(addresses: list[Address], folder: Path, settings: BaseSettings) -> SqliteStore:
+def _crawl(addresses: list[SeedUrl], folder: Path, settings: BaseSettings) -> SqliteStore:
     values = {
         name: value
         for name, value in settings.copy_to_dict().items()

@@ -4,7 +4,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from crawler.jobs.job import Job
+from crawler.extensions.job import Job
 
 
 class JobComponent:

@@ -5,11 +5,11 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from crawler.frontier.learner import load_checkpoint
-from crawler.frontier.rows import Part
-from crawler.frontier.store import Store
 from crawler.jobs.stores import stored_model, stored_settings
 from crawler.options import DEFAULTS, POLICY_SETTINGS, Options
+from crawler.runtime.learner import load_checkpoint
+from crawler.storage.base import Store
+from crawler.storage.records import Part
 from models.errors import FocusError
 from models.model import Model
 from models.page.urls import host_of, site_of

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from crawler.frontier.sqlite import SqliteStore
-from crawler.frontier.sqlite_file import FILE_NAME
-from crawler.frontier.store import Store
 from crawler.options import POLICY_SETTINGS, Options
+from crawler.storage.base import Store
+from crawler.storage.sqlite import SqliteStore
+from crawler.storage.sqlite_file import FILE_NAME
 from models.errors import FocusError, MissingExtraError
 from models.model import Model
 
@@ -65,7 +65,7 @@ def record_settings(store: Store, options: Options, model: Model) -> None:
 
 def _shared_store(name: str, options: Options, *, create: bool, writable: bool = True) -> Store:
     try:
-        from crawler.frontier.redis import RedisStore
+        from crawler.storage.redis import RedisStore
     except ModuleNotFoundError as error:
         raise MissingExtraError("A shared job", "redis") from error
     url, timeout = options["FOCUS_REDIS_URL"], options["FOCUS_WORKER_TIMEOUT"]

@@ -9,9 +9,9 @@ from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler.fetching.attempt import RefusedError
-from crawler.fetching.networks import Address, literal_address
 from crawler.jobs.component import JobComponent
+from crawler.politeness.networks import Address, literal_address
+from crawler.runtime.lease import RefusedError
 from models.page.urls import host_of, resolve
 
 _PRIVATE = "a private address (see FOCUS_ALLOW_PRIVATE)"

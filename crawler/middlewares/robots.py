@@ -17,11 +17,11 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
-from crawler.fetching.attempt import PostponedError, RefusedError, attempt_of
-from crawler.frontier.rows import Flag, LinkRow
+from crawler.extensions.job import Job
 from crawler.jobs.component import JobComponent
-from crawler.jobs.job import Job
-from crawler.middlewares.robots_cache import RobotsCache, Rules
+from crawler.politeness.robots_cache import RobotsCache, Rules
+from crawler.runtime.lease import PostponedError, RefusedError, attempt_of
+from crawler.storage.records import Flag, LinkRow
 from models.page.urls import host_of, origin_of, resolve, url_key
 
 _MAX_BYTES = 512 * 1024

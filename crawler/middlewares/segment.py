@@ -9,12 +9,12 @@ from scrapy.http import Headers, Response
 from w3lib.encoding import http_content_type_encoding
 from w3lib.html import get_meta_refresh
 
-from crawler.fetching.attempt import Attempt, attempt_of
-from crawler.frontier.intake import Result
-from crawler.frontier.rows import Flag, LinkRow, Outcome
+from crawler.extensions.job import Job
+from crawler.frontier.links import Result
 from crawler.frontier.scope import looks_like_page
 from crawler.jobs.component import JobComponent
-from crawler.jobs.job import Job
+from crawler.runtime.lease import Attempt, attempt_of
+from crawler.storage.records import Flag, LinkRow, Outcome
 from models.page import Link, Page, PageError, segment
 from models.page.charset import decode_html, is_binary
 from models.page.language import awaits_detector, load_detector

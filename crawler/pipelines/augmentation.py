@@ -2,10 +2,10 @@
 
 import json
 
-from crawler.fetching.attempt import Attempt
-from crawler.frontier.rows import Part
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
+from crawler.runtime.lease import Attempt
+from crawler.storage.records import Part
 
 
 class AugmentationPipeline(PagePipeline):

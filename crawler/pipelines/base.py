@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.jobs.component import JobComponent
+from crawler.runtime.lease import Attempt
 
 
 class PagePipeline(JobComponent, ABC):

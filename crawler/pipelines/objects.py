@@ -1,8 +1,8 @@
 """LSOD: does the page hold the object, and where?"""
 
-from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
+from crawler.runtime.lease import Attempt
 
 
 class ObjectPipeline(PagePipeline):

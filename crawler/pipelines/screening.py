@@ -2,10 +2,10 @@
 
 import math
 
-from crawler.fetching.attempt import Attempt
-from crawler.frontier.rows import Flag, Outcome
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
+from crawler.runtime.lease import Attempt
+from crawler.storage.records import Flag, Outcome
 from models.errors import FocusError
 from models.page.language import language_of
 

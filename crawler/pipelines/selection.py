@@ -2,9 +2,9 @@
 
 from scrapy.exceptions import DropItem
 
-from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
+from crawler.runtime.lease import Attempt
 from crawler.spiders.focused import FocusedSpider
 
 

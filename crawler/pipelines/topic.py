@@ -1,8 +1,8 @@
 """The ensemble filter: is the page on the topic?"""
 
-from crawler.fetching.attempt import Attempt
 from crawler.items import PageItem
 from crawler.pipelines.base import PagePipeline
+from crawler.runtime.lease import Attempt
 
 
 class TopicPipeline(PagePipeline):

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addon import FocusAddon
-from crawler.suggestions import unknown
+from crawler.utils.suggestions import unknown
 
 ARGUMENTS = ("seeds", "topic", "examples", "counterexamples", "objects", "model", "since")
 

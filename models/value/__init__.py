@@ -1,12 +1,12 @@
 """Crawl policies: which link to fetch next. docs/policies.md has the maths."""
 
 from models.value.options import PolicyOptions
-from models.value.policy import Evidence, Guide, Policy, Visit
+from models.value.policy import LinkFeatures, LinkTextScorer, Policy, Visit
 
-__all__ = ["Evidence", "Guide", "Policy", "PolicyOptions", "Visit", "make_policy"]
+__all__ = ["LinkFeatures", "LinkTextScorer", "Policy", "PolicyOptions", "Visit", "make_policy"]
 
 
-def make_policy(options: PolicyOptions, guide: Guide) -> Policy:
+def make_policy(options: PolicyOptions, guide: LinkTextScorer) -> Policy:
     # Imported late, so that reading the options does not wait for SciPy.
     from models.value.baselines import BreadthFirst, ParentRelevance, RandomOrder
     from models.value.td import TemporalDifference

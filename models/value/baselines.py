@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.value.policy import Evidence, Policy, Visit
+from models.value.policy import LinkFeatures, Policy, Visit
 
 
 class FixedPriority(Policy):
@@ -16,13 +16,13 @@ class FixedPriority(Policy):
     patient = False
     seed_priority = 0.0
 
-    def blank(self, urls: Sequence[str]) -> Evidence:
-        evidence = np.zeros(len(urls), self.dtype)
-        evidence["priority"] = self.seed_priority
-        return evidence
+    def blank(self, urls: Sequence[str]) -> LinkFeatures:
+        link_features = np.zeros(len(urls), self.dtype)
+        link_features["priority"] = self.seed_priority
+        return link_features
 
-    def values(self, evidence: Evidence) -> NDArray[np.float32]:
-        return evidence["priority"].copy()
+    def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
+        return link_features["priority"].copy()
 
 
 class BreadthFirst(FixedPriority):
@@ -31,14 +31,14 @@ class BreadthFirst(FixedPriority):
     def __init__(self) -> None:
         self._discovered = 0
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
-        evidence, new = visit.waiting()
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
+        link_features, new = visit.waiting()
         count = int(new.sum())
-        evidence["priority"][new] = -(self._discovered + 1 + np.arange(count))
-        return evidence, count.to_bytes(4)
+        link_features["priority"][new] = -(self._discovered + 1 + np.arange(count))
+        return link_features, count.to_bytes(4)
 
-    def absorb(self, lesson: bytes) -> None:
-        self._discovered += int.from_bytes(lesson)
+    def observe(self, transition: bytes) -> None:
+        self._discovered += int.from_bytes(transition)
 
     def memory(self) -> State:
         return {"discovered": self._discovered}
@@ -58,11 +58,11 @@ class RandomOrder(FixedPriority):
     def __init__(self, random_seed: int) -> None:
         self._random_seed = random_seed
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
-        evidence, new = visit.waiting()
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
+        link_features, new = visit.waiting()
         waits = np.random.default_rng([self._random_seed, visit.key]).exponential(size=new.sum())
-        evidence["priority"][new] = visit.evidence["priority"] - waits
-        return evidence, b""
+        link_features["priority"][new] = visit.link_features["priority"] - waits
+        return link_features, b""
 
 
 class ParentRelevance(FixedPriority):
@@ -70,7 +70,7 @@ class ParentRelevance(FixedPriority):
 
     seed_priority = 1.0
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
-        evidence, _ = visit.waiting()
-        evidence["priority"] = np.maximum(evidence["priority"], visit.score)
-        return evidence, b""
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
+        link_features, _ = visit.waiting()
+        link_features["priority"] = np.maximum(link_features["priority"], visit.score)
+        return link_features, b""

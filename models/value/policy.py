@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from models.page import Link, Page
 from models.storage import State
 
-Evidence = NDArray[np.void]
+LinkFeatures = NDArray[np.void]
 """One record of `Policy.dtype` for each link."""
 
 
-class Guide(Protocol):
+class LinkTextScorer(Protocol):
     """What a policy may know of the topic before its first fetch."""
 
     @property
@@ -41,7 +41,7 @@ class Visit:
     url: str
     key: int
     depth: int
-    evidence: Evidence
+    link_features: LinkFeatures
     """The one record by which the link was chosen."""
     page: Page | None
     """None for an error or a file that is not HTML. A sitemap or feed is a page of links."""
@@ -52,7 +52,7 @@ class Visit:
     links: Sequence[Link]
     """The links that may be followed. The arrays below have an entry for each."""
     link_keys: NDArray[np.int64]
-    link_evidence: Evidence
+    outlink_features: LinkFeatures
     """As stored; all zeros for a link that is new or already fetched."""
     is_new: NDArray[np.bool_]
     is_fetched: NDArray[np.bool_]
@@ -60,9 +60,9 @@ class Visit:
     link_rewards: NDArray[np.float32]
     """What each fetched link earned, and NaN for the others."""
 
-    def waiting(self) -> tuple[Evidence, NDArray[np.bool_]]:
+    def waiting(self) -> tuple[LinkFeatures, NDArray[np.bool_]]:
         """A copy of the evidence of the links not yet fetched, and which of them are new."""
-        return self.link_evidence[~self.is_fetched], self.is_new[~self.is_fetched]
+        return self.outlink_features[~self.is_fetched], self.is_new[~self.is_fetched]
 
 
 class Policy(ABC):
@@ -74,30 +74,34 @@ class Policy(ABC):
     """If not 0, links beyond the best so many are set aside."""
 
     @abstractmethod
-    def blank(self, urls: Sequence[str]) -> Evidence:
+    def blank(self, urls: Sequence[str]) -> LinkFeatures:
         """Evidence for addresses that no page links to: seeds, and sitemaps in robots.txt."""
 
     @abstractmethod
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
         """The updated evidence of the links not yet fetched, in order, and the visit's lesson."""
 
     @abstractmethod
-    def values(self, evidence: Evidence) -> NDArray[np.float32]:
+    def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
         """The priority of each link as things stand; higher is sooner."""
 
-    def rank(self, visit: Visit) -> tuple[Evidence, NDArray[np.float32], bytes]:
+    def rank(self, visit: Visit) -> tuple[LinkFeatures, NDArray[np.float32], bytes]:
         """As `examine`, with the links' values in between."""
-        evidence, lesson = self.examine(visit)
-        return evidence, self.values(evidence) if len(evidence) else np.zeros(0, np.float32), lesson
+        link_features, transition = self.examine(visit)
+        return (
+            link_features,
+            self.values(link_features) if len(link_features) else np.zeros(0, np.float32),
+            transition,
+        )
 
-    def absorb(self, lesson: bytes) -> None:  # noqa: B027
+    def observe(self, transition: bytes) -> None:  # noqa: B027
         """Take in a lesson, this process's or another's. Cheap: every worker sees every one."""
 
     def train(self) -> bool:
         """One bounded slice of learning, called after each lesson. True if the weights moved."""
         return False
 
-    def study(self, visits: Iterable[Visit]) -> None:  # noqa: B027
+    def train_offline(self, visits: Iterable[Visit]) -> None:  # noqa: B027
         """Train to the end on an earlier job's fetches, in their order. `weights` is the result."""
 
     def preferences(self, count: int) -> list[tuple[str, float]]:

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.intake import Result
-from crawler.frontier.learner import Learner
+from crawler.frontier.links import Result
 from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.rows import Flag, LinkRow, Outcome, Part
 from crawler.frontier.scope import Scope, looks_like_page
-from crawler.frontier.sqlite import SqliteStore
 from crawler.jobs.stores import stored_model
+from crawler.politeness.hosts import Hosts
+from crawler.runtime.learner import Learner
+from crawler.storage.records import Flag, LinkRow, Outcome, Part
+from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import segment
 from models.page.urls import url_key
@@ -58,7 +58,7 @@ class Crawl:
 
 @pytest.mark.parametrize("method", ["td", "breadth"])
 def test_links_that_do_not_fit_in_memory_are_still_fetched_once(method):
-    assert sorted(Crawl(method=method, shortlist_size=25).run()) == sorted(PAGES)
+    assert sorted(Crawl(method=method, queue_size=25).run()) == sorted(PAGES)
 
 
 def test_breadth_first_goes_level_by_level():

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.inputs.addresses import read_addresses
 from crawler.inputs.documents import read_documents
 from crawler.inputs.lines import read_lines
+from crawler.inputs.urls import read_addresses
 from models.errors import FocusError
 
 URLS = ["http://a.test/x", "https://b.test/q?a=1,2;b", "http://c.test/caf%C3%A9"]

@@ -7,17 +7,19 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from crawler.frontier.rows import Fetch, LinkRow, Progress, Status
-from crawler.frontier.store import Denial, Ending, Terms
+from crawler.storage.base import Denial, LeaseResult, Terms
+from crawler.storage.records import Fetch, LinkRow, Progress, Status
 from models.errors import FocusError
 from tests.support.redis import RedisServer, free_port, wait_until
 
 redis = pytest.importorskip("redis")
 
-from crawler.frontier.redis import RedisStore  # noqa: E402
+from crawler.storage.redis import RedisStore  # noqa: E402
 
 ROW = LinkRow(1, "http://a.test/")
-ENDING = Ending(ROW._replace(status=Status.DONE.value), fetch=Fetch(ROW.url, "page", found=True))
+ENDING = LeaseResult(
+    ROW._replace(status=Status.DONE.value), fetch=Fetch(ROW.url, "page", found=True)
+)
 
 
 @pytest.fixture

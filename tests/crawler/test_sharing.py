@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.intake import Result
-from crawler.frontier.learner import Learner
+from crawler.frontier.links import Result
 from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.rows import LinkRow, Outcome, Part
 from crawler.frontier.scope import Scope
+from crawler.politeness.hosts import Hosts
+from crawler.runtime.learner import Learner
+from crawler.storage.records import LinkRow, Outcome, Part
 from models.model import Model
 from models.page import segment
 from models.page.urls import url_key
@@ -28,10 +28,10 @@ FOODS = ["rice", "oats", "barley", "lentils", "raisins", "cocoa", "yogurt", "sem
 class Counting(BreadthFirst):
     """Its memory is the number of lessons, and its weights the number of trainings."""
 
-    lessons = trainings = 0
+    transitions = trainings = 0
 
-    def absorb(self, lesson):
-        self.lessons += 1
+    def observe(self, transition):
+        self.transitions += 1
 
     def train(self):
         self.trainings += 1
@@ -44,13 +44,13 @@ class Counting(BreadthFirst):
         self.trainings = weights["trainings"]
 
     def memory(self):
-        return {"lessons": self.lessons}
+        return {"lessons": self.transitions}
 
     def load_memory(self, memory):
-        self.lessons = memory["lessons"]
+        self.transitions = memory["lessons"]
 
-    def values(self, evidence):
-        return np.ones(len(evidence), np.float32)
+    def values(self, link_features):
+        return np.ones(len(link_features), np.float32)
 
 
 class Worker:
@@ -90,7 +90,7 @@ def server(tmp_path):
 
 @pytest.fixture
 def join(server, model):
-    from crawler.frontier.redis import RedisStore
+    from crawler.storage.redis import RedisStore
 
     with ExitStack() as stack:
 
@@ -107,7 +107,7 @@ def test_all_absorb_the_lessons_and_followers_take_the_leader_s_weights(join):
     for number in range(12):
         follower.fetch(f"http://a.test/{number}")
         leader.learner.step()
-    states = [(w.policy.lessons, w.policy.trainings) for w in (leader, follower, join())]
+    states = [(w.policy.transitions, w.policy.trainings) for w in (leader, follower, join())]
     assert states == [(12, 12), (12, 10), (12, 10)]
 
 
@@ -131,10 +131,10 @@ def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_shortlist(join
     one, other = join(), join()
     one.fetch("http://a.test/", ["/1", "/2"])
     other.learner.step()
-    assert len(other.frontier.queue.shortlist) == 2
+    assert len(other.frontier.queue.priority_queue) == 2
     one.fetch("http://a.test/1")
     other.learner.step()
-    assert len(other.frontier.queue.shortlist) == 1
+    assert len(other.frontier.queue.priority_queue) == 1
 
 
 @pytest.mark.parametrize(("stall", "stalled"), [(600, []), (0.1, ["a.test"])])

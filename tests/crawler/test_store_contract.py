@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from crawler.frontier.rows import URGENT, Fetch, LinkRow, Part, Progress, Status
-from crawler.frontier.sqlite import SqliteStore
-from crawler.frontier.store import Denial, Ending, Terms, all_links
+from crawler.storage.base import Denial, LeaseResult, Terms, all_links
+from crawler.storage.records import URGENT, Fetch, LinkRow, Part, Progress, Status
+from crawler.storage.sqlite import SqliteStore
 from tests.support.redis import RedisServer
 
 BIG = 2**63 - 1  # as a float, it is equal to its neighbours
@@ -24,7 +24,7 @@ def reopen(request, tmp_path):
     if request.param == "sqlite":
         return lambda: SqliteStore(tmp_path)
     url = request.getfixturevalue("server").url
-    from crawler.frontier.redis import RedisStore
+    from crawler.storage.redis import RedisStore
 
     return lambda: RedisStore(url, tmp_path.name, create=True, worker_timeout=30)
 
@@ -52,7 +52,7 @@ def fetch(store, row, found=False, parts=None):
     store.add([row])
     assert store.lease(row, OPEN) is None
     assert store.end(
-        Ending(done(row), fetch=Fetch(row.url, "page", found=found), parts=parts or {})
+        LeaseResult(done(row), fetch=Fetch(row.url, "page", found=found), parts=parts or {})
     )
 
 
@@ -136,10 +136,10 @@ def test_a_request_that_was_not_sent_goes_back_to_the_budget(store):
     terms = OPEN._replace(budget=1)
     store.add([link(0), link(1)])
     assert [store.lease(link(n), terms) for n in (0, 1)] == [None, Denial.SPENT]
-    assert store.end(Ending(link(0), sent=False))
+    assert store.end(LeaseResult(link(0), sent=False))
     assert store.site_requests(["a.test"]) == [0]
     assert store.lease(link(1), terms) is None
-    assert store.end(Ending(link(1)))
+    assert store.end(LeaseResult(link(1)))
     assert store.lease(link(0), terms) is Denial.SPENT
 
 
@@ -148,7 +148,7 @@ def test_finds_and_leases_together_stay_within_the_target(store):
     fetch(store, link(0), found=True)
     store.add([link(1), link(2)])
     assert [store.lease(link(n), terms) for n in (1, 2)] == [None, Denial.SPENT]
-    store.end(Ending(done(link(1))))
+    store.end(LeaseResult(done(link(1))))
     assert store.lease(link(2), terms) is None
 
 
@@ -166,8 +166,8 @@ def test_a_host_takes_so_many_leases_and_then_its_longest_pause(store):
     store.add([link(0), link(1), link(2), link(3, "b.test")])
     assert [store.lease(link(n), terms) for n in range(3)] == [None, None, Denial.HOST_BUSY]
     assert (store.host_waits(), store.holds()) == ({}, [])
-    store.end(Ending(done(link(0)), pause=600))
-    store.end(Ending(done(link(1)), pause=1))
+    store.end(LeaseResult(done(link(0)), pause=600))
+    store.end(LeaseResult(done(link(1)), pause=1))
     assert store.lease(link(2), terms) is Denial.HOST_BUSY
     assert 500 < store.host_waits()["a.test"] <= 600
     assert store.lease(link(3, "b.test"), terms) is None
@@ -175,14 +175,14 @@ def test_a_host_takes_so_many_leases_and_then_its_longest_pause(store):
 
 def test_an_ending_commits_link_entry_parts_and_new_links_once(store):
     entry = Fetch("http://a.test/0", "page", "é", "A 1 title", 0.75, True, 1, "r", 0.5, "now")
-    parts = {Part.PAGE: b"\0page", Part.LESSON: b"", Part.ITEM: b"item"}
-    ending = Ending(done(link(0)), True, 0, entry, parts, [link(1), link(0)])
+    parts = {Part.PAGE: b"\0page", Part.TRANSITION: b"", Part.ITEM: b"item"}
+    ending = LeaseResult(done(link(0)), True, 0, entry, parts, [link(1), link(0)])
     store.add([link(0)])
     assert not store.end(ending)
     store.lease(link(0), OPEN)
     assert [store.end(ending), store.end(ending)] == [True, False]
-    assert list(store.journal(parts=[Part.PAGE, Part.LESSON, Part.RESPONSE])) == [
-        (entry._replace(number=1, spent=1), {Part.PAGE: b"\0page", Part.LESSON: b""})
+    assert list(store.journal(parts=[Part.PAGE, Part.TRANSITION, Part.RESPONSE])) == [
+        (entry._replace(number=1, spent=1), {Part.PAGE: b"\0page", Part.TRANSITION: b""})
     ]
     assert sorted(all_links(store)) == [link(1), done(link(0))]
     assert store.progress() == Progress(1, 1, 1, 1, leased=0, has_waiting=True)

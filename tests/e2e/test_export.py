@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from crawler.export import Selection, export
-from crawler.frontier.rows import Part
+from crawler.output.export import Selection, export
+from crawler.storage.records import Part
 from models.errors import FocusError, MissingExtraError
 from tests.support.commands import read_json_lines, scrapy
 from tests.support.jobs import FORMULA, HOME, MARKUP, RESULTS, mixed_job, opened, recipe_job

@@ -5,15 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.export import Selection
-from crawler.export.pages import page_rows
-from crawler.frontier.learner import load_checkpoint
-from crawler.frontier.rows import Outcome, Part
-from crawler.frontier.store import all_links
 from crawler.jobs.stored import is_half_rejudged, stored_marks
 from crawler.jobs.stores import open_job, stored_model, stored_settings
-from crawler.rejudging import Rejudging
-from crawler.report import write_report
+from crawler.output.export import Selection
+from crawler.output.export.pages import page_rows
+from crawler.output.report import write_report
+from crawler.runtime.learner import load_checkpoint
+from crawler.storage.base import all_links
+from crawler.storage.records import Outcome, Part
+from crawler.workflows.rejudge import Rejudging
 from models.errors import FocusError
 from models.model import Model
 from models.page import segment

@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from crawler.frontier.learner import load_checkpoint
-from crawler.frontier.rows import Fetch, LinkRow, Outcome, Status
-from crawler.frontier.store import Ending, Terms
 from crawler.inputs.marks import read_marks
 from crawler.jobs.stores import stored_model
-from crawler.rejudging import Rejudging
-from crawler.report import write_report
+from crawler.output.report import write_report
+from crawler.runtime.learner import load_checkpoint
+from crawler.storage.base import LeaseResult, Terms
+from crawler.storage.records import Fetch, LinkRow, Outcome, Status
+from crawler.workflows.rejudge import Rejudging
 from models.page.urls import url_key
 from tests.support.commands import crawl_words, read_json_lines, scrapy, start
 from tests.support.jobs import HOME, MARKUP, RESULTS, mixed_job, opened, options, recipe_job
@@ -72,7 +72,7 @@ def append(job, fetches):
             store.add([row])
             store.revive(Status.REFUSED)
             assert store.lease(row, Terms()) is None
-            store.end(Ending(row._replace(status=Status.DONE), fetch=fetch))
+            store.end(LeaseResult(row._replace(status=Status.DONE), fetch=fetch))
 
 
 def test_the_report_shows_the_harvest_the_hosts_and_what_went_wrong(show, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from crawler.fetching.connections import MAX_IDLE
+from crawler.handlers import MAX_IDLE
 from tests.support.pages import page
 
 LOOPBACK_NAMES = {"TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver"}

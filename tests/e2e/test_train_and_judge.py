@@ -108,5 +108,5 @@ def test_bad_input_is_one_sentence_before_any_request(serve, tmp_path, options, 
 def test_listing_and_help_load_no_numerical_library():
     for words in (["list"], ["train", "--help"]):
         imported = scrapy(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-        assert "crawler.log" in imported
+        assert "crawler.utils.log" in imported
         assert not any(name in imported for name in ("sklearn", "scipy", "numpy"))

@@ -49,7 +49,7 @@ class Team:
         return [[item["url"] for item in read_json_lines(feed.read_text())] for feed in feeds]
 
     def found(self):
-        from crawler.frontier.redis import RedisStore
+        from crawler.storage.redis import RedisStore
 
         store = RedisStore(self.server.url, "birds", create=False, worker_timeout=1)
         with closing(store):

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"\d+")
 _MAX_NAME = 200
 
 
-class Address(NamedTuple):
+class SeedUrl(NamedTuple):
     keys: tuple[int, ...]
     """Of `ADDRESS_GROUPS`, `ANCESTORS` and the bag of address words."""
     form: tuple[float, ...]
@@ -40,7 +40,7 @@ def folder_of(url: str) -> str:
     return url.partition("?")[0].rpartition("/")[0]
 
 
-def describe(url: str) -> Address:
+def describe(url: str) -> SeedUrl:
     path, _, query = url.partition("?")
     address, _, file = path.rpartition("/")
     folder = _folder(address)
@@ -72,7 +72,7 @@ def describe(url: str) -> Address:
         min(len(words), 6) / 3,
         promises_list(text),
     )
-    return Address(keys, form, text, folder.text)
+    return SeedUrl(keys, form, text, folder.text)
 
 
 def readable_groups(url: str) -> list[tuple[str, str]]:

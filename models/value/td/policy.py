@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from models.storage import State
 from models.value.options import PolicyOptions
-from models.value.policy import Evidence, Guide, Policy, Visit, extremes
+from models.value.policy import LinkFeatures, LinkTextScorer, Policy, Visit, extremes
 from models.value.td.addresses import readable_groups
 from models.value.td.experience import SUCCESSORS, TRANSITION, Lesson, Replay
 from models.value.td.groups import BAG_SIZE, columns, slot
@@ -47,7 +47,7 @@ _MAX_NAMES, _LONGEST_NAME = 4_000, 80
 class TemporalDifference(Policy):
     dtype = RECORD
 
-    def __init__(self, options: PolicyOptions, guide: Guide) -> None:
+    def __init__(self, options: PolicyOptions, guide: LinkTextScorer) -> None:
         self._options = options
         self._wording = Wording(guide, options.embeddings)
         self._replay = Replay(options.replay_size)
@@ -57,28 +57,28 @@ class TemporalDifference(Policy):
             ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
         )
 
-    def blank(self, urls: Sequence[str]) -> Evidence:
+    def blank(self, urls: Sequence[str]) -> LinkFeatures:
         return blank(urls, self._wording)
 
-    def values(self, evidence: Evidence) -> NDArray[np.float32]:
-        return self._appraise(evidence)[0]
+    def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
+        return self._appraise(link_features)[0]
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
-        evidence, _, lesson = self.rank(visit)
-        return evidence, lesson
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
+        link_features, _, transition = self.rank(visit)
+        return link_features, transition
 
-    def rank(self, visit: Visit) -> tuple[Evidence, Floats, bytes]:
-        evidence = testify(visit, self._wording)
-        values, outputs = self._appraise(evidence)
+    def rank(self, visit: Visit) -> tuple[LinkFeatures, Floats, bytes]:
+        link_features = testify(visit, self._wording)
+        values, outputs = self._appraise(link_features)
         transition = np.zeros(1, TRANSITION)
-        transition["link"], transition["reward"] = visit.evidence, visit.reward
+        transition["link"], transition["reward"] = visit.link_features, visit.reward
         if len(new := visit.is_new[~visit.is_fetched].nonzero()[0]):
-            self._sample_successors(evidence, outputs, new, transition)
+            self._sample_successors(link_features, outputs, new, transition)
         title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
-        return evidence, values, Lesson(transition, title, self._names_of(visit)).to_bytes()
+        return link_features, values, Lesson(transition, title, self._names_of(visit)).to_bytes()
 
-    def absorb(self, lesson: bytes) -> None:
-        transition, title, names = Lesson.from_bytes(lesson)
+    def observe(self, transition: bytes) -> None:
+        transition, title, names = Lesson.from_bytes(transition)
         link, fetch = transition["link"], transition[0]
         if _is_linked(link)[0]:
             self._replay.add(transition, self.tallies.features(link))
@@ -102,9 +102,9 @@ class TemporalDifference(Policy):
                 self.network.prune()
         return True
 
-    def study(self, visits: Iterable[Visit]) -> None:
+    def train_offline(self, visits: Iterable[Visit]) -> None:
         for visit in visits:
-            self.absorb(self.examine(visit)[1])
+            self.observe(self.examine(visit)[1])
             self.train()
 
     def preferences(self, count: int) -> list[tuple[str, float]]:
@@ -129,16 +129,16 @@ class TemporalDifference(Policy):
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
 
-    def _appraise(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def _appraise(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
         """Each link's priority, and the network's outputs for it."""
-        values = np.empty(len(evidence), np.float32)
-        outputs = np.empty((len(evidence), OUTPUTS), np.float32)
-        for start in range(0, len(evidence), _CHUNK):
+        values = np.empty(len(link_features), np.float32)
+        outputs = np.empty((len(link_features), OUTPUTS), np.float32)
+        for start in range(0, len(link_features), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            features = self.tallies.features(evidence[chunk])
+            features = self.tallies.features(link_features[chunk])
             outputs[chunk] = self.network.predict(features)
             values[chunk] = self._priorities(features, outputs[chunk])
-        values[~_is_linked(evidence)] = _UNLINKED_VALUE
+        values[~_is_linked(link_features)] = _UNLINKED_VALUE
         return values, outputs
 
     def _priorities(self, features: Features, outputs: Floats) -> Floats:
@@ -166,14 +166,14 @@ class TemporalDifference(Policy):
 
     def _sample_successors(
         self,
-        evidence: Evidence,
+        link_features: LinkFeatures,
         outputs: Floats,
         new: NDArray[np.intp],
         transition: NDArray[np.void],
     ) -> None:
         """Keep the new link that leads furthest, and a few drawn in proportion to their reward."""
         stride = -(-len(new) // _MAX_SUCCESSORS_SCORED)
-        scored, outputs = evidence.take(new[::stride]), outputs[new[::stride]]
+        scored, outputs = link_features.take(new[::stride]), outputs[new[::stride]]
         rewards = outputs[:, REWARD].astype(float) + 1e-6
         running, draws = rewards.cumsum(), SUCCESSORS - 1
         drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)
@@ -182,7 +182,7 @@ class TemporalDifference(Policy):
         transition["opened"], transition["new_links"] = stride * (rewards**2).sum(), len(new)
 
     def _names_of(self, visit: Visit) -> list[tuple[str, str]]:
-        keys, known = visit.evidence["keys"].ravel(), self._wording.anchor_words
+        keys, known = visit.link_features["keys"].ravel(), self._wording.anchor_words
         words = [known[key] for key in keys[columns("anchor word")].tolist() if key in known]
         names = [("anchor word", word) for word in words] + readable_groups(visit.url)
         return [(kind, name) for kind, name in names if len(name) <= _LONGEST_NAME]
@@ -198,6 +198,6 @@ class TemporalDifference(Policy):
         return np.random.default_rng([self._options.random_seed, self._replay.added])
 
 
-def _is_linked(evidence: Evidence) -> NDArray[np.bool_]:
+def _is_linked(link_features: LinkFeatures) -> NDArray[np.bool_]:
     """A seed is not: it has no statistics to be valued by, or to learn from."""
-    return np.asarray(evidence["keys"][:, columns("page").start] > 0)
+    return np.asarray(link_features["keys"][:, columns("page").start] > 0)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.value.policy import Evidence
+from models.value.policy import LinkFeatures
 from models.value.td.groups import BAG_SIZE, BAGS, COLUMNS, GROUPS, OFFSETS, SLOTS, columns
 from models.value.td.record import ADDRESS, PEAKS, PLACE, RECORD, TOTALS
 from models.value.td.wording import Floats
@@ -74,9 +74,9 @@ class Tallies:
     def tries(self, slots: Sequence[int]) -> Floats:
         return self._table[slots, 0]
 
-    def features(self, evidence: Evidence) -> Features:
+    def features(self, link_features: LinkFeatures) -> Features:
         # Links run along the second axis here, so that every operation sweeps contiguous memory.
-        halves = np.ascontiguousarray(evidence).view("<u2").reshape(-1, RECORD.itemsize // 2).T
+        halves = np.ascontiguousarray(link_features).view("<u2").reshape(-1, RECORD.itemsize // 2).T
         keys, numbers = halves[: len(COLUMNS)].copy(), _FROM_HALF.take(halves[len(COLUMNS) :])
         slots = keys + OFFSETS[:, None]
         statistics = np.concatenate(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from models.arrays import distinct
 from models.page import Page
-from models.value.policy import Evidence, Visit
+from models.value.policy import LinkFeatures, Visit
 from models.value.td.addresses import RELATIONS, describe, folder_of, relation
 from models.value.td.groups import COLUMNS, bag, columns, key
 from models.value.td.record import ADDRESS, PEAKS, PLACE, RECORD, TOTALS, matches
@@ -24,42 +24,42 @@ _MAX_CONTEXTS = 64  # they never repeat, so they are the dearest texts to match
 _MAX_TOTAL = 2_000  # half precision counts no further
 
 
-def blank(urls: Sequence[str], wording: Wording) -> Evidence:
-    evidence = np.zeros(len(urls), RECORD)
+def blank(urls: Sequence[str], wording: Wording) -> LinkFeatures:
+    link_features = np.zeros(len(urls), RECORD)
     if urls:
         keys, forms, names, folders = zip(*map(describe, urls), strict=True)
-        evidence["keys"][:, _ADDRESS_KEYS] = keys
-        evidence["address"] = np.hstack([forms, *wording.matches.each(names, folders)])
-    return evidence
+        link_features["keys"][:, _ADDRESS_KEYS] = keys
+        link_features["address"] = np.hstack([forms, *wording.matches.each(names, folders)])
+    return link_features
 
 
 def title_terms(page: Page) -> tuple[str, ...]:
     return terms(spaced(page.title[:200]))
 
 
-def testify(visit: Visit, wording: Wording) -> Evidence:
+def testify(visit: Visit, wording: Wording) -> LinkFeatures:
     """The evidence of the links not yet fetched, with this page as one more in-link."""
-    evidence, new = visit.waiting()
-    if not len(evidence):
-        return evidence
+    link_features, new = visit.waiting()
+    if not len(link_features):
+        return link_features
     urls = [link.url for link in compress(visit.links, visit.is_new.tolist())]
-    _as_bytes(evidence)[new] = _as_bytes(blank(urls, wording))
-    seen = _Sighting(visit, wording, evidence["keys"][:, COLUMNS.index("folder")])
-    first = evidence["totals"][:, 0] == 0
+    _as_bytes(link_features)[new] = _as_bytes(blank(urls, wording))
+    seen = _Sighting(visit, wording, link_features["keys"][:, COLUMNS.index("folder")])
+    first = link_features["totals"][:, 0] == 0
 
     def highest(old: NDArray[Any], latest: Floats) -> Floats:
         return np.where(first, latest.T, np.maximum(old, latest).T).T
 
-    evidence["totals"] = np.minimum(evidence["totals"] + seen.table(TOTALS), _MAX_TOTAL)
-    evidence["peaks"] = highest(evidence["peaks"], seen.table(PEAKS))
-    evidence["meaning"] = highest(evidence["meaning"], seen.meanings)
+    link_features["totals"] = np.minimum(link_features["totals"] + seen.table(TOTALS), _MAX_TOTAL)
+    link_features["peaks"] = highest(link_features["peaks"], seen.table(PEAKS))
+    link_features["meaning"] = highest(link_features["meaning"], seen.meanings)
     place, keys = seen.table(PLACE), seen.keys
-    better = np.flatnonzero(first | (place[:, _MERIT] > evidence["place"][:, _MERIT] + 0.05))
-    evidence["place"][better] = place[better]
-    evidence["keys"][better[:, None], _PLACE_KEYS] = keys[better]
-    evidence["keys"][first, columns("first page", "first block")] = keys[first, :2]
-    evidence["keys"][:, columns("last page", "last block")] = keys[:, :2]
-    return evidence
+    better = np.flatnonzero(first | (place[:, _MERIT] > link_features["place"][:, _MERIT] + 0.05))
+    link_features["place"][better] = place[better]
+    link_features["keys"][better[:, None], _PLACE_KEYS] = keys[better]
+    link_features["keys"][first, columns("first page", "first block")] = keys[first, :2]
+    link_features["keys"][:, columns("last page", "last block")] = keys[:, :2]
+    return link_features
 
 
 class _Sighting:
@@ -95,7 +95,7 @@ class _Sighting:
         return np.column_stack([self._keys[name] for name in order])
 
     def _read_parent(self) -> None:
-        visit, record = self._visit, self._visit.evidence.reshape(1)[0]
+        visit, record = self._visit, self._visit.link_features.reshape(1)[0]
         address = dict(zip(ADDRESS, record["address"].tolist(), strict=True))
         peaks = dict(zip(PEAKS, record["peaks"].tolist(), strict=True))
         place = dict(zip(PLACE, record["place"].tolist(), strict=True))
@@ -182,9 +182,9 @@ class _Sighting:
         }
 
 
-def _as_bytes(evidence: Evidence) -> Evidence:
+def _as_bytes(link_features: LinkFeatures) -> LinkFeatures:
     """NumPy copies records field by field, and plain bytes many times faster."""
-    return evidence.view(f"V{RECORD.itemsize}")
+    return link_features.view(f"V{RECORD.itemsize}")
 
 
 def _numbered(names: Iterable[str]) -> tuple[NDArray[np.intp], list[str]]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.page.tokens import words
-from models.value.policy import Guide
+from models.value.policy import LinkTextScorer
 from models.value.td.groups import bag, key
 from models.value.td.spelling import promises_list, shape, spaced, terms
 
@@ -33,7 +33,7 @@ class Anchor(NamedTuple):
 
 
 class Wording:
-    def __init__(self, guide: Guide, embeddings: str = "") -> None:
+    def __init__(self, guide: LinkTextScorer, embeddings: str = "") -> None:
         titles = guide.example_titles
         self._share = 1 / max(len(titles), 1)
         self._endings = Counter(ending for title in titles for ending in _endings(spaced(title)))
@@ -104,7 +104,7 @@ def _endings(text: str) -> set[str]:
     return {word[-3:] for word in words(text) if len(word) > 4}
 
 
-def _similarity(guide: Guide, model: str) -> Callable[[Sequence[str]], Floats]:
+def _similarity(guide: LinkTextScorer, model: str) -> Callable[[Sequence[str]], Floats]:
     from models.embedding import embedder_for
 
     embedder = embedder_for(model)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from models.storage import State
 from models.value.options import PolicyOptions
-from models.value.policy import Evidence, Policy, Visit, extremes
+from models.value.policy import LinkFeatures, Policy, Visit, extremes
 from models.value.yafc.corpus import Corpus, Document, bags
 from models.value.yafc.traces import TraceNetwork
 
@@ -40,24 +40,24 @@ class Yafc(Policy):
         self._network = TraceNetwork.random(0, _HIDDEN, self._random())
         self._read_corpus()
 
-    def blank(self, urls: Sequence[str]) -> Evidence:
+    def blank(self, urls: Sequence[str]) -> LinkFeatures:
         return np.array([(0, 1.0)] * len(urls), self.dtype)
 
-    def examine(self, visit: Visit) -> tuple[Evidence, bytes]:
+    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
         document = Document.of(visit)
         value = float(self._network.values(self._bags(document.record))[0])
-        evidence, new = visit.waiting()
-        evidence[new | (self.values(evidence) < value)] = document.record["key"][0], value
-        return evidence, document.to_bytes()
+        link_features, new = visit.waiting()
+        link_features[new | (self.values(link_features) < value)] = document.record["key"][0], value
+        return link_features, document.to_bytes()
 
-    def values(self, evidence: Evidence) -> NDArray[np.float32]:
-        parents, which = np.unique(evidence["parent"], return_inverse=True)
+    def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
+        parents, which = np.unique(link_features["parent"], return_inverse=True)
         places = np.array(self._corpus.places(parents), np.intp)
         current = self._network.values(self._states[places])[which]
-        return np.where(places[which] < 0, evidence["value"], current).astype(np.float32)
+        return np.where(places[which] < 0, link_features["value"], current).astype(np.float32)
 
-    def absorb(self, lesson: bytes) -> None:
-        document = Document.from_bytes(lesson)
+    def observe(self, transition: bytes) -> None:
+        document = Document.from_bytes(transition)
         self._states[self._corpus.add(document.record)] = self._bags(document.record)[0]
         for index in np.flatnonzero(np.isin(document.words, self._vocabulary)).tolist():
             self._spellings[int(document.words[index])] = document.spellings[index]
@@ -73,7 +73,7 @@ class Yafc(Policy):
             self._episode(root, random)
         return True
 
-    def study(self, visits: Iterable[Visit]) -> None:
+    def train_offline(self, visits: Iterable[Visit]) -> None:
         options = self._options
         own, self._corpus = self._corpus, Corpus(_STUDIED_PAGES)
         spellings: dict[int, str] = {}

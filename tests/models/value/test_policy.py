@@ -44,11 +44,13 @@ def test_policy_restored_from_a_checkpoint_crawls_on_as_if_never_stopped(method)
 @every_policy
 def test_worker_that_only_absorbs_lessons_values_links_as_the_leader_does(method):
     crawl, worker = Crawl(tangled_web(), policy_for(method)).run(40), policy_for(method)
-    for lesson in crawl.lessons:
-        worker.absorb(lesson)
+    for transition in crawl.transitions:
+        worker.observe(transition)
     worker.load_weights(unpack(pack(crawl.policy.weights())))
-    evidence = np.concatenate(list(crawl.waiting.values()))
-    assert worker.values(evidence) == pytest.approx(crawl.policy.values(evidence), rel=1e-3)
+    link_features = np.concatenate(list(crawl.waiting.values()))
+    assert worker.values(link_features) == pytest.approx(
+        crawl.policy.values(link_features), rel=1e-3
+    )
 
 
 @every_policy
@@ -67,13 +69,13 @@ def test_evidence_and_lessons_stay_small_on_a_huge_page(method):
     web.add("", [(f"p{n}", f"anchor {n}") for n in range(2_000)], text=text)
     crawl = Crawl(web, policy_for(method)).run(1)
     assert crawl.policy.dtype.itemsize <= 250
-    assert len(crawl.lessons[0]) < 4_000
+    assert len(crawl.transitions[0]) < 4_000
 
 
 @every_policy
 def test_empty_batches_and_empty_jobs_are_no_trouble(method):
     policy = policy_for(method)
-    policy.study([])
+    policy.train_offline([])
     assert policy.values(policy.blank([])).shape == (0,)
     assert policy.preferences(5) == []
 

@@ -122,7 +122,7 @@ def test_preferences_name_what_td_likes_and_avoids():
 
 def test_weights_studied_from_an_earlier_job_guide_a_new_crawl():
     student, heir = policy_for("td"), policy_for("td")
-    student.study(Crawl(two_folders(), policy_for("td")).run(81).visits)
+    student.train_offline(Crawl(two_folders(), policy_for("td")).run(81).visits)
     heir.load_weights(student.weights())
     crawl = Crawl(two_folders(), heir).run(1)
     assert crawl.value("blue/7.html") > 2 * crawl.value("red/7.html")

@@ -33,7 +33,7 @@ def corpus(earlier_visits):
 
 def values_behind_hub_and_dead_end(visits, **options):
     student = policy_for("yafc", yafc_roots=25, yafc_episodes=100, learning_rate=0.5, **options)
-    student.study(visits)
+    student.train_offline(visits)
     policy = policy_for("yafc")
     policy.load_weights(student.weights())
     crawl = Crawl(hub_web(), policy)

@@ -46,7 +46,7 @@ class Crawl:
         blank = policy.blank(urls)
         self.waiting = {url: blank[index : index + 1] for index, url in enumerate(urls)}
         self.depths = dict.fromkeys(urls, 0)
-        self.rewards, self.visits, self.lessons = {}, [], []
+        self.rewards, self.visits, self.transitions = {}, [], []
 
     @property
     def fetched(self):
@@ -83,11 +83,11 @@ class Crawl:
             np.array([u in self.rewards for u in urls], bool),
             np.array([self.rewards.get(u, np.nan) for u in urls], np.float32),
         )
-        evidence, lesson = self.policy.examine(visit)
+        link_features, transition = self.policy.examine(visit)
         for index, target in enumerate(u for u in urls if u not in self.rewards):
-            self.waiting[target] = evidence[index : index + 1]
+            self.waiting[target] = link_features[index : index + 1]
             self.depths.setdefault(target, visit.depth + 1)
         self.visits.append(visit)
-        self.lessons.append(lesson)
-        self.policy.absorb(lesson)
+        self.transitions.append(transition)
+        self.policy.observe(transition)
         self.policy.train()

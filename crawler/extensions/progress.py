@@ -1,0 +1,84 @@
+"""How a crawl is going, in numbers."""
+
+import time
+from collections import Counter, deque
+from dataclasses import dataclass
+
+from crawler.storage.records import Outcome, Progress
+from models.page import Page
+from models.page.urls import host_of
+
+_RECENT = 100
+_SHOWN = 5
+_COUNTED_HOSTS = 5_000
+_NO_FETCH = (Outcome.REFUSED, Outcome.REDIRECT)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """The first four are the whole job's; the rest are this process's."""
+
+    spent: int
+    budget: int
+    found: int
+    target: int
+    recent_harvest: float
+    pages_per_second: float
+    seconds_left: float | None
+    best_hosts: dict[str, int]
+    latest_finds: list[tuple[float, str, str]]
+    """Score, title and URL."""
+
+    def line(self) -> str:
+        spent = f"{self.spent:,} of {self.budget:,}" if self.budget else f"{self.spent:,}"
+        left = "" if self.seconds_left is None else f", at most {duration(self.seconds_left)} left"
+        return (
+            f"{spent} requests, {self.found:,} relevant, recent harvest {self.recent_harvest:.0%}, "
+            f"{self.pages_per_second:.1f} pages/s{left}"
+        )
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.outcomes: Counter[str] = Counter()
+        self.needs_javascript = 0
+        self.best_score = 0.0
+        self.started_at = time.monotonic()
+        self._recent: deque[tuple[float, bool]] = deque(maxlen=_RECENT)
+        self._hosts: Counter[str] = Counter()
+        self._finds: deque[tuple[float, str, str]] = deque(maxlen=_SHOWN)
+
+    def count(self, url: str, outcome: str, score: float, found: bool, page: Page | None) -> None:
+        self.outcomes[outcome] += 1
+        self.best_score = max(self.best_score, score)
+        if outcome not in _NO_FETCH:
+            self._recent.append((time.monotonic(), found))
+        if page and page.needs_javascript:
+            self.needs_javascript += 1
+        if page and found:
+            self._finds.appendleft((round(score, 3), page.title, url))
+            self._hosts[host_of(url)] += 1
+            if len(self._hosts) > _COUNTED_HOSTS:
+                self._hosts = Counter(dict(self._hosts.most_common(_COUNTED_HOSTS // 2)))
+
+    def figures(self, progress: Progress, budget: int, target: int) -> Figures:
+        recent = self._recent
+        since = recent[0][0] if len(recent) == _RECENT else self.started_at
+        speed = len(recent) / max(time.monotonic() - since, 1e-3)
+        return Figures(
+            progress.spent,
+            budget,
+            progress.found,
+            target,
+            sum(found for _, found in recent) / max(len(recent), 1),
+            speed,
+            max(budget - progress.spent, 0) / speed if budget and speed else None,
+            dict(self._hosts.most_common(_SHOWN)),
+            list(self._finds),
+        )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:.1f} h"

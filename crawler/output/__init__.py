@@ -1,0 +1,1 @@
+"""A job's results as files: exports and the report."""

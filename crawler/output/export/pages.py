@@ -1,0 +1,96 @@
+"""Which of a job's pages are exported, and their rows."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler.items import PageItem, item_from_bytes
+from crawler.jobs.stored import job_options
+from crawler.jobs.stores import stored_model
+from crawler.output.export.tables import Columns, Row
+from crawler.storage.base import Store
+from crawler.storage.records import Fetch, Outcome, Part
+from models.errors import FocusError
+from models.page import Page
+from models.page.language import language_of
+from models.verdict import Verdict
+
+PAGE_COLUMNS: Columns = {
+    "url": str,
+    "title": str,
+    "text": str,
+    "relevant": bool,
+    "score": float,
+    "objects": list,
+    "language": str,
+    "published": str,
+    "structured": list,
+    "votes": dict,
+    "fetched_at": str,
+    "depth": int,
+    "referrer": str,
+    "priority": float,
+}
+OBJECT_COLUMNS: Columns = {
+    "url": str,
+    "title": str,
+    "score": float,
+    "group": int,
+    "text": str,
+    "rule": str,
+    "xpath": str,
+    "links": list,
+}
+_EXPORTABLE = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD)
+
+
+class Selection(NamedTuple):
+    """By default, the job's results."""
+
+    min_score: float | None = None
+    """Takes the place of the verdict, so a low one brings rejected pages back."""
+    everything: bool = False
+    """Also duplicates and old pages. Pages marked noindex are never exported."""
+
+    def admits(self, fetch: Fetch) -> bool:
+        if fetch.outcome not in (_EXPORTABLE if self.everything else [Outcome.PAGE]):
+            return False
+        if self.min_score is None:
+            return fetch.found or self.everything
+        return fetch.score >= self.min_score
+
+
+def selected(
+    store: Store, selection: Selection, parts: Iterable[Part] = ()
+) -> Iterator[tuple[PageItem, dict[Part, bytes]]]:
+    """A page that the crawl did not export has no stored item, so one is made from the page."""
+    wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
+    if selection != Selection():
+        wanted.append(Part.PAGE)
+        detector, threshold = stored_model(store).detector, job_options(store)["FOCUS_THRESHOLD"]
+    for fetch, kept in store.journal(parts=wanted):
+        if not selection.admits(fetch):
+            continue
+        if Part.ITEM in kept:
+            yield item_from_bytes(kept[Part.ITEM]), kept
+            continue
+        if fetch.found and not selection.everything:
+            continue  # one of the user's pipelines dropped it
+        page = Page.from_bytes(kept[Part.PAGE])
+        item = PageItem.of(page, fetch)
+        relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
+        item.take(Verdict(relevant, fetch.score, detector.detect(page) if detector else None))
+        item["language"] = language_of(page)
+        yield item, kept
+
+
+def page_rows(store: Store, selection: Selection) -> Iterator[Row]:
+    return (item for item, _ in selected(store, selection))
+
+
+def object_rows(store: Store, selection: Selection) -> Iterator[Row]:
+    if stored_model(store).detector is None:
+        raise FocusError("The job has no objects: it was crawled without -a objects=FILE.")
+    for item, _ in selected(store, selection):
+        for line in item.get("objects", ()):
+            fields = item | line
+            yield {name: fields.get(name) for name in OBJECT_COLUMNS}

@@ -1,0 +1,146 @@
+"""The report's figures: totals, the harvest curve, hosts, and what went wrong."""
+
+import math
+import shlex
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from crawler.jobs.stored import UNFINISHED, is_half_rejudged, stored_status
+from crawler.options import Options
+from crawler.runtime.finish import REASONS
+from crawler.storage.base import Store
+from crawler.storage.records import Fetch, Outcome
+from models.page.urls import host_of, text_key
+
+_HOSTS = 200
+_CAUSES = 50
+_CURVE_POINTS = 300
+_RECENT = 100
+_FAILURES = (Outcome.ERROR, Outcome.REFUSED, Outcome.OVER_LIMIT, Outcome.NOT_HTML)
+
+
+class Curve(NamedTuple):
+    points: str
+    """For SVG, in a box of 100 by 100."""
+    x_ticks: list[int]
+    y_ticks: list[int]
+
+
+@dataclass
+class Host:
+    name: str
+    fetched: int = 0
+    found: int = 0
+    failed: int = 0
+
+
+class Problem(NamedTuple):
+    outcome: str
+    cause: str
+    times: int
+    example: str
+
+
+class Overview(NamedTuple):
+    job: str
+    rejudge_command: str
+    identity: int
+    """Under which a browser keeps this job's unsaved marks."""
+    topic: str
+    state: str
+    warning: str
+    threshold: float
+    budget: int
+    spent: int
+    found: int
+    recent_requests: int
+    recent_finds: int
+    curve: Curve
+    host_count: int
+    hosts: list[Host]
+    problem_count: int
+    problems: list[Problem]
+
+
+def overview_of(store: Store, fetches: Sequence[Fetch], options: Options, job: str) -> Overview:
+    spent = store.progress().spent
+    finds = sorted(fetch.spent for fetch in fetches if fetch.found)
+    # A link that was refused or failed in one run may have been fetched in the next.
+    latest = list({fetch.url: fetch for fetch in fetches}.values())
+    hosts, problems = _hosts(latest), _problems(latest)
+    recent = min(_RECENT, spent)
+    where = " -s FOCUS_REDIS_URL=..." if store.shared else ""
+    return Overview(
+        job=job,
+        rejudge_command=f"scrapy rejudge {shlex.quote(job)} marks.csv{where}",
+        identity=text_key(" ".join(f"{f.url} {f.fetched_at}" for f in fetches[:1])),
+        topic=options["FOCUS_TOPIC"],
+        state=_state(store),
+        warning=UNFINISHED if is_half_rejudged(store) else "",
+        threshold=options["FOCUS_THRESHOLD"],
+        budget=options["FOCUS_BUDGET"],
+        spent=spent,
+        found=len(finds),
+        recent_requests=recent,
+        recent_finds=len(finds) - bisect_right(finds, spent - recent),
+        curve=_curve(finds, spent),
+        host_count=len(hosts),
+        hosts=hosts[:_HOSTS],
+        problem_count=sum(problem.times for problem in problems),
+        problems=problems[:_CAUSES],
+    )
+
+
+def _state(store: Store) -> str:
+    if not (status := stored_status(store)):
+        return "The crawl has not begun."
+    when = f"{datetime.fromisoformat(status['updated_at']):%Y-%m-%d %H:%M} UTC"
+    if (state := status["state"]) == "running":
+        return f"Running when last heard from, on {when}."
+    reason = REASONS.get(state, f"of {state}")
+    return f"Stopped on {when} because {reason}. {status.get('error') or ''}".strip()
+
+
+def _curve(finds: Sequence[int], spent: int) -> Curve:
+    x_ticks, y_ticks = _ticks(spent), _ticks(len(finds))
+    steps = sorted({round(spent * step / _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)})
+    points = [
+        f"{100 * x / x_ticks[-1]:.2f},{100 - 100 * bisect_right(finds, x) / y_ticks[-1]:.2f}"
+        for x in steps
+    ]
+    return Curve(" ".join(points), x_ticks, y_ticks)
+
+
+def _ticks(top: int) -> list[int]:
+    """Round numbers from 0 to `top` or just beyond."""
+    unit = 10 ** max(len(str(top)) - 2, 0)
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if 6 * unit * factor >= top)
+    return [step * index for index in range(max(math.ceil(top / step), 1) + 1)]
+
+
+def _hosts(fetches: Sequence[Fetch]) -> list[Host]:
+    hosts: dict[str, Host] = {}
+    for fetch in fetches:
+        if fetch.outcome == Outcome.REDIRECT:
+            continue
+        name = host_of(fetch.url)
+        host = hosts.get(name) or hosts.setdefault(name, Host(name))
+        host.found += fetch.found
+        host.failed += fetch.outcome in _FAILURES
+        host.fetched += fetch.outcome not in _FAILURES
+    return sorted(hosts.values(), key=lambda host: (-host.found, -host.fetched, host.name))
+
+
+def _problems(fetches: Sequence[Fetch]) -> list[Problem]:
+    counts: Counter[tuple[str, str]] = Counter()
+    examples: dict[tuple[str, str], str] = {}
+    for fetch in fetches:
+        if fetch.outcome in _FAILURES:
+            kind = fetch.outcome, fetch.detail[:200]
+            counts[kind] += 1
+            examples.setdefault(kind, fetch.url)
+    return [Problem(*kind, times, examples[kind]) for kind, times in counts.most_common()]

@@ -1,0 +1,118 @@
+"""When each host may next be asked."""
+
+import random
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from crawler.frontier.options import Politeness
+from crawler.storage.base import Hold
+
+_REMEMBERED = 50_000
+_POLL = 0.05
+
+
+@dataclass(slots=True)
+class _Host:
+    crawl_delays: dict[str, float] = field(default_factory=dict)
+    """By origin, since each has its own robots.txt."""
+    has_answered: bool = False
+    in_flight: int = 0
+    closed_at: float = 0.0
+    ready_at: float = 0.0
+    is_failing: bool = False
+
+
+class Hosts:
+    """A delay runs from the end of one request to the start of the next, so no server sees less."""
+
+    def __init__(self, politeness: Politeness, clock: Callable[[], float] = time.monotonic) -> None:
+        self.politeness = politeness
+        self.clock = clock
+        self._hosts: OrderedDict[str, _Host] = OrderedDict()
+        self._closed: dict[str, _Host] = {}
+
+    def delay(self, name: str) -> float:
+        own = self.politeness.slots.get(name, {}).get("delay", self.politeness.delay)
+        return max([own, *self._host(name).crawl_delays.values()])
+
+    def concurrency(self, name: str) -> int:
+        """One until the host has answered, since its robots.txt may yet ask for a delay."""
+        host = self._host(name)
+        if not host.has_answered or host.is_failing or self.delay(name):
+            return 1
+        default = self.politeness.host_concurrency
+        return int(self.politeness.slots.get(name, {}).get("concurrency", default))
+
+    def set_crawl_delay(self, name: str, origin: str, seconds: float) -> None:
+        self._host(name).crawl_delays[origin] = seconds
+
+    def begin(self, name: str) -> None:
+        host = self._host(name)
+        host.in_flight += 1
+        host.closed_at = self.clock()
+        self._closed[name] = host
+
+    def answered(self, name: str) -> None:
+        host = self._host(name)
+        host.has_answered, host.is_failing = True, False
+
+    def failed(self, name: str) -> None:
+        self._host(name).is_failing = True
+
+    def end(self, name: str, *, contacted: bool, at_least: float = 0.0) -> float:
+        """Returns the pause that follows."""
+        self._host(name).in_flight -= 1
+        # Jitter only ever lengthens a delay.
+        delay = self.delay(name) * (1 + random.uniform(0, self.politeness.jitter))
+        pause = max(delay if contacted else 0.0, at_least)
+        self.pause(name, pause)
+        return pause
+
+    def pause(self, name: str, seconds: float) -> None:
+        host = self._host(name)
+        host.closed_at = self.clock()
+        host.ready_at = max(host.ready_at, host.closed_at + seconds)
+        self._closed[name] = host
+
+    def held(self, hold: Hold) -> None:
+        """Other workers have leases on the host. If that leaves no room, ask again shortly."""
+        host = self._host(hold.host)
+        host.has_answered |= hold.concurrency > 1
+        if hold.leases >= self.concurrency(hold.host):
+            self.pause(hold.host, _POLL)
+            host.closed_at -= hold.age  # so it stalls when they do
+
+    def is_away(self, name: str) -> bool:
+        """Whether its pause is longer than the crawl waits."""
+        return self._host(name).ready_at - self.clock() > self.politeness.max_pause
+
+    def closed(self) -> tuple[list[str], list[str]]:
+        """The hosts that cannot be asked now, and those of them that are not worth waiting for."""
+        now = self.clock()
+        politeness = self.politeness
+        worth_waiting = politeness.stall + politeness.delay * (1 + politeness.jitter)
+        stalled = []
+        for name, host in list(self._closed.items()):
+            is_free = host.ready_at <= now and host.in_flight < self.concurrency(name)
+            # The links of a host that is away must come up, to be set aside.
+            if is_free or host.ready_at - now > politeness.max_pause:
+                del self._closed[name]
+            elif host.is_failing or max(host.ready_at, now) - host.closed_at > worth_waiting:
+                stalled.append(name)
+        return list(self._closed), stalled
+
+    def next_opening(self) -> float | None:
+        """Seconds until a pause ends."""
+        ends = [host.ready_at for host in self._closed.values() if not host.in_flight]
+        return max(min(ends) - self.clock(), 0.0) if ends else None
+
+    def _host(self, name: str) -> _Host:
+        if name in self._hosts:
+            self._hosts.move_to_end(name)
+        else:
+            self._hosts[name] = self._closed.get(name) or _Host()
+            if len(self._hosts) > _REMEMBERED:
+                self._hosts.popitem(last=False)
+        return self._hosts[name]

@@ -1,0 +1,1 @@
+"""A request from lease to commit, and the learner that follows the journal."""

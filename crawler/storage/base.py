@@ -1,0 +1,138 @@
+"""The one protocol through which a job is stored. Each operation is atomic."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
+
+
+class Terms(NamedTuple):
+    """The limits under which a link is leased. For the first three, 0 is no limit."""
+
+    budget: int = 0
+    target: int = 0
+    site_cap: int = 0
+    host_concurrency: int = 1
+    host_delay: float = 0.0
+    """How long the host rests if the lease is lost with its process."""
+
+
+class Denial(Enum):
+    GONE = auto()
+    """The link is no longer waiting."""
+    SPENT = auto()
+    """The budget is used, or the finds and the leases together reach the target."""
+    SITE_FULL = auto()
+    HOST_BUSY = auto()
+
+
+class LeaseResult(NamedTuple):
+    """How a lease ends."""
+
+    row: LinkRow
+    """The link as it is to be stored, with its new status."""
+    sent: bool = True
+    """If not, the request is given back to the budget."""
+    pause: float = 0.0
+    """Seconds from now before its host may be leased again."""
+    fetch: Fetch | None = None
+    parts: Mapping[Part, bytes] = {}
+    links: Sequence[LinkRow] = ()
+    """As for `Store.add`."""
+
+
+class Hold(NamedTuple):
+    host: str
+    leases: int
+    """Those of all processes."""
+    concurrency: int
+    """The most that any of their terms allowed."""
+    age: float
+    """Seconds since the latest was taken."""
+
+
+class Store(Protocol):
+    shared: bool
+    """Whether other processes may be crawling the same job."""
+
+    def load(self, name: str) -> bytes | None: ...
+
+    def save(self, entries: Mapping[str, bytes]) -> None: ...
+
+    def save_if_new(self, entries: Mapping[str, bytes]) -> bool:
+        """Save all entries if the first is not there yet, and say whether that was so."""
+
+    def lookup(self, keys: Sequence[int]) -> dict[int, LinkRow]: ...
+
+    def add(self, rows: Sequence[LinkRow]) -> None:
+        """Insert links, or replace them unless they are leased or done."""
+
+    def best(self, count: int) -> list[LinkRow]:
+        """The waiting links of highest stored priority."""
+
+    def scan(self, cursor: int, count: int) -> tuple[int, list[LinkRow]]:
+        """About `count` links of any status, and the next cursor. A round starts and ends at 0."""
+
+    def rescore(self, priorities: Mapping[int, float]) -> None:
+        """Change the priorities of those links that are still waiting."""
+
+    def park(self, keys: Sequence[int], status: Status) -> None:
+        """Set aside those links that are still waiting."""
+
+    def revive(self, status: Status, trap_group: int | None = None) -> int:
+        """Let parked links wait again, and count them."""
+
+    def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
+        """Take a waiting link and charge it to the budget, or say why not.
+
+        If the process dies, the link waits again and the charge stays.
+        """
+
+    def end(self, ending: LeaseResult) -> bool:
+        """End a lease. False, with nothing changed, if it had been taken over."""
+
+    def host_waits(self) -> dict[str, float]:
+        """For each host that is pausing, the seconds until that is over."""
+
+    def holds(self) -> list[Hold]:
+        """The hosts on which other processes have leases."""
+
+    def site_requests(self, sites: Sequence[str]) -> list[int]:
+        """The requests charged to each site."""
+
+    def register(self, sketch: bytes, marks: Sequence[int]) -> list[bytes | None]:
+        """File a page's sketch under each mark that is free, and return what each held before."""
+
+    def registered(self) -> Iterator[tuple[bytes, list[int]]]:
+        """Every filed sketch with its marks."""
+
+    def journal(
+        self, after: int = 0, parts: Iterable[Part] = ()
+    ) -> Iterator[tuple[Fetch, dict[Part, bytes]]]:
+        """The entries with a higher number, in order, with those of `parts` that they have."""
+
+    def revise(self, fetch: Fetch, parts: Mapping[Part, bytes | None]) -> None:
+        """Replace a journal entry and some of its parts; None removes a part."""
+
+    def progress(self) -> Progress: ...
+
+    def heartbeat(self) -> bool:
+        """Show that this process lives, free the leases of the dead, and say whether it leads.
+
+        One living process leads a job: it trains for the others. Call this about once a second.
+        """
+
+    def tidy(self) -> None:
+        """Do upkeep that would otherwise lengthen some other call. Call this often."""
+
+    def close(self) -> None: ...
+
+
+def all_links(store: Store) -> Iterator[LinkRow]:
+    cursor = 0
+    while True:
+        cursor, rows = store.scan(cursor, 2_000)
+        yield from rows
+        if not cursor:
+            return

@@ -1,0 +1,122 @@
+"""The records that a job's store holds. Their numbers and names are part of the job format."""
+
+from enum import IntEnum, IntFlag, StrEnum
+from typing import NamedTuple
+
+from models.page.urls import host_of, site_of
+
+URGENT = 1e9
+"""The stored priority of links that go before all others."""
+
+
+class Status(IntEnum):
+    WAITING = 0
+    LEASED = 1
+    DONE = 2
+    # The rest are parked: kept, but not fetched until they are revived.
+    OUT_OF_SCOPE = 3
+    REFUSED = 4
+    TRAPPED = 5
+    UNREACHABLE = 6
+
+
+class Flag(IntFlag):
+    SEED = 1
+    SITEMAP = 2
+    """Named as a sitemap, so it is fetched whatever its extension and content type."""
+    GUESSED_SCHEME = 4
+    SEEN_BEFORE = 8
+    """An earlier job had it: it is visited for its links alone."""
+    URGENT = 16
+
+
+_URGENT_FLAGS = (Flag.SEED | Flag.URGENT).value
+
+
+class LinkRow(NamedTuple):
+    key: int
+    url: str
+    depth: int = 0
+    referrer: str = ""
+    priority: float = 0.0
+    link_features: bytes = b""
+    """One record of the policy's, or nothing if the policy has not looked at the link."""
+    status: int = Status.WAITING
+    trap_group: int = 0
+    flags: int = 0
+    tries: int = 0
+    hops: int = 0
+    request: str = ""
+    """For a request that a callback made: all but its URL, as JSON."""
+    reward: float | None = None
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+    @property
+    def site(self) -> str:
+        return site_of(self.host)
+
+    @property
+    def urgent(self) -> bool:
+        """Seeds, links flagged so, and the next hop of a redirect that is already paid for."""
+        return bool(self.hops or self.flags & _URGENT_FLAGS)
+
+
+class Outcome(StrEnum):
+    PAGE = "page"
+    DUPLICATE = "duplicate"
+    NOINDEX = "noindex"
+    OLD = "old"
+    """Published too early, or known to the job that this one follows."""
+    LISTING = "listing"
+    CALLBACK = "callback"
+    """An answer that is no page, handed to the spider that asked for it."""
+    REDIRECT = "redirect"
+    NOT_HTML = "not_html"
+    OVER_LIMIT = "over_limit"
+    ERROR = "error"
+    REFUSED = "refused"
+
+
+class Fetch(NamedTuple):
+    """One entry of the job's journal: how the work on a link ended."""
+
+    url: str
+    outcome: str
+    detail: str = ""
+    """The cause of an error or refusal, a redirect's target, or a duplicate's original."""
+    title: str = ""
+    score: float = 0.0
+    found: bool = False
+    """Whether it counts as a result: relevant, distinct, and neither old nor barred."""
+    depth: int = 0
+    referrer: str = ""
+    priority: float = 0.0
+    fetched_at: str = ""
+    number: int = 0
+    """Its place in the journal, from 1. The store sets it."""
+    spent: int = 0
+    """The requests that the job had sent by then. The store sets it."""
+
+
+class Part(StrEnum):
+    """What may be kept beside a `Fetch`, as bytes."""
+
+    PAGE = "page"
+    ITEM = "item"
+    RESPONSE = "response"
+    TRANSITION = "lesson"
+    RAP_LINES = "rap_lines"
+    CHANGED_LINKS = "changed_links"
+
+
+class Progress(NamedTuple):
+    spent: int
+    fetched: int
+    """Journal entries."""
+    found: int
+    spent_at_last_find: int
+    leased: int
+    has_waiting: bool

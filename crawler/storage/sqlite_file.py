@@ -1,0 +1,117 @@
+"""Opening a job's database: one writer, a known format, and errors in plain words."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from models.errors import FocusError
+
+FILE_NAME = "job.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = 0x466F6375  # "Focu"
+_CHECKED_PAGES = 50_000  # 200 MB; damage in a larger job shows when it is read
+_LOGGED_CHANGES = 800  # rows, most of which have a disk page to themselves
+
+
+class Database:
+    """`folder` None is a job that lasts as long as the process."""
+
+    def __init__(self, folder: Path | None, *, writable: bool) -> None:
+        self._name = f"The job in {folder}" if folder else "The temporary job"
+        self._lock: sqlite3.Connection | None = None
+        self._is_kept = folder is not None
+        self._changes_emptied = 0
+        if folder and not writable and not (folder / FILE_NAME).is_file():
+            raise FocusError(f"There is no job in {folder}.")
+        with self._plain_errors():
+            if folder and writable:
+                self._take_lock(folder)
+            # SQLite keeps a database without a name in a file that it deletes, even after a kill.
+            self._connection = sqlite3.connect(
+                folder / FILE_NAME if folder else "", isolation_level=None, timeout=30
+            )
+            try:
+                self._prepare(writable)
+            except BaseException:
+                self.close()
+                raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._plain_errors(), self._connection:
+            self._connection.execute("BEGIN")
+            yield self._connection
+
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        """One statement needs no transaction of its own."""
+        with self._plain_errors():
+            return self._connection.execute(query, parameters).fetchall()
+
+    def empty_log(self) -> None:
+        """If it has grown long. That waits for the disk; otherwise some commit would have to."""
+        if self._connection.total_changes - self._changes_emptied >= _LOGGED_CHANGES:
+            self._changes_emptied = self._connection.total_changes
+            self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def close(self) -> None:
+        self._connection.close()
+        if self._lock:
+            self._lock.close()
+
+    def _take_lock(self, folder: Path) -> None:
+        """SQLite's own file lock works on every system and ends with the process."""
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = sqlite3.connect(folder / "lock", isolation_level=None, timeout=0)
+        self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+
+    def _prepare(self, writable: bool) -> None:
+        execute = self._connection.execute
+        (version,) = execute("PRAGMA user_version").fetchone()
+        (application,) = execute("PRAGMA application_id").fetchone()
+        is_empty = execute("SELECT 1 FROM sqlite_master").fetchone() is None
+        if application != _APPLICATION_ID and not (is_empty and writable):
+            raise FocusError(f"{self._name} is damaged: {FILE_NAME} is not a job's database.")
+        if version > FORMAT_VERSION:
+            raise FocusError(
+                f"{self._name} has format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade the crawler."
+            )
+        if not writable:
+            return
+        (pages,) = execute("PRAGMA page_count").fetchone()
+        if pages < _CHECKED_PAGES and execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise FocusError(f"{self._name} is damaged: {FILE_NAME} fails SQLite's check.")
+        # A commit then survives the death of the process; a power cut may undo the last few.
+        self._connection.executescript(
+            f"PRAGMA journal_mode = {'WAL' if self._is_kept else 'MEMORY'};"
+            "PRAGMA synchronous = NORMAL;"
+            "PRAGMA secure_delete = OFF;"  # Debian's default would write every checkpoint twice
+            "PRAGMA cache_size = -131072; PRAGMA wal_autocheckpoint = 5000"
+        )
+        if is_empty:
+            schema = files("crawler.storage").joinpath("sqlite.sql").read_text()
+            self._connection.executescript(
+                f"BEGIN; {schema} PRAGMA application_id = {_APPLICATION_ID};"
+                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+            )
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FocusError(f"{self._name} cannot be written: {error.strerror}.") from error
+        except sqlite3.DatabaseError as error:
+            match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_BUSY:
+                    problem = "is in use by another process"
+                case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                    problem = "cannot be written: the disk is full or failing"
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    problem = "is damaged"
+                case _:
+                    problem = "cannot be used"
+            raise FocusError(f"{self._name} {problem} ({error}).") from error

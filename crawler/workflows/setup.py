@@ -1,0 +1,91 @@
+"""Settling a job's model and seeds before its first request: new, resumed, or since another."""
+
+from contextlib import ExitStack, closing
+
+from scrapy import Spider
+
+from crawler.frontier.scope import Scope
+from crawler.frontier.seeds import Seeds
+from crawler.inputs.lines import read_entries
+from crawler.inputs.urls import SeedUrl, read_addresses
+from crawler.jobs.stores import open_job, stored_model, stored_settings
+from crawler.options import Options
+from crawler.spiders.focused import FocusedSpider
+from crawler.storage.base import Store
+from crawler.utils.log import say
+from crawler.workflows.recrawl import inherit
+from crawler.workflows.train import Inputs, load_model
+from models.errors import FocusError
+from models.model import Model
+
+
+class Opening:
+    """Reads and checks the user's files when it is made, before the job is touched."""
+
+    def __init__(self, options: Options, spider: Spider) -> None:
+        self._options = options
+        self._lists = [
+            read_entries(options[name]) for name in ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY")
+        ]
+        self._inputs = Inputs.read(options)
+        if self._inputs and options["FOCUS_MODEL"]:
+            raise FocusError(
+                "Give either a model, or a topic, examples or objects to train one on."
+            )
+        self._given = load_model(options["FOCUS_MODEL"]) if options["FOCUS_MODEL"] else None
+        self._needs_seeds = type(spider).start is FocusedSpider.start
+        start_urls = spider.start_urls if self._needs_seeds else []
+        self._addresses: list[SeedUrl] = read_addresses([*options["FOCUS_SEEDS"], *start_urls])
+        if self._inputs:
+            self._addresses += self._inputs.seeds
+
+    def settle(self, store: Store) -> tuple[Model, Seeds, Scope]:
+        """Changes the store only once nothing is left to refuse."""
+        options = self._options
+        with ExitStack() as stack:
+            earlier = store if store.load("model") else None
+            if earlier is None and options["FOCUS_SINCE"]:
+                earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
+            seeds = Seeds(self._addresses, Seeds.stored(earlier) if earlier else [])
+            scope = self._scope(seeds)
+            model = self._continued(earlier) if earlier else self._new()
+            policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
+            same_policy = policy in (None, options.policy.method)
+            if earlier is store and not same_policy:
+                raise FocusError(
+                    f"The job was begun with FOCUS_POLICY={policy}, and cannot change it."
+                )
+            if earlier and earlier is not store:
+                inherit(earlier, store, seeds.urls, options["FOCUS_BUDGET"], same_policy)
+        if earlier is not store:
+            seeds.save(store)
+            if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker
+                model = self._continued(store)
+        return model, seeds, scope
+
+    def _scope(self, seeds: Seeds) -> Scope:
+        if self._needs_seeds and not seeds.urls:
+            raise FocusError("The crawl needs a seed: add -a seeds=URL, or a file of URLs.")
+        allowed, denied = self._lists
+        limits = self._options["DEPTH_LIMIT"], self._options["URLLENGTH_LIMIT"]
+        scope = Scope(allowed, denied, seeds.urls, *limits)
+        if seeds.urls and not any(map(scope.admits, seeds.urls)):
+            raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
+        return scope
+
+    def _new(self) -> Model:
+        if self._given:
+            return self._given
+        if self._inputs:
+            return self._inputs.train(self._options, say)
+        raise FocusError("Say what to look for: add -a topic=..., examples, objects or a model.")
+
+    def _continued(self, store: Store) -> Model:
+        model = stored_model(store)
+        origin = self._inputs.digest() if self._inputs else self._given and self._given.origin
+        if origin and origin != model.origin:
+            raise FocusError(
+                "The job was begun with another topic: leave out the topic, examples, objects and "
+                "model to go on with it, or start a new job."
+            )
+        return model

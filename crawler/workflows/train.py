@@ -1,0 +1,124 @@
+"""From the user's inputs to a model."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crawler.inputs import files
+from crawler.inputs.documents import Document, read_documents
+from crawler.inputs.fetch import fetched
+from crawler.inputs.lines import read_lines
+from crawler.inputs.urls import SeedUrl
+from crawler.options import Options
+from models.errors import FocusError
+from models.model import Model
+from models.page import Page, PageError
+from models.verdict import Judge
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Inputs:
+    """Read and checked, but not yet fetched or parsed."""
+
+    topic: str
+    examples: list[Document]
+    counterexamples: list[Document]
+    objects: list[str]
+
+    @classmethod
+    def read(cls, options: Options) -> "Inputs | None":
+        """None if nothing describes a topic."""
+        inputs = cls(
+            options["FOCUS_TOPIC"],
+            _documents(options["FOCUS_EXAMPLES"]),
+            _documents(options["FOCUS_COUNTEREXAMPLES"]),
+            [line for name in options["FOCUS_OBJECTS"] for line in read_lines(files.require(name))],
+        )
+        if inputs.topic or inputs.examples or inputs.objects:
+            return inputs
+        if inputs.counterexamples:
+            raise FocusError("Counterexamples are not enough: add a topic, examples or objects.")
+        return None
+
+    @property
+    def seeds(self) -> list[SeedUrl]:
+        return [document.address for document in self.examples if document.address]
+
+    def digest(self) -> str:
+        """Of the content alone, so that files may be moved, reordered or saved anew."""
+        pages = [
+            sorted(
+                " ".join(f"{d.address and d.url} {d.title} {d.html or d.body}".split())
+                for d in documents
+            )
+            for documents in (self.examples, self.counterexamples)
+        ]
+        content = json.dumps([self.topic.split(), pages, self.objects])
+        return hashlib.sha256(content.encode()).hexdigest()
+
+    def train(self, options: Options, progress: Callable[[str], None] | None = None) -> Model:
+        documents = self.examples + self.counterexamples
+        if progress and documents:
+            progress("Loading the given pages")
+        documents = list(fetched(lambda: iter(documents), options.settings))
+        model = Model.train(
+            topic=self.topic,
+            examples=_pages(documents[: len(self.examples)], "examples"),
+            counterexamples=_pages(documents[len(self.examples) :], "counterexamples"),
+            objects=self.objects,
+            filter_options=options.filter,
+            detector_options=options.detector,
+            progress=progress,
+        )
+        model.origin = self.digest()
+        for warning in model.warnings:
+            logger.warning(warning)
+        return model
+
+
+def load_model(name: str) -> Model:
+    return Model.load(files.find(name) or name)
+
+
+def judge_for(model: Model, options: Options) -> Judge:
+    """Settings that need no training apply to a trained model; others must agree with it."""
+    trained = {
+        "FOCUS_FILTER": model.filter_decides and model.filter.options.method,
+        "FOCUS_DETECTOR": model.detector and model.detector.options.method,
+    }
+    for name, method in trained.items():
+        if method and options.is_given(name) and options[name] not in (method, "off"):
+            raise FocusError(f"The model was trained with {name}={method}, not {options[name]}.")
+    if model.detector and (
+        options.is_given("FOCUS_MIN_OBJECTS") or options.detector.min_objects > 1
+    ):
+        model.detector.min_objects = options.detector.min_objects
+    return Judge(model, options["FOCUS_THRESHOLD"], options.languages, options.filter is not None)
+
+
+def _documents(sources: list[str]) -> list[Document]:
+    documents = list(read_documents(sources))
+    for document in documents:
+        if document.error:
+            raise FocusError(f"{document.where}: {document.error}")
+    if sources and not documents:
+        raise FocusError(f"There are no pages in {', '.join(sources)}.")
+    return documents
+
+
+def _pages(documents: list[Document], kind: str) -> list[Page]:
+    pages, problems = [], []
+    for document in documents:
+        try:
+            pages.append(document.page())
+        except PageError as error:
+            problems.append(f"{document.where}: {error}")
+    if problems and not pages:
+        raise FocusError(f"None of the {kind} can be used. {problems[0]}")
+    for problem in problems:
+        logger.warning("One of the %s is left out. %s", kind, problem)
+    return pages
