@@ -1,4 +1,4 @@
-"""Our main text against trafilatura's: python -m benchmarks.main_text
+"""Compares our main text with trafilatura's: python -m benchmarks.main_text
 
 No page here has a gold main text, so there are two indirect measures. Recipe ingredients are
 content, and should be kept. Lines on most pages of one manual are its template, and should go.
@@ -34,7 +34,7 @@ def recipes() -> list[tuple[str, list[str]]]:
 
 
 def manuals() -> list[tuple[str, list[str]]]:
-    """Pages, each with its lines that most other pages of the same manual have too."""
+    """Return pages, each with its lines that most other pages of the same manual have too."""
     by_host = defaultdict(list)
     for record in records(DATA / "webs/manuals/pages.jsonl.xz"):
         by_host[host_of(record["url"])].append(record["html"])

@@ -1,4 +1,4 @@
-"""HTML in, a plain immutable `Page` out."""
+"""Parses HTML into an immutable `Page` of lines and links."""
 
 from models.page.page import Line, Link, Page, PageError
 from models.page.segment import segment

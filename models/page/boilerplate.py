@@ -1,4 +1,4 @@
-"""Which lines are menus, footers and the like.
+"""Marks the lines of menus, footers and other boilerplate.
 
 The walk reports the regions whose markup hints at a role. A hint is believed only if what it
 leaves of the page still looks like the page: sites put "sidebar" on the wrapper of everything.
@@ -13,26 +13,28 @@ from typing import NamedTuple
 
 
 class Role(IntEnum):
-    """Of two hints, the earlier one holds."""
+    """What markup says that a block is for. Of two roles, the one listed first wins."""
 
     MAIN = auto()
-    FURNITURE = auto()
+    BOILERPLATE = auto()
     HEADER = auto()
 
 
 class Region(NamedTuple):
+    """A range of lines with a role."""
+
     role: Role
     start: int
     stop: int
 
 
-_FURNITURE = {"nav", "footer", "aside", "menu", "dialog", "navigation", "contentinfo", "search"}
-_FURNITURE |= {"complementary", "menubar"}
+_BOILERPLATE = {"nav", "footer", "aside", "menu", "dialog", "navigation", "contentinfo", "search"}
+_BOILERPLATE |= {"complementary", "menubar"}
 _HEADER = {"header", "banner", "masthead"}
-_ROLES = {"main": Role.MAIN} | dict.fromkeys(_FURNITURE, Role.FURNITURE)
+_ROLES = {"main": Role.MAIN} | dict.fromkeys(_BOILERPLATE, Role.BOILERPLATE)
 _ROLES |= dict.fromkeys(_HEADER, Role.HEADER)
 _WRAPPERS = frozenset(["html", "body", "section", "article"])
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"(?:nav|navbar|navigation|menu|menubar|footer|sidebar|breadcrumbs?)(?![a-z])"
     r"|(?<![a-z])(?:nav(?:header|footer)|cookies?-(?:banner|notice|bar)|consent|share|sharing"
     r"|social|related|comments|newsletter|advert\w*|ads|popup|modal|skip|copyright)(?![a-z])"
@@ -41,6 +43,7 @@ _SEPARATORS = 3
 
 
 def role_of(tag: str, attributes: Mapping[str, str]) -> Role | None:
+    """Return the role that an element's tag, ARIA role, class or id suggests."""
     role = _ROLES.get(tag)
     if not attributes:
         return role
@@ -52,22 +55,22 @@ def role_of(tag: str, attributes: Mapping[str, str]) -> Role | None:
     if tag in _WRAPPERS:
         return None
     id_ = attributes.get("id")
-    if _names_furniture(attributes.get("class", "")) or (id_ and _names_furniture(id_)):
-        return Role.FURNITURE
+    if _names_boilerplate(attributes.get("class", "")) or (id_ and _names_boilerplate(id_)):
+        return Role.BOILERPLATE
     return Role.HEADER if id_ and id_.lower() in _HEADER else role
 
 
 @lru_cache(maxsize=16_384)
-def _names_furniture(names: str) -> bool:
-    """Lists of classes seldom repeat between sites, but single ones do."""
+def _names_boilerplate(names: str) -> bool:
+    # Lists of classes seldom repeat between sites, but single ones do, so those are cached.
     several = names.split()
     if len(several) > 1:
-        return any(map(_names_furniture, several))
-    return bool(_FURNITURE_NAME.search(names.lower()))
+        return any(map(_names_boilerplate, several))
+    return bool(_BOILERPLATE_NAME.search(names.lower()))
 
 
 def mark(prose: Sequence[int], headlines: Sequence[int], regions: Sequence[Region]) -> list[bool]:
-    """Whether each line is boilerplate.
+    """Return whether each line is boilerplate.
 
     `prose` is each line's length outside links, and `headlines` are the lines of `<h1>`s.
     """

@@ -1,4 +1,4 @@
-"""The language that a page is written in."""
+"""Detects the language that a page is written in."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -17,12 +17,12 @@ _VARIETIES = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "uzs": "uz", "
 
 
 def language_of(page: Page) -> str | None:
-    """An ISO 639-1 code. Where the text is too short or too odd to tell, the declared language."""
+    """Return the text's ISO 639-1 code, or the declared one if the text does not tell."""
     return _detect(_sample(page), page.declared_language)
 
 
 def awaits_detector(page: Page) -> bool:
-    """Whether `language_of` would have to call `load_detector`, which takes most of a second."""
+    """Return whether `language_of` would have to call the slow `load_detector`."""
     if load_detector.cache_info().currsize:
         return False
     sample = _sample(page)
@@ -31,13 +31,14 @@ def awaits_detector(page: Page) -> bool:
 
 @cache
 def load_detector() -> Any:
+    """Load the language detector, which takes most of a second the first time."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def _sample(page: Page) -> str:
-    """The longest lines, which are prose if anything is."""
+    """Return the longest lines, which are prose if anything is."""
     texts = [line.text for line in page.lines[:400] if not line.boilerplate]
     longest = sorted(texts, key=len, reverse=True)[:12]
     return " ".join([*(text[: _SAMPLE // 2] for text in longest), page.title])[:_SAMPLE]
@@ -62,7 +63,7 @@ def _is_too_short(sample: str) -> bool:
 
 
 def _is_plainly_english(sample: str) -> bool:
-    """Spares most English pages the detector."""
+    """Return whether common words show English, which spares most pages the detector."""
     found = [word for word in sample.lower().split() if word in _ONLY_ENGLISH]
     return len(set(found)) > 1 and 90 * len(found) > _size(sample)
 

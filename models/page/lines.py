@@ -1,4 +1,4 @@
-"""From a walk's stretches of text to lines.
+"""Builds a page's lines from the stretches of text between its block boundaries.
 
 Divs cut up list items and table rows, so a short item or row is joined again.
 """
@@ -18,7 +18,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ufffe
 
 
 class Lines:
-    """A stretch gives no line if it is blank, and several if it is preformatted."""
+    """The lines of a page. A blank stretch gives no line, and a preformatted one several."""
 
     def __init__(self, notes: Notes) -> None:
         self._paths = [owner[3] for owner in notes.owners]
@@ -41,10 +41,11 @@ class Lines:
         self.headlines = [before[start] for start in headlines]
 
     def heading_above(self, stretch: int) -> str:
+        """Return the last heading that ends before a stretch."""
         return self._headings[bisect_right(self._heading_ends, stretch) - 1]
 
     def _read_blocks(self, notes: Notes) -> tuple[list[Region], list[int]]:
-        """Joins items and notes headings. Returns the regions and the <h1>s, by stretch."""
+        """Join items and record headings. Return the regions and the <h1>s, by stretch."""
         filled = [0, *accumulate(map(bool, self._stretches))]
         regions, headlines, broken = [], [], notes.broken
         barrier = 0  # the start of the latest block that keeps an item from being joined
@@ -69,7 +70,7 @@ class Lines:
         self._heading_ends.append(stop)
 
     def _join(self, start: int, stop: int, xpath: str) -> None:
-        """The item's last stretch of text takes it all, so the anchors before that fall to it."""
+        """Join a short item into its last stretch, which its anchors then belong to."""
         if stop - start > _ITEM_STRETCHES:
             return
         stretches = self._stretches
@@ -81,7 +82,7 @@ class Lines:
 
 
 def tidy(text: str) -> str:
-    """With single spaces, and without control characters."""
+    """Return the text with single spaces and without control characters."""
     text = text.strip()
     if text.isprintable() and "  " not in text:
         return text

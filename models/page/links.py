@@ -1,4 +1,4 @@
-"""From a walk's anchors to a page's links."""
+"""Builds a page's links from its anchors."""
 
 from models.page.lines import Lines, tidy
 from models.page.page import Line, Link, PageError
@@ -11,11 +11,11 @@ _PATH_BLOCKS = 5
 _NO_LINE = Line("")
 
 Mention = tuple[str, str, int, Anchor]
-"""An anchor's address, its text, and its line: its own or else the next, which may not exist."""
+"""An anchor's URL, its text, and its line: its own or else the next, which may not exist."""
 
 
 def mentions_in(notes: Notes, cut: Lines, base: str) -> list[Mention]:
-    """The anchors that lead to an HTTP address."""
+    """Return the anchors that lead to an HTTP URL."""
     urls: dict[str, str | None] = {}
     mentions: list[Mention] = []
     for anchor in notes.anchors:
@@ -31,7 +31,7 @@ def mentions_in(notes: Notes, cut: Lines, base: str) -> list[Mention]:
 def distinct_links(
     mentions: list[Mention], notes: Notes, cut: Lines, lines: tuple[Line, ...], own_url: str
 ) -> tuple[Link, ...]:
-    """Of several links to one address, the one that says most about it."""
+    """Return one link for each URL: the anchor that says most about it."""
     best: dict[str, tuple[tuple[bool, bool, bool], str, Line, Anchor]] = {}
     for url, text, number, anchor in mentions:
         line = lines[number] if number < len(lines) else _NO_LINE
@@ -57,13 +57,13 @@ def distinct_links(
 
 
 class _Places:
-    """Links share their outer blocks, so each block is described once."""
+    """Describes where links are. Links share outer blocks, so each is described once."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[tuple[str, ...], str]] = {0: ((), "")}
 
     def of(self, block: Block) -> tuple[str, str]:
-        """`Link.path` and `Link.block`."""
+        """Return `Link.path` and `Link.block` for a link in this block."""
         unknown, outer = [], block
         while outer[4] not in self._known:
             unknown.append(outer)

@@ -1,4 +1,4 @@
-"""Sitemaps and RSS or Atom feeds, read as pages that hold nothing but links."""
+"""Reads the links in sitemaps and in RSS or Atom feeds."""
 
 import gzip
 import io
@@ -22,6 +22,8 @@ _CHUNK = 65_536
 
 
 class Entry(NamedTuple):
+    """A page or a further sitemap that a listing names."""
+
     link: Link
     is_sitemap: bool
     date: str | None
@@ -29,7 +31,7 @@ class Entry(NamedTuple):
 
 
 def read_listing(body: bytes, url: str, limit: int) -> list[Entry] | None:
-    """The first `limit` entries, or None if this is no listing. A broken one gives what it can."""
+    """Return up to `limit` entries, even of a broken listing, or None if this is no listing."""
     entries: list[Entry] = []
     is_listing = False
     for event, element in _events(body):
@@ -69,8 +71,8 @@ def _entry(element: etree._Element, base: str) -> Entry | None:
         ):
             fields.setdefault(_name(child), value)
     permalink = fields.get("guid", "") if fields.get("guid", "").startswith("http") else ""
-    address = fields.get("loc") or fields.get("link") or permalink
-    if not address or not (url := resolve(base, address)):
+    href = fields.get("loc") or fields.get("link") or permalink
+    if not href or not (url := resolve(base, href)):
         return None
     summary = fields.get("description") or fields.get("summary", "")
     link = Link(url, fields.get("title", "")[:160], summary[:160], path=_name(element))

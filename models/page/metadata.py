@@ -1,4 +1,4 @@
-"""What a page states about itself."""
+"""Reads what a page states about itself: title, language, date and so on."""
 
 import json
 import re
@@ -9,7 +9,8 @@ from typing import Any
 
 from dateutil.parser import parse
 
-from models.page.urls import resolve
+from models.page.page import Refresh
+from models.page.urls import resolve, url_key
 
 Attributes = Mapping[str, str]
 
@@ -30,6 +31,7 @@ _DATE_NAMES = (
 )
 _NUMERIC_DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)")
 _MAX_JSON_DEPTH = 50
+_REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
 
 
 class Metadata:
@@ -38,7 +40,7 @@ class Metadata:
     TAGS = frozenset(["title", "base", "meta", "link", "script", "time"])
 
     def __init__(self, url: str) -> None:
-        self.base = resolve("", url) or ""
+        self.base = self._url = resolve("", url) or ""
         self.title = ""
         self.structured: list[Any] = []
         self.robots: list[str] = []
@@ -62,14 +64,19 @@ class Metadata:
         candidates = [*_json_dates(self.structured), *stated, self._named.get("<time>", "")]
         return next(filter(None, map(iso_date, candidates)), None)
 
+    @property
+    def refresh(self) -> Refresh | None:
+        return parse_refresh(self._named.get("refresh", ""), self.base, self._url)
+
     def read_root(self, attributes: Attributes) -> None:
+        """Read the attributes of <html>."""
         if language := attributes.get("lang"):
             self._named["content-language"] = language
 
     def read(self, tag: str, attributes: Attributes, pieces: list[str], xpath: str) -> None:
-        """Take in an element of one of `TAGS`, with the pieces of its text."""
+        """Read an element of one of `TAGS`, with the pieces of its text."""
         if tag == "meta":
-            self._read_meta(attributes)
+            self._read_meta(attributes, xpath)
         elif tag == "link":
             if not self._canonical and "canonical" in attributes.get("rel", "").lower().split():
                 self._canonical = attributes.get("href", "")
@@ -83,13 +90,13 @@ class Metadata:
         elif not self._has_base and (href := attributes.get("href")):
             self.base, self._has_base = resolve(self.base, href) or self.base, True
 
-    def _read_meta(self, attributes: Attributes) -> None:
+    def _read_meta(self, attributes: Attributes, xpath: str) -> None:
         get = attributes.get
         name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
         content = get("content", "")
         if name == "robots":
             self.robots += re.findall(r"[a-z-]+(?::\s*[\w-]+)?", content.lower())
-        elif not self._named.get(name):
+        elif not self._named.get(name) and (name != "refresh" or "/noscript[" not in xpath):
             self._named[name] = content
 
     def _read_script(self, attributes: Attributes, text: str) -> None:
@@ -116,8 +123,17 @@ class Metadata:
                 self._named[name] = attributes.get("datetime") or next(dated, "")
 
 
+def parse_refresh(content: str, base: str, own_url: str) -> Refresh | None:
+    """Return where a Refresh header or meta tag leads, unless it only reloads `own_url`."""
+    if not (match := _REFRESH.match(content)):
+        return None
+    seconds, quote, target = match.groups()
+    url = resolve(base, target.partition(quote)[0] if quote else target) if target else None
+    return Refresh(float(seconds[:9]), url) if url and url_key(url) != url_key(own_url) else None
+
+
 def iso_date(text: str) -> str | None:
-    """The date in a stated time, if year, month and day are all there and beyond doubt."""
+    """Return the ISO date in a stated time, if its year, month and day are beyond doubt."""
     try:
         if numeric := _NUMERIC_DATE.match(text):
             return date(*map(int, numeric.groups())).isoformat()

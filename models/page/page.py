@@ -1,16 +1,23 @@
-"""What is left of a page after its one parse. Nothing here refers to a tree."""
+"""The `Page` that a reader returns, and its stored format."""
 
 import json
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from models.errors import FocusError
 
+FORMAT = 2
+
 
 class PageError(FocusError):
-    """A page is past a limit, or is no page at all."""
+    """A page exceeds a limit or cannot be read.
+
+    Attributes:
+        reason: A short name for the cause, such as "tags", "links", "nesting" or "not_html".
+    """
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
@@ -24,11 +31,13 @@ class Line(NamedTuple):
     xpath: str = ""
     """The innermost block element around the line. Lines split by `<br>` share it."""
     boilerplate: bool = False
+    """Whether the line belongs to a menu, a footer or the like."""
     links: tuple[str, ...] = ()
+    """The URLs that the line links to."""
 
 
 class Link(NamedTuple):
-    """An absolute HTTP address, and where it stands on its page."""
+    """An absolute HTTP URL and its position on the page."""
 
     url: str
     anchor: str = ""
@@ -44,48 +53,74 @@ class Link(NamedTuple):
     nofollow: bool = False
 
 
+class Refresh(NamedTuple):
+    """A page's request that the browser move on to another URL."""
+
+    seconds: float
+    url: str
+
+
 @dataclass(frozen=True)
 class Page:
+    """A parsed page. Every field has a default, which pages stored without the field take."""
+
     url: str = ""
     title: str = ""
     lines: tuple[Line, ...] = ()
+    """All visible text, boilerplate included, in document order."""
     links: tuple[Link, ...] = ()
-    """One for each distinct address, in document order."""
+    """One for each distinct URL, in document order."""
     declared_language: str | None = None
     published: str | None = None
     """An ISO date."""
     structured: tuple[Any, ...] = ()
+    """The page's JSON-LD values."""
     canonical: str | None = None
     robots: tuple[str, ...] = ()
     """Directives of the robots meta tag, in lower case."""
     needs_javascript: bool = False
+    refresh: Refresh | None = None
+    """The meta refresh, if it leads to another page."""
 
     @classmethod
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:
+        """Return a page without links that has a line for each non-blank line of `body`."""
         texts = (" ".join(line.split()) for line in body.splitlines())
         return cls(url, " ".join(title.split()), tuple(Line(text) for text in texts if text))
 
     @cached_property
     def text(self) -> str:
-        """The main text, without menus and footers."""
+        """The main text, without boilerplate."""
         return "\n".join([line.text for line in self.lines if not line.boilerplate])
 
     def to_bytes(self) -> bytes:
+        """Return the page as compressed JSON, for `from_bytes`."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        text = json.dumps(values, separators=(",", ":"), check_circular=False)
+        text = json.dumps({"format": FORMAT, **values}, separators=(",", ":"), check_circular=False)
         return zlib.compress(text.encode(), 1)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """Return the page that `to_bytes` stored, in this format or an earlier one.
+
+        Raises:
+            FocusError: If the data is damaged, or a later version wrote it.
+        """
         try:
             values = json.loads(zlib.decompress(data))
         except zlib.error as error:
             raise FocusError(f"The job is damaged: a page cannot be read ({error}).") from error
-        values["lines"] = tuple(
-            Line(text, xpath, boilerplate, tuple(links))
-            for text, xpath, boilerplate, links in values["lines"]
-        )
-        values["links"] = tuple(map(Link._make, values["links"]))
-        values["structured"] = tuple(values["structured"])
-        values["robots"] = tuple(values["robots"])
+        # Format 1 has no version. It differs only in lacking the later fields.
+        if values.pop("format", 1) > FORMAT:
+            raise FocusError("A newer version of the crawler wrote this job; upgrade to read it.")
+        for name, value in values.items():
+            if isinstance(value, list):
+                values[name] = _FROM_JSON.get(name, tuple)(value)
         return cls(**values)
+
+
+_FROM_JSON: dict[str, Callable[[Any], Any]] = {
+    "lines": lambda rows: tuple(Line._make((*row, tuple(urls))) for *row, urls in rows),
+    "links": lambda rows: tuple(map(Link._make, rows)),
+    "refresh": Refresh._make,
+}

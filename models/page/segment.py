@@ -1,4 +1,4 @@
-"""One parse turns HTML into a `Page`."""
+"""Turns HTML into a `Page` in one parse."""
 
 from functools import partial
 
@@ -14,7 +14,18 @@ _as_line = partial(tuple.__new__, Line)  # `Line(...)` would run Python code for
 
 
 def segment(html: str, url: str = "") -> Page:
-    """Raises `PageError` for a page with too many tags or links, or nested too deep."""
+    """Split HTML into lines and links, and mark the boilerplate.
+
+    Args:
+        html: The decoded markup. It need not be well formed.
+        url: The page's URL. Without it, relative links are dropped.
+
+    Returns:
+        The page, with what it states about itself.
+
+    Raises:
+        PageError: If the page has too many tags or links, or is nested too deep.
+    """
     if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
         raise PageError("tags", f"The page has over {MAX_TAGS:,} tags.")
     metadata = Metadata(url)
@@ -36,6 +47,7 @@ def segment(html: str, url: str = "") -> Page:
         canonical=metadata.canonical,
         robots=tuple(metadata.robots),
         needs_javascript=metadata.has_scripts and nearly_empty,
+        refresh=metadata.refresh,
     )
 
 

@@ -1,4 +1,4 @@
-"""Runs of words as numbers, for telling what a page repeats.
+"""Hashes runs of words, to find near-duplicates and repeated phrases.
 
 The sketch is one-permutation MinHash: one array pass a page, where a MinHash of 128 permutations
 would cost more than parsing the page.
@@ -38,6 +38,8 @@ _BREAK_HASH = crc32(_BREAK.encode())
 
 
 class Shingles:
+    """The hashed words of a text."""
+
     def __init__(self, text: str) -> None:
         if len(text) > _MAX_CHARACTERS:  # both ends, so that a page is no copy of its own start
             text = text[: _MAX_CHARACTERS // 2] + text[-_MAX_CHARACTERS // 2 :]
@@ -48,14 +50,14 @@ class Shingles:
         self._words = _hash_words(padded.translate(_PUNCTUATION_TO_SPACE).split())
 
     def sketch(self) -> Sketch:
-        """The least hash of four-word runs in each of `SKETCH_SIZE` bins; 0 in an empty bin."""
+        """Return the least hash of four-word runs in each of `SKETCH_SIZE` bins, 0 if empty."""
         runs = np.sort(_runs(self._words[self._words != _BREAK_HASH], 4))[::-1]
         sketch = np.zeros(SKETCH_SIZE, np.uint16)
         sketch[runs % SKETCH_SIZE] = (runs >> 8) % 65_535 + 1
         return sketch
 
     def phrases(self, length: int = 3) -> Hashes:
-        """The distinct runs of words within lines, with all dates read as one.
+        """Return the distinct runs of words within lines, with all dates read as one.
 
         Sorting a list, filtering it or turning a calendar's page gives no new phrases.
         """
@@ -64,7 +66,7 @@ class Shingles:
 
 
 def similarity(first: Sketch, second: Sketch) -> float:
-    """An estimate of the share of runs that two texts have in common."""
+    """Estimate the share of runs that two texts have in common."""
     filled = (first | second) != 0
     return float((first == second)[filled].mean()) if filled.any() else 0.0
 

@@ -1,4 +1,4 @@
-"""Words of any script, folded and stemmed."""
+"""Splits text of any script into folded and stemmed words."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ is_unspaced = re.compile(f"[{_UNSPACED}]").match
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words; character bigrams for Chinese, Japanese, Korean and Thai."""
+    """Return lower-case words, or character bigrams for Chinese, Japanese, Korean and Thai."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
@@ -36,7 +36,7 @@ def words(text: str) -> list[str]:
 
 
 def unaccented(word: str) -> str:
-    """A lower-case word without Latin or Greek accents, as addresses and hurried people write."""
+    """Return a lower-case word without Latin or Greek accents, as URLs spell it."""
     if word.isascii() or is_unspaced(word):
         return word
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
@@ -45,7 +45,7 @@ def unaccented(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str = "en") -> str:
-    """The unaccented stem. Where Snowball lacks the language, the first letters stand in."""
+    """Return the unaccented stem, or the first letters if Snowball lacks the language."""
     stemmer, word = _stemmer(language), unaccented(word)
     if stemmer:
         return str(stemmer.stemWord(word)) or word
@@ -53,6 +53,7 @@ def stem(word: str, language: str = "en") -> str:
 
 
 def stems(text: str, language: str = "en") -> list[str]:
+    """Return the stem of each word in the text."""
     return [stem(word, language) for word in words(text)]
 
 

@@ -1,4 +1,4 @@
-"""Addresses as pure text: resolving, comparing and taking apart."""
+"""Resolves, compares and splits URLs."""
 
 import re
 from functools import cache, lru_cache
@@ -32,9 +32,10 @@ _NOISE_PARAMETER = re.compile(
 
 
 def resolve(base: str, href: str) -> str | None:
-    """The absolute HTTP address that `href` names, without fragment or credentials.
+    """Return the absolute HTTP URL that `href` names, without fragment or credentials.
 
-    None if it has another scheme or is malformed. `base` is such an address, or empty.
+    The result is None if `href` has another scheme or is malformed. `base` is a URL that this
+    function gave, or empty.
     """
     href = href.partition("#")[0].strip()
     if len(href) > MAX_URL_LENGTH:
@@ -75,7 +76,7 @@ def _clean(url: str) -> str | None:
 
 
 def normalise(url: str) -> str:
-    """One spelling for addresses that name the same page. For comparing, never for fetching."""
+    """Return one spelling for all URLs of a page. Use it to compare, never to fetch."""
     if _ALREADY_NORMAL.fullmatch(url):
         return url
     parts = urlsplit(resolve("", url) or "")
@@ -94,23 +95,23 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def text_key(text: str) -> int:
-    """A stable 63-bit identity, which fits a database's signed integer."""
+    """Return a stable 63-bit hash, which fits a database's signed integer."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) >> 1
 
 
 @lru_cache(maxsize=16_384)
 def url_key(url: str) -> int:
-    """The identity of a page in the seen set."""
+    """Return the key of a URL in the seen set."""
     return text_key(normalise(url))
 
 
 def origin_of(url: str) -> str:
-    """Scheme, host and port of an address that `resolve` gave."""
+    """Return the scheme, host and port of a URL that `resolve` gave."""
     return "/".join(url.split("/", 3)[:3])
 
 
 def host_of(url: str) -> str:
-    """The host of an address that `resolve` gave, without port or brackets."""
+    """Return the host of a URL that `resolve` gave, without port or brackets."""
     netloc = url.split("/", 3)[2]
     if netloc.startswith("["):
         return netloc[1 : netloc.index("]")]
@@ -119,7 +120,7 @@ def host_of(url: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def site_of(host: str) -> str:
-    """The registered domain, or the whole host when its suffix is unknown."""
+    """Return the registered domain, or the whole host when its suffix is unknown."""
     return _suffixes()(host).top_domain_under_public_suffix or host
 
 

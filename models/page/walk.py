@@ -1,4 +1,4 @@
-"""One walk through a page's elements, which cuts its text into stretches at every block.
+"""Walks a page's elements once, and cuts its text into stretches at every block boundary.
 
 The paper (Barbosa and Freire, section 3) breaks lines at p, dt, dd, tr, li, br and headings.
 Today's pages are built from divs, so every block element breaks a line here.
@@ -47,6 +47,8 @@ _Closer = Callable[[], None] | None
 
 @dataclass(slots=True)
 class Anchor:
+    """A link element, with its stretch and the range of its text in `Notes.pieces`."""
+
     href: str
     attributes: Attributes
     stretch: int
@@ -57,6 +59,8 @@ class Anchor:
 
 @dataclass(slots=True)
 class Notes:
+    """What the walk records about a page."""
+
     pieces: list[str]
     """The visible text, with a break between two stretches."""
     owners: list[Block]
@@ -68,14 +72,16 @@ class Notes:
     anchors: list[Anchor]
 
     def stretches(self) -> list[str]:
+        """Return the raw text between each two block boundaries."""
         return "".join(self.pieces).split(_BREAK)
 
     def text_of(self, anchor: Anchor) -> str:
+        """Return an anchor's raw text."""
         return "".join(self.pieces[anchor.first_piece : anchor.stop_piece]).replace(_BREAK, " ")
 
 
 def walk(html: str, metadata: Metadata) -> Notes:
-    """What the page states about itself goes to `metadata`."""
+    """Parse HTML and return the notes. What the page states about itself goes to `metadata`."""
     target: Any = _Walk(metadata)  # lxml's stubs want methods that a target may leave out
     parser = etree.HTMLParser(target=target, encoding="utf-8", huge_tree=True)
     markup = html.encode(errors="replace").replace(b"\0", b"") or b" "

@@ -113,3 +113,18 @@ def test_a_page_past_a_limit_is_refused(html, reason):
 
 def test_deep_nesting_within_the_limit_keeps_the_rest_of_the_page():
     assert texts("<div>" * 1_900 + "deep" + "</div>" * 1_900 + "<p>after") == ["deep", "after"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "refresh"),
+    [
+        ('<meta http-equiv="Refresh" content="0;URL=/b">', (0, "http://a.test/b")),
+        ("<meta http-equiv=refresh content=\"2.5, url = 'b' x\">", (2.5, "http://a.test/b")),
+        ('<meta http-equiv="refresh" content="30">', None),
+        ('<meta http-equiv="refresh" content="30; url=/">', None),
+        ('<noscript><meta http-equiv="refresh" content="0; url=/b"></noscript>', None),
+    ],
+)
+def test_a_meta_refresh_counts_if_it_leads_elsewhere(markup, refresh):
+    page = segment(markup, "http://a.test/")
+    assert Page.from_bytes(page.to_bytes()).refresh == refresh
