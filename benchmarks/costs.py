@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.support.commands import ROOT, SCRAPY, crawl_words, environment
+from benchmarks.support.commands import ROOT, SCRAPY, crawl_words, environment
 
 
 @dataclass

@@ -22,8 +22,8 @@ from parsel import Selector
 from benchmarks import generated_web
 from benchmarks.costs import Cost, run, run_focused, run_stock
 from benchmarks.data import DATA, records
-from tests.support.commands import ROOT
-from tests.support.web import Web
+from benchmarks.support.commands import ROOT
+from benchmarks.support.web import Web
 
 INGREDIENTS = ROOT / "examples" / "ingredients.txt"
 _LONG_PAUSE = 100  # milliseconds

@@ -17,11 +17,11 @@ from statistics import fmean
 from urllib.parse import unquote
 
 from benchmarks.data import DATA, f1, records
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.pages import site
+from benchmarks.support.redis import RedisServer, wait_until
+from benchmarks.support.web import Web
 from benchmarks.webs import Task, tasks_of
-from tests.support.commands import crawl_words, read_json_lines, scrapy, start
-from tests.support.pages import site
-from tests.support.redis import RedisServer, wait_until
-from tests.support.web import Web
 
 TEAM = 4
 SLOTS = 4

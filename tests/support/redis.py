@@ -1,65 +1,18 @@
-"""A real Redis server on loopback."""
-
-import shutil
-import socket
-import subprocess
-import time
+"""The Redis server, for tests."""
 
 import pytest
 
+from benchmarks.support import redis
+from benchmarks.support.redis import free_port, wait_until
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_until(condition, seconds=120):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
+__all__ = ["RedisServer", "free_port", "wait_until"]
 
 
-class RedisServer:
-    """Keeps its append-only file in `folder`. Skips the test where Redis is not installed."""
-
-    password = "open-sesame"
+class RedisServer(redis.RedisServer):
+    """Skips the test where Redis is not installed."""
 
     def __init__(self, folder):
-        self._program = shutil.which("redis-server") or shutil.which("valkey-server")
-        if not self._program:
+        if not redis.PROGRAM:
             pytest.skip("redis-server is not installed")
-        redis = pytest.importorskip("redis")
-        self._errors = redis.ConnectionError
-        self._folder = folder
-        self.port = free_port()
-        self.url = f"redis://:{self.password}@127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url)
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *error):
-        self.client.close()
-        self.kill()
-
-    def start(self):
-        options = {"bind": "127.0.0.1", "port": self.port, "requirepass": self.password}
-        options |= {"dir": self._folder, "appendonly": "yes", "save": ""}
-        words = [str(word) for name, value in options.items() for word in (f"--{name}", value)]
-        self._process = subprocess.Popen([self._program, *words], stdout=subprocess.DEVNULL)
-        wait_until(self._answers)
-
-    def kill(self):
-        self._process.kill()
-        self._process.wait()
-
-    def _answers(self):
-        assert self._process.poll() is None, "redis-server did not start"
-        try:
-            return self.client.ping()
-        except self._errors:
-            return False
+        pytest.importorskip("redis")
+        super().__init__(folder)

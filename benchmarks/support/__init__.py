@@ -1,0 +1,1 @@
+"""Servers, pages and command runners that the benchmarks and the tests share."""
