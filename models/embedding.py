@@ -48,7 +48,7 @@ class Embedder:
         self.dimensions: int = self._run([self._tokenizer.encode("a").ids]).shape[1]
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row of length 1 for each text."""
+        """Return one row of length 1 for each text."""
         clean = (text[: 20 * _MAX_TOKENS].encode(errors="replace").decode() for text in texts)
         tokens = [self._tokenizer.encode(text).ids for text in clean]
         by_length = np.argsort([len(ids) for ids in tokens], kind="stable")  # less padding
@@ -74,7 +74,7 @@ class Embedder:
 
 @cache
 def embedder_for(name_or_folder: str) -> Embedder:
-    """One loaded copy of a model for the whole process."""
+    """Return the named model, loaded once for the whole process."""
     return Embedder(name_or_folder)
 
 

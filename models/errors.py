@@ -2,7 +2,7 @@
 
 
 class FocusError(Exception):
-    """Something the user can mend. Commands print the message alone, without a traceback."""
+    """An error that the user can fix. Commands print its message without a traceback."""
 
 
 class MissingExtraError(FocusError):

@@ -1,4 +1,4 @@
-"""Writing a file so that an earlier one stays whole until the new one is."""
+"""Atomic file writes."""
 
 import os
 import shutil
@@ -10,15 +10,15 @@ from typing import BinaryIO
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """It takes the file's place if the block ends without an error."""
+    """Yield a temporary file that replaces `path` if the block ends without an error."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}")
+    temporary = target.with_name(f".{target.name[:100]}.{os.getpid()}")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             yield file
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

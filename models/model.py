@@ -1,4 +1,4 @@
-"""All that a user's topic teaches, as one object and one file."""
+"""The trained model: a topic filter, an optional object detector, and their one file."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,18 +8,19 @@ from typing import Self
 from models.errors import FocusError
 from models.files import atomic_write
 from models.lsod import DetectorOptions, ObjectDetector
+from models.migrations import migrate
 from models.page import Page
 from models.storage import State, pack, unpack
 from models.topic import FilterOptions, TopicFilter
 
 FILE_NAME = "model.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
 class Model:
     filter: TopicFilter
-    """Always there, since its words also guide the choice of links."""
+    """The filter is present even when it is off, since its words also guide the choice of links."""
     filter_decides: bool
     detector: ObjectDetector | None = None
     origin: str = ""
@@ -39,7 +40,7 @@ class Model:
         detector_options: DetectorOptions | None = None,
         progress: Callable[[str], None] | None = None,
     ) -> Self:
-        """Without `filter_options`, the filter is off."""
+        """Train a model on the given inputs. Without `filter_options`, the filter is off."""
         detector = None
         if objects:
             if progress:
@@ -84,6 +85,7 @@ class Model:
                     f"{what} has format {state['format']}, and this release reads up to "
                     f"{FORMAT_VERSION}: upgrade the crawler."
                 )
+            state = migrate(state)
             return cls(
                 TopicFilter.from_state(state["filter"]),
                 state["filter_decides"],
@@ -95,7 +97,7 @@ class Model:
             raise FocusError(f"{what} is damaged ({error!r}).") from error
 
     def save(self, folder: Path | str) -> None:
-        """An earlier model in the folder stays whole until the new one is."""
+        """Write the model to the folder, replacing an earlier one atomically."""
         try:
             with atomic_write(Path(folder, FILE_NAME)) as file:
                 file.write(self.to_bytes(compress=True))

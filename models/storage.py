@@ -18,7 +18,7 @@ _ARRAY = "$array"
 
 
 def pack(state: State, *, compress: bool = False) -> bytes:
-    """Equal states give equal bytes."""
+    """Return the state as bytes. Equal states give equal bytes."""
     buffer = io.BytesIO()
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -39,7 +39,7 @@ def pack(state: State, *, compress: bool = False) -> bytes:
 
 
 def unpack(data: bytes, what: str = "The stored state") -> State:
-    """The inverse of `pack`, with tuples as lists. `what` names the data in an error."""
+    """Return the packed state, with tuples as lists. `what` names the data in an error."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
 

@@ -28,7 +28,7 @@ _WORDS = {language: frozenset(unaccented(text).split()) for language, text in _L
 
 
 def is_function_word(word: str, language: str) -> bool:
-    """For a language without a list, length decides."""
+    """Return whether the word is a function word. Without a list, its length decides."""
     if language in _WORDS:
         return unaccented(word) in _WORDS[language]
     return word in _WORDS["en"] or (len(word) < 3 and not is_unspaced(word))

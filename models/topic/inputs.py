@@ -1,9 +1,9 @@
-"""What is wrong, or merely weak, in the pages that a user gives."""
+"""Checks a user's topic, examples and counterexamples."""
 
 from models.errors import FocusError
 from models.page import Page
 from models.page.tokens import words
-from models.topic.reading import key_of
+from models.topic.features import key_of
 
 _FEW_EXAMPLES = 10
 _FEW_FOR_THE_PAPER = 50
@@ -13,7 +13,7 @@ _LEAST_FOR_THE_PAPER = 2
 def checked(
     examples: list[Page], counterexamples: list[Page], topic: str, method: str
 ) -> tuple[list[Page], list[Page], list[str]]:
-    """The distinct usable pages of each class, and warnings."""
+    """Return the distinct usable pages of each class, and warnings."""
     if topic and not words(topic):
         raise FocusError(f"The topic {topic!r} has no words.")
     warnings: list[str] = []

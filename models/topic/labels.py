@@ -1,7 +1,7 @@
-"""Which of the remembered pages serve as examples and as counterexamples.
+"""Chooses the stored pages that serve as examples and as counterexamples.
 
-Where the user gave too few, pages of the crawl stand in: for examples those that match the topic
-phrase best, for counterexamples those that are least like the examples.
+Where the user gave too few, crawled pages get pseudo-labels: positive for the best matches of the
+topic phrase, negative for the pages that are least like the examples.
 """
 
 from typing import NamedTuple
@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.topic.memory import Kind, Memory
-from models.topic.phrase import PHRASE_CUT
+from models.topic.phrase import PHRASE_THRESHOLD
 
 Rows = NDArray[np.intp]
 
 _ENOUGH_EXAMPLES = 5
 _ENOUGH_COUNTEREXAMPLES = 10
-_FEWEST_STAND_INS = 3
+_FEWEST_PSEUDO_LABELS = 3
 _NEARLY_AS_GOOD, _BEST = 0.5, 10
-"""A stand-in example matches the phrase at least half as well as the ten best matches."""
+"""A pseudo-labelled example matches the phrase at least half as well as the ten best matches."""
 _LEAST_ALIKE = 0.2
-"""The share of the crawl that may stand in for counterexamples."""
+"""The share of the crawl that may get negative pseudo-labels."""
 _UNLIKE = 0.72
 """Their likeness to the examples is at most this share of the examples' to each other."""
 
@@ -30,23 +30,23 @@ class Labels(NamedTuple):
     negative: Rows
     unknown: Rows
     typical: Rows
-    """The positive pages that place the cut. Users mark the hard cases, so marks seldom do."""
+    """The positive pages that place the threshold. Corrections are too hard a sample."""
     given: float
-    """From 0 if the examples are all stand-ins, to 1 if the user's are enough."""
+    """From 0 if the examples are all pseudo-labelled, to 1 if the user's are enough."""
 
 
 def labels_of(memory: Memory, has_phrase: bool) -> Labels:
-    positive = memory.rows(Kind.EXAMPLE, Kind.MARKED_RIGHT)
-    negative = memory.rows(Kind.COUNTEREXAMPLE, Kind.MARKED_WRONG)
+    positive = memory.rows(Kind.EXAMPLE, Kind.CORRECTED_RIGHT)
+    negative = memory.rows(Kind.COUNTEREXAMPLE, Kind.CORRECTED_WRONG)
     unknown = suspects = memory.rows(Kind.ACCEPTED, Kind.REJECTED)
-    # Marked pages are the hard cases, and cannot take the place of the stand-ins.
+    # Corrections are the hard cases, and cannot replace the pseudo-labels.
     given = min(len(memory.rows(Kind.EXAMPLE)) / _ENOUGH_EXAMPLES, 1) if has_phrase else 1
     if given < 1:
         positive = np.r_[positive, _best_matches(memory, unknown)]
         unknown = np.setdiff1d(unknown, positive)
-        suspects = unknown[memory.phrase[unknown] < PHRASE_CUT]
+        suspects = unknown[memory.phrase[unknown] < PHRASE_THRESHOLD]
     if len(positive) and len(memory.rows(Kind.COUNTEREXAMPLE)) < _ENOUGH_COUNTEREXAMPLES:
-        wanted = max(_FEWEST_STAND_INS, int(_LEAST_ALIKE * len(unknown)))
+        wanted = max(_FEWEST_PSEUDO_LABELS, int(_LEAST_ALIKE * len(unknown)))
         negative = np.r_[negative, _least_alike(memory, suspects, positive)[:wanted]]
     examples = memory.rows(Kind.EXAMPLE)
     typical = examples if len(examples) >= _ENOUGH_EXAMPLES else positive
@@ -55,10 +55,10 @@ def labels_of(memory: Memory, has_phrase: bool) -> Labels:
 
 def _best_matches(memory: Memory, rows: Rows) -> Rows:
     evidence = memory.phrase[rows]
-    if (evidence >= PHRASE_CUT).sum() < _FEWEST_STAND_INS:
+    if (evidence >= PHRASE_THRESHOLD).sum() < _FEWEST_PSEUDO_LABELS:
         return rows[:0]
     best = np.sort(evidence)[-_BEST:].mean()
-    return rows[evidence >= max(PHRASE_CUT, _NEARLY_AS_GOOD * best)]
+    return rows[evidence >= max(PHRASE_THRESHOLD, _NEARLY_AS_GOOD * best)]
 
 
 def _least_alike(memory: Memory, rows: Rows, positive: Rows) -> Rows:

@@ -1,4 +1,4 @@
-"""What the filter can tell of a page from the few words that point to it."""
+"""Scores short texts, such as anchors, against the topic."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ class LinkScorer:
         titles: tuple[Sequence[str], Sequence[str]],
         language: str,
     ) -> None:
-        """`weights` are the profile's; `titles` are the examples' and the counterexamples'."""
+        """`weights` are the ridge classifier's; `titles` the examples' and counterexamples'."""
         self._phrase = phrase_for(topic, language)
         self._encoder = encoder_for(language)
         self._weights = weights
@@ -45,7 +45,7 @@ class LinkScorer:
         return np.array(scores, np.float32).T
 
     def _content_terms(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
-        """Each text's distinct terms, function words aside, after the index of their text."""
+        """Return the text index and the term of each text's distinct content words."""
         rows, terms = self._encoder.many(texts)
         pairs = distinct((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
         return pairs >> 32, pairs.astype(np.uint32)

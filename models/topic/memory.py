@@ -1,4 +1,4 @@
-"""The bounded set of pages that the profile learns from, with their pairwise similarities."""
+"""The ridge classifier's bounded sample of pages, with their pairwise similarities."""
 
 from enum import IntEnum
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.topic.reading import Reading
+from models.topic.features import PageFeatures, key_of
 from models.topic.sites import SIGNATURE_LENGTH
 from models.topic.terms import Floats
 from models.topic.vector import COLUMNS, WIDTH
@@ -16,13 +16,13 @@ from models.topic.vector import COLUMNS, WIDTH
 class Kind(IntEnum):
     EXAMPLE = 0
     COUNTEREXAMPLE = 1
-    MARKED_RIGHT = 2
-    MARKED_WRONG = 3
+    CORRECTED_RIGHT = 2
+    CORRECTED_WRONG = 3
     ACCEPTED = 4
     REJECTED = 5
 
 
-_ROOM = 80
+_CAPACITY = 80
 """The most pages of each kind."""
 _LEAST_CHANCE = 0.05
 """However long the crawl, this share of its pages gets in, so that new sites are learned."""
@@ -47,24 +47,24 @@ class Memory:
     def rows(self, *kinds: Kind) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(self.kinds, kinds))
 
-    def offer(self, reading: Reading, kind: Kind) -> None:
-        """Perhaps keep the page. A user's mark replaces what was known of the same page."""
-        is_mark = kind in (Kind.MARKED_RIGHT, Kind.MARKED_WRONG)
-        if len(same := np.flatnonzero(self.keys == reading.key)):
-            if is_mark:
+    def offer(self, features: PageFeatures, kind: Kind) -> None:
+        """Add the page to its kind's sample. A correction replaces the page's earlier label."""
+        is_correction = kind in (Kind.CORRECTED_RIGHT, Kind.CORRECTED_WRONG)
+        if len(same := np.flatnonzero(self.keys == key_of(features.page))):
+            if is_correction:
                 self.kinds[same] = kind
             return
         self.offered[kind] += 1
         peers = np.flatnonzero(self.kinds == kind)
-        if len(peers) < _ROOM:
-            self._write(self._new_row(), reading, kind)
+        if len(peers) < _CAPACITY:
+            self._write(self._new_row(), features, kind)
             return
         random = np.random.default_rng([self.random_seed, kind, int(self.offered[kind])])
-        if is_mark or random.random() < max(_ROOM / self.offered[kind], _LEAST_CHANCE):
-            self._write(int(random.choice(peers)), reading, kind)
+        if is_correction or random.random() < max(_CAPACITY / self.offered[kind], _LEAST_CHANCE):
+            self._write(int(random.choice(peers)), features, kind)
 
     def blend(self, coefficients: Floats) -> tuple[NDArray[np.float32], Floats]:
-        """Weights for columns and for embeddings that give this blend of similarities."""
+        """Return the column weights and embedding weights for these dual coefficients."""
         weighted = self.values * coefficients[:, None]
         sparse = np.bincount(self.columns.ravel(), weighted.ravel(), COLUMNS)
         return sparse.astype(np.float32), _EMBEDDING_SHARE * coefficients @ self.embeddings
@@ -77,12 +77,16 @@ class Memory:
         self.similarity = np.pad(self.similarity, (0, 1))
         return row
 
-    def _write(self, row: int, reading: Reading, kind: Kind) -> None:
-        columns, values = reading.vector
-        self.keys[row], self.kinds[row], self.phrase[row] = reading.key, kind, reading.phrase
+    def _write(self, row: int, features: PageFeatures, kind: Kind) -> None:
+        columns, values = features.vector
+        self.keys[row], self.kinds[row], self.phrase[row] = (
+            key_of(features.page),
+            kind,
+            features.phrase,
+        )
         self.columns[row] = self.values[row] = 0
         self.columns[row, : len(columns)], self.values[row, : len(values)] = columns, values
-        self.embeddings[row], self.sites[row] = reading.embedding, reading.site
+        self.embeddings[row], self.sites[row] = features.embedding, features.site
         spread = np.zeros(COLUMNS, np.float32)
         np.add.at(spread, columns, values)
         products = np.einsum("ij,ij->i", spread.take(self.columns), self.values)

@@ -19,6 +19,8 @@ METHODS = ("stack", "M1", "M2", "P1", "P2", *SINGLE_MODELS)
 
 @dataclass(frozen=True)
 class FilterOptions:
+    """The options of a `TopicFilter`. Raises `FocusError` for an unusable value."""
+
     method: str = "stack"
     """One of `METHODS`. All but `stack` are Kim and Kim's."""
     grid_search: bool = False

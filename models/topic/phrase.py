@@ -14,12 +14,10 @@ from models.topic.function_words import is_function_word
 from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH
 
-PHRASE_CUT = 0.2
+PHRASE_THRESHOLD = 0.2
 """The evidence from which a page counts as a match."""
 
 _ALTERNATIVES = re.compile(r"[,;/|、，]|\s(?:&|and|or|und|oder|et|ou|y|o|e|en|och|и|или)\s")
-_MEDIUM = re.compile(r"\b(?:(?:web )?pages|articles|websites) (?:about|on) ", re.IGNORECASE)
-_KIND = re.compile(r"\b(?:home ?)?pages (?=of |for )", re.IGNORECASE)
 # How sure a word in each place, or a body full of it, makes us that the page is about it.
 _TITLE_LEAD_PATH, _BODY = np.array([[0.6], [0.4], [0.4]]), 0.8
 _HALF_FULL = 1 / 1_200
@@ -27,7 +25,7 @@ _HALF_FULL = 1 / 1_200
 _SHORT_BODY = 600
 _LINES = 1_000
 _STRAY_LINKS = 3
-"""So many links that name the topic are about other pages; more make a page a list on it."""
+"""The number of links that may name the topic without counting as mentions."""
 _BEST_ALTERNATIVE = 0.5
 _SLOPE, _CONVINCING = 15.0, 0.5
 
@@ -46,10 +44,6 @@ class Phrase:
         self._roots = list(dict.fromkeys(root for part in parts for root in part))
         shares = [[(root in part) / len(part) for part in parts] for root in self._roots]
         self._shares = np.array(shares).reshape(len(self._roots), len(parts))
-        # English stemming changes only a word's end, so most chunks can be ruled out unstemmed.
-        starts = [re.escape(_as_ascii(root[: max(len(root) - 2, 1)])) for root in self._roots]
-        hint = b"(?:%b)[^ ]*" % b"|".join([*starts, rb"\?"])
-        self._hint = re.compile(hint) if language == "en" else None
         self._encoder = Encoder(self._matches)
 
     def evidence(self, page: Page) -> float:
@@ -57,7 +51,7 @@ class Phrase:
             return 0.0
         body, linked = _split_off_links(page)
         path = unquote("/".join(page.url.split("/")[3:])[:LEAD_LENGTH])
-        texts = page.title, body[:LEAD_LENGTH], path, self._sifted(body), self._sifted(linked)
+        texts = page.title, body[:LEAD_LENGTH], path, body, linked
         counts = self._mentions(texts)
         mentions = counts[3] + np.maximum(counts[4] - _STRAY_LINKS, 0)
         fullness = mentions / (mentions + _HALF_FULL * (len(body) + len(linked) + _SHORT_BODY))
@@ -65,13 +59,13 @@ class Phrase:
         return float(self._combine(self._in_company(1 - doubt * (1 - _BODY * fullness))))
 
     def coverage(self, texts: Sequence[str]) -> Floats:
-        """The score of each short text, in which one mention is as good as many."""
+        """Return the score of each short text, in which one mention is as good as many."""
         if not self._roots:
             return np.zeros(len(texts))
         return self._combine(np.minimum(self._mentions(texts), 1))
 
     def found_in(self, page: Page) -> dict[str, float]:
-        """The page's words that match, each with its share of the mentions."""
+        """Return the page's words that match, each with its share of the mentions."""
         counts: dict[str, float] = {}
         for word in split_words(f"{page.title} {page.text[:BODY_LENGTH]}"):
             for code in self._matches(word):
@@ -80,7 +74,7 @@ class Phrase:
         return {word: count / total for word, count in counts.items()}
 
     def _in_company(self, by_word: Floats) -> Floats:
-        """Beside one-word alternatives, a part of a longer one is not worth a whole."""
+        """Discount a partly matched alternative if another one is a single word."""
         if not (self._shares == 1).any():
             return by_word
         members = self._shares > 0
@@ -94,14 +88,6 @@ class Phrase:
         )
         return np.asarray(_BEST_ALTERNATIVE * best + (1 - _BEST_ALTERNATIVE) * overall)
 
-    def _sifted(self, text: str) -> str:
-        """Just the chunks that may match: one search costs less than looking each of them up."""
-        if self._hint is None:
-            return text
-        plain = _as_ascii(text).replace(b"\n", b" ")
-        spans = [hint.span() for hint in self._hint.finditer(plain)]
-        return " ".join([text[plain.rfind(b" ", 0, start) + 1 : stop] for start, stop in spans])
-
     def _mentions(self, texts: Sequence[str]) -> Floats:
         rows, codes = self._encoder.many(texts)
         width = len(self._roots)
@@ -109,9 +95,7 @@ class Phrase:
         return counts.reshape(len(texts), width).astype(float)
 
     def _matches(self, chunk: str) -> Iterator[int]:
-        """Twice the index of each topic word in the chunk, plus one unless it is half a match."""
-        if self._hint and not self._hint.search(_as_ascii(chunk)):
-            return
+        """Yield twice the index of each topic word in the chunk, plus one for a full match."""
         for found in self._stems(chunk):
             for index, root in enumerate(self._roots):
                 if root in found and (halves := self._halves(root, found)):
@@ -136,13 +120,8 @@ class Phrase:
         return list(dict.fromkeys(stem(word, self._language) for word in kept))
 
 
-def _as_ascii(text: str) -> bytes:
-    """In lower case and of the same length, with `?` for every other character."""
-    return text.encode("ascii", "replace").lower()
-
-
 def _split_off_links(page: Page) -> tuple[str, str]:
-    """The main text's own words, and its lines that are just a link."""
+    """Return the main text's own words, and its lines that are just a link."""
     anchors = {link.anchor for link in page.links}
     parts: tuple[list[str], list[str]] = ([], [])
     for line in islice((line for line in page.lines if not line.boilerplate), _LINES):
@@ -150,16 +129,9 @@ def _split_off_links(page: Page) -> tuple[str, str]:
     return "\n".join(parts[0])[:BODY_LENGTH], "\n".join(parts[1])[:BODY_LENGTH]
 
 
-def with_subject(topic: str) -> str:
-    """Pages about birds are about birds; a home page of a club need not call itself one."""
-    topic = _MEDIUM.sub("", topic)
-    subject = _KIND.sub("", topic)
-    return topic if subject == topic else f"{topic}, {subject}"
-
-
 def phrase_odds(evidence: float | Floats) -> Floats:
-    """The log-odds that the phrase alone gives a page. A matching word is never proof."""
-    return _SLOPE * (np.minimum(evidence, _CONVINCING) - PHRASE_CUT)
+    """Return the log-odds that the phrase alone gives a page, capped below certainty."""
+    return _SLOPE * (np.minimum(evidence, _CONVINCING) - PHRASE_THRESHOLD)
 
 
 @lru_cache(maxsize=4)

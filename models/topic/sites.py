@@ -1,6 +1,6 @@
-"""Examples that all come from one site teach that site's habits along with the topic.
+"""Raises the scores of other sites' pages when all the examples come from one site.
 
-The topic's pages on other sites then score far under the examples, so they get an allowance.
+Such examples teach that site's habits along with the topic.
 """
 
 from dataclasses import dataclass
@@ -15,13 +15,12 @@ from models.topic.terms import Floats, Terms, term_of
 
 _END_LINES = 4
 SIGNATURE_LENGTH = 1 + 2 * _END_LINES
-# The part of the way from the cut down to the counterexamples that a page of another site is
-# spared: some for any page, and the rest and a little more for a full match of the topic phrase.
+# Allowances for any page of another site, and in addition for a full match of the topic phrase.
 _FOR_ANY_PAGE, _FOR_A_MATCH, _FULL_MATCH = 0.35, 0.7, 0.65
 
 
 @dataclass(frozen=True)
-class Home:
+class ExampleSites:
     """The sites of the examples."""
 
     signatures: Terms
@@ -41,7 +40,7 @@ class Home:
         return cls(kept, max(float(narrowness), 0))
 
     def allowance(self, signatures: Terms, phrase: float | Floats) -> Floats:
-        """For each page, as a share of the way from the cut down to the counterexamples."""
+        """Return each page's allowance, as a share of the gap between the classes."""
         if not self.narrowness:
             return np.zeros(len(signatures))
         is_away = ~_same_site(signatures, self.signatures).any(axis=1)
@@ -50,16 +49,16 @@ class Home:
 
 
 def signature_of(page: Page) -> Terms:
-    """Hashes of the site's name and of the first and last lines of its menus; 0 where absent."""
-    address = resolve("", page.url) or page.canonical
-    furniture = list(dict.fromkeys(line.text for line in page.lines if line.boilerplate))
-    del furniture[_END_LINES:-_END_LINES]
-    texts = [site_of(host_of(address)) if address else "", *furniture]
+    """Return hashes of the site's name and its first and last menu lines; 0 where absent."""
+    url = resolve("", page.url) or page.canonical
+    boilerplate = list(dict.fromkeys(line.text for line in page.lines if line.boilerplate))
+    del boilerplate[_END_LINES:-_END_LINES]
+    texts = [site_of(host_of(url)) if url else "", *boilerplate]
     return np.array([*map(term_of, texts), *[0] * (SIGNATURE_LENGTH - len(texts))], np.uint32)
 
 
 def _same_site(these: Terms, those: Terms) -> NDArray[np.bool_]:
-    """For each pair of rows of signatures. Names decide if both have one, else shared menus."""
+    """Return which pairs share a site: by name if both have one, else by their menus."""
     names, other_names = these[:, :1], those[:, 0]
     lines, other_lines = these[:, None, 1:, None], those[None, :, None, 1:]
     shared = ((lines == other_lines) & (lines > 0)).sum(axis=(2, 3))

@@ -26,7 +26,7 @@ _MAX_CHUNK_LENGTH = 60
 
 
 class Encoder(dict[str, bytes]):
-    """Applies `encode` to each space-separated chunk of a text, and remembers the answers.
+    """Applies `encode` to each space-separated chunk of a text, and caches the results.
 
     Nearly every chunk has been met before, so a text costs a split, a join and no Python loop.
     """
@@ -46,19 +46,19 @@ class Encoder(dict[str, bytes]):
         return np.frombuffer(b"".join(map(self.__getitem__, text.split())), np.uint32)
 
     def many(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
-        """The codes of all the texts, and before them the index of each code's text."""
+        """Return the index of each code's text, and the codes of all the texts."""
         codes = [b"".join(map(self.__getitem__, text.split())) for text in texts]
         counts = np.fromiter(map(len, codes), np.intp, len(codes)) // 4
         return np.repeat(np.arange(len(codes)), counts), np.frombuffer(b"".join(codes), np.uint32)
 
 
 def split_words(text: str) -> list[str]:
-    """Words, with `NullPointerException` as three."""
+    """Return the words, with `NullPointerException` as three."""
     return words(text if text.islower() else _CAMEL_HUMP.sub(" ", text))
 
 
 def term_of(text: str) -> int:
-    """Always even: odd terms are function words."""
+    """Return an even hash. Odd terms are function words."""
     return crc32(text.encode(errors="replace")) & ~1
 
 
@@ -68,7 +68,7 @@ def encoder_for(language: str) -> Encoder:
 
 
 def spellings(text: str, language: str) -> dict[int, str]:
-    """The first word of `text` that gives each term."""
+    """Return the first word of `text` that gives each term."""
     found: dict[int, str] = {}
     for word in split_words(text):
         for term in _terms_of_chunk(language, word):

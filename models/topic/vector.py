@@ -41,7 +41,7 @@ class Vector(NamedTuple):
 
 
 def vector_of(page: Page, language: str) -> Vector:
-    """Only the title and the main text take part. A column may occur twice."""
+    """Return the vector of the title and main text. A column may occur twice."""
     parts = [(columns_of(terms, block), values) for block, terms, values in weigh(page, language)]
     columns, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     if len(values) > WIDTH:
@@ -55,7 +55,7 @@ def columns_of(terms: Terms, block: str) -> NDArray[np.int32]:
 
 
 def word_columns_of(terms: Terms) -> NDArray[np.int32]:
-    """A row of columns for each of `WORD_BLOCKS`."""
+    """Return a row of columns for each of `WORD_BLOCKS`."""
     return _columns(terms, _WORD_SALTS)
 
 
@@ -64,7 +64,7 @@ def _columns(terms: Terms, salts: np.uint32 | Terms) -> NDArray[np.int32]:
 
 
 def weigh(page: Page, language: str) -> Iterator[tuple[str, Terms, NDArray[np.float32]]]:
-    """Each block's name, distinct terms and their values."""
+    """Yield each block's name, distinct terms and their values."""
     for block, sequence in _blocks(page, language).items():
         terms, counts = counted(sequence)
         values = (1 + np.log(counts)) * np.where(terms & 1, _FUNCTION_WORD, 1)
@@ -90,7 +90,7 @@ def _blocks(page: Page, language: str) -> dict[str, Terms]:
 
 @lru_cache(maxsize=8_192)
 def _place(xpath_end: str) -> tuple[int, bool]:
-    """A term for the innermost tags around a line, and whether the line is a heading."""
+    """Return a term for the innermost tags around a line, and whether the line is a heading."""
     tags = "/".join(_POSITION.sub("", xpath_end).split("/")[-3:])
     return term_of(tags), bool(_HEADING.search(tags))
 

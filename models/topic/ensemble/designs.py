@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from models.topic.ensemble.features import View
+from models.topic.ensemble.views import View
 
 Algorithm = Literal["logistic", "forest", "bayes", "svm", "exact svm", "bayes svm"]
 
@@ -30,9 +30,8 @@ VOTERS = {
     "P1": ("LR_meta", "RF_meta", "SVM_mbow"),
     "P2": ("RF_meta", "NB_mbow", "SVM_mbow"),
 }
-CLASS_VOTING = ("M1", "M2")
 
-# The paper's γ = 0 and α = 0 divide by zero, so 0.001 stands in for them.
+# The paper's γ = 0 and α = 0 divide by zero, so 0.001 replaces them.
 GRIDS: dict[Algorithm, tuple[tuple[float, ...], ...]] = {
     "logistic": ((0.001, 0.01, 0.1, 1, 10, 100), (0, 0.5, 1)),
     "forest": ((120, 300, 500, 800), (5, 8, 15, 25)),

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.storage import State
-from models.topic.ensemble.features import Row
-from models.topic.odds import logit
+from models.topic.combiner import logit
+from models.topic.ensemble.views import Row
 from models.topic.terms import Floats
 
 
 @dataclass(frozen=True)
 class Linear:
-    """Logistic regression, naive Bayes and the SVM all come to this."""
+    """A trained logistic regression, naive Bayes or SVM."""
 
     weights: NDArray[np.float32]
     bias: float
 
     def decide(self, row: Row) -> float:
-        """Positive for a page on the topic."""
+        """Return a decision value, which is positive for a page on the topic."""
         return float(self.weights[row.columns] @ row.values + self.bias)
 
 
@@ -46,7 +45,3 @@ class Forest:
 
     def decide(self, row: Row) -> float:
         return float(logit(self.probability(row)))
-
-
-def member_from_state(state: State) -> Linear | Forest:
-    return Forest(**state) if "roots" in state else Linear(**state)

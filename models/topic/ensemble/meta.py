@@ -15,7 +15,7 @@ TAGS = 16
 META_FEATURES = 2 * (3 + TAGS)
 _TAGGED_LENGTH = 10_000
 
-Tally = tuple[int, int, list[int]]
+TagCounts = tuple[int, int, list[int]]
 """A text's number of place names, of person names, and of tokens with each tag."""
 
 # The paper does not list its 16 Korean tags. These are the universal ones, conjunctions as one.
@@ -41,11 +41,11 @@ _PERSON = re.compile(rf" (?:(?:Mrs?|Ms|Dr|Prof)\.?|{_NAME}) {_NAME}|씨|先生|�
 
 
 def meta_features(page: Page, tagger: str = "") -> Floats:
-    """For title, then body: characters, place names, person names, and each tag's share."""
-    tally = _spacy_tally(tagger) if tagger else _spelling_tally
+    """Return, for title and body, counts of characters, places and persons, and tag shares."""
+    count_tags = _spacy_counter(tagger) if tagger else _count_by_spelling
     features: list[float] = []
     for text in (page.title, page.text):
-        places, persons, tags = tally(text[:_TAGGED_LENGTH])
+        places, persons, tags = count_tags(text[:_TAGGED_LENGTH])
         tokens = max(sum(tags), 1)
         features += [len(text), places, persons, *(count / tokens for count in tags)]
     return np.array(features, float)
@@ -72,13 +72,13 @@ def _shape(word: str) -> str:
 _encode_spellings = Encoder(_spelling_tags).one
 
 
-def _spelling_tally(text: str) -> Tally:
+def _count_by_spelling(text: str) -> TagCounts:
     tags = np.bincount(_encode_spellings(text), minlength=TAGS).tolist()
     return len(_PLACE.findall(text)), len(_PERSON.findall(f" {text}")), tags
 
 
 @cache
-def _spacy_tally(model: str) -> Callable[[str], Tally]:
+def _spacy_counter(model: str) -> Callable[[str], TagCounts]:
     try:
         import spacy
     except ImportError as error:
@@ -90,7 +90,7 @@ def _spacy_tally(model: str) -> Callable[[str], Tally]:
             f"The spaCy model {model} is not installed: run python -m spacy download {model}."
         ) from error
 
-    def tally(text: str) -> Tally:
+    def count_tags(text: str) -> TagCounts:
         document = pipeline(text.encode(errors="replace").decode())
         names = [entity.label_ for entity in document.ents]
         parts = ["CONJ" if token.pos_.endswith("CONJ") else token.pos_ for token in document]
@@ -100,4 +100,4 @@ def _spacy_tally(model: str) -> Callable[[str], Tally]:
             [parts.count(part) for part in _PARTS_OF_SPEECH.split()],
         )
 
-    return tally
+    return count_tags

@@ -17,10 +17,10 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from models.topic.combiner import logit
 from models.topic.ensemble.designs import GRIDS, Design
-from models.topic.ensemble.features import Row
 from models.topic.ensemble.members import Forest, Linear
-from models.topic.odds import logit
+from models.topic.ensemble.views import Row
 from models.topic.terms import Floats
 
 _FOLDS, _GRID_FOLDS = 5, 10
@@ -33,50 +33,31 @@ class Trainer:
     random_seed: int
 
     def train(self, design: Design, rows: Sequence[Row], tune: bool) -> tuple[Any, Floats]:
-        """The member, and its decision on each page when trained without that page."""
+        """Return the trained model, and its decision on each page when trained without it."""
         matrix = _matrix(rows)
         if tune and design.algorithm in GRIDS:
-            design = self._best_of_the_grid(design, matrix)
-        everything = np.arange(len(self.labels))
+            grid = [design._replace(parameters=p) for p in product(*GRIDS[design.algorithm])]
+            design = max(grid, key=lambda candidate: self._f1(candidate, matrix))
+        return self._cross_validate(design, matrix, _FOLDS)
+
+    def _f1(self, design: Design, matrix: Any) -> float:
+        predicted = self._cross_validate(design, matrix, _GRID_FOLDS)[1] > 0
+        return float(f1_score(self.labels, predicted, zero_division=0))
+
+    def _cross_validate(self, design: Design, matrix: Any, folds: int) -> tuple[Any, Floats]:
         if design.algorithm == "forest":
-            forest = self._grow(design, matrix, everything)
-            return _flatten(forest), self._out_of_bag(forest, matrix)
-        return self._fit(design, matrix, everything), self._held_out(design, matrix, _FOLDS)
-
-    def _best_of_the_grid(self, design: Design, matrix: Any) -> Design:
-        def merit(candidate: Design) -> float:
-            said = self._held_out(candidate, matrix, _GRID_FOLDS) > 0
-            return float(f1_score(self.labels, said, zero_division=0))
-
-        grid = product(*GRIDS[design.algorithm])
-        return max((design._replace(parameters=values) for values in grid), key=merit)
-
-    def _held_out(self, design: Design, matrix: Any, folds: int) -> Floats:
+            trees, depth = map(int, design.parameters)
+            forest = RandomForestClassifier(
+                trees, max_depth=depth, oob_score=True, random_state=self.random_seed
+            ).fit(matrix.toarray(), self.labels, self.weights)
+            return _flatten(forest), logit(forest.oob_decision_function_[:, 1])
         folds = min(folds, int(self.labels.sum()), int((~self.labels).sum()))
         splitter = StratifiedKFold(folds, shuffle=True, random_state=self.random_seed)
         decisions = np.zeros(len(self.labels))
         for seen, unseen in splitter.split(decisions, self.labels):
-            if design.algorithm == "forest":
-                forest = self._grow(design, matrix, seen)
-                decisions[unseen] = logit(forest.predict_proba(matrix[unseen].toarray())[:, 1])
-            else:
-                member = self._fit(design, matrix, seen)
-                decisions[unseen] = matrix[unseen] @ member.weights + member.bias
-        return decisions
-
-    def _grow(self, design: Design, matrix: Any, pages: NDArray[np.intp]) -> Any:
-        trees, depth = map(int, design.parameters)
-        forest = RandomForestClassifier(trees, max_depth=depth, random_state=self.random_seed)
-        return forest.fit(matrix[pages].toarray(), self.labels[pages], self.weights[pages])
-
-    def _out_of_bag(self, forest: Any, matrix: Any) -> Floats:
-        """Each tree misses a third of the pages, which saves growing more forests."""
-        values = matrix.toarray().astype(np.float32)
-        votes = np.array([tree.tree_.predict(values)[:, 1] for tree in forest.estimators_])
-        unseen = np.ones(votes.shape)
-        for row, seen in zip(unseen, forest.estimators_samples_, strict=True):
-            row[seen] = 0
-        return logit(((votes * unseen).sum(axis=0) + 0.5) / (unseen.sum(axis=0) + 1))
+            member = self._fit(design, matrix, seen)
+            decisions[unseen] = matrix[unseen] @ member.weights + member.bias
+        return self._fit(design, matrix, np.arange(len(decisions))), decisions
 
     def _fit(self, design: Design, matrix: Any, pages: NDArray[np.intp]) -> Linear:
         matrix, labels, weights = matrix[pages], self.labels[pages], self.weights[pages]

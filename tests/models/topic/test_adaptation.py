@@ -115,7 +115,7 @@ def test_a_fixed_filter_ignores_the_crawl(options):
     ("method", "size", "topic"),
     [("stack", 0, "birds"), ("stack", 12, ""), ("stack", 80, ""), ("NB_mbow", 12, "")],
 )
-def test_marks_teach_a_stored_filter_its_near_misses(method, size, topic):
+def test_corrections_teach_a_stored_filter_its_near_misses(method, size, topic):
     trained = TopicFilter(FilterOptions(method))
     trained.fit(some(birds, size, "given"), some(cars, size, "given"), topic)
     topic_filter = TopicFilter.from_state(unpack(pack(trained.to_state())))
@@ -126,14 +126,14 @@ def test_marks_teach_a_stored_filter_its_near_misses(method, size, topic):
     assert not topic_filter.predict(some(cars, 20)).any()
 
 
-def test_wrong_marks_alone_hold_back_their_like():
+def test_wrong_labels_alone_hold_back_their_like():
     topic_filter = TopicFilter().fit(topic="birds")
     topic_filter.correct([], some(pet_shop, 5, "marked"))
     assert topic_filter.predict(some(pet_shop, 20)).mean() <= 0.1
     assert topic_filter.predict(["Birds of the garden: a guide to birds"]).all()
 
 
-def test_a_mark_overrules_the_label_that_a_page_had():
+def test_a_correction_overrules_the_label_that_a_page_had():
     stray = cars("stray")
     topic_filter = TopicFilter().fit([*some(birds, 10), stray], some(cars, 10))
     before = topic_filter.judge(stray).score

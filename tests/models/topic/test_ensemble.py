@@ -9,12 +9,11 @@ from models.errors import FocusError, MissingExtraError
 from models.page import Page
 from models.storage import pack, unpack
 from models.topic import METHODS, FilterOptions, TopicFilter
-from models.topic.ensemble import calibration
+from models.topic.combiner import stack
 from models.topic.ensemble.designs import Design
-from models.topic.ensemble.features import Document, Row, Space
 from models.topic.ensemble.meta import meta_features
 from models.topic.ensemble.training import Trainer
-from models.topic.reading import read
+from models.topic.ensemble.views import Row, Space, TermCounts
 from tests.support.pages import text
 
 NEWS = Page.from_text("Mr. John Smith saw 2 fires in Chicago.", "Factory fire")
@@ -26,7 +25,7 @@ def articles(topic, length, batch):
 
 def document(title, body):
     page = Page.from_text(body, title)
-    return Document.of(page, read(page, "", None), "")
+    return TermCounts.of(page, 0, "en", np.zeros(0), "")
 
 
 def dense(row):
@@ -54,7 +53,7 @@ def test_each_of_the_papers_models_learns_and_is_stored(method):
 def test_bow_adds_title_and_body_and_mbow_keeps_them_apart():
     # The example under equations 1 and 2.
     example = document("alpha gamma", "alpha beta gamma delta")
-    bow, mbow, total = Space.of([example]).rows(example, ["bow", "mbow", "total"])
+    bow, mbow, total = (Space.of([example]).row(example, v) for v in ("bow", "mbow", "total"))
     assert sorted(bow.values) == [1, 1, 2, 2]
     assert mbow.values.tolist() == [1] * 6
     assert dense(mbow).reshape(2, -1).sum(axis=0).tolist() == dense(bow).tolist()
@@ -114,11 +113,11 @@ def test_the_grid_search_replaces_bad_hyper_parameters():
     assert (tuned == labels).mean() > 0.8
 
 
-def test_stacking_gives_a_useless_member_no_say():
+def test_stacking_gives_a_useless_member_no_weight():
     random = np.random.default_rng(0)
     useful, useless = random.normal(size=(2, 1000)) * 3
     labels = random.logistic(size=1000) < useful
-    weights, _ = calibration.stack(np.column_stack([useful, useless]), labels)
+    weights = stack(np.column_stack([useful, useless]), labels).weights
     assert weights == pytest.approx([1, 0], abs=0.15)
 
 

@@ -72,15 +72,15 @@ def test_words_against_the_topic_explain_a_rejection():
 
 
 def test_menus_and_footers_leave_the_verdict_alone(trained):
-    furniture = f"<nav>{text('birds', 1, 30)}</nav><footer>{text('birds', 2, 30)}</footer>"
-    plain, dressed = (segment(page("cars", 1, body=body)) for body in ("", furniture))
+    boilerplate = f"<nav>{text('birds', 1, 30)}</nav><footer>{text('birds', 2, 30)}</footer>"
+    plain, dressed = (segment(page("cars", 1, body=body)) for body in ("", boilerplate))
     assert trained.judge(dressed) == trained.judge(plain)
 
 
 def test_equal_inputs_give_an_equal_filter():
     first, second = (TopicFilter().fit(*MIXES["many"]) for _ in range(2))
     assert pack(first.to_state()) == pack(second.to_state())
-    assert {"profile", "NB_mbow", "SVM_mbow", "RF_meta"} < first.judge(BIRDS[0]).votes.keys()
+    assert {"ridge", "NB_mbow", "SVM_mbow", "RF_meta"} < first.judge(BIRDS[0]).votes.keys()
 
 
 def test_validation_needs_both_classes_and_is_not_fooled_by_noise():

@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from models.page import Page
 from models.topic import TopicFilter
@@ -51,13 +49,3 @@ def test_a_passing_mention_is_weaker_than_a_title():
     assert evidence(Page.from_text(filler, "Herons")) > 3 * evidence(
         Page.from_text(f"{filler} A heron flew by.")
     )
-
-
-CHUNKS = ["Bird", "songbirds", "BIRDS", "bírds", "İ", "?", "x-bird", "NestBox", "car", "\n"]
-
-
-@given(st.lists(st.sampled_from(CHUNKS)))
-def test_sifting_a_text_loses_no_mention(chunks):
-    phrase, text = Phrase("birds and nests", "en"), " ".join(chunks)
-    mentions = phrase._mentions([text, phrase._sifted(text)])
-    assert mentions[0].tolist() == mentions[1].tolist()

@@ -6,27 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.topic.ensemble.features import Document
+from models.topic.ensemble.views import TermCounts
 from models.topic.terms import Floats
 
 _RAGGED = ("terms", "counts")
 _SCALAR = ("keys", "labels", "importance")
 
 
-class Corpus:
+class TrainingSet:
     def __init__(self) -> None:
-        self._entries: dict[int, tuple[Document, bool, float]] = {}
-        self._sizes = [0, 0]
+        self._entries: dict[int, tuple[TermCounts, bool, float]] = {}
 
-    def add(self, document: Document, label: bool, importance: float = 1.0) -> None:
-        """Replaces an earlier copy of the same page."""
-        if earlier := self._entries.get(document.key):
-            self._sizes[earlier[1]] -= 1
-        self._sizes[label] += 1
+    def add(self, document: TermCounts, label: bool, importance: float = 1.0) -> None:
+        """Add a page, replacing an earlier copy of it."""
         self._entries[document.key] = document, label, importance
 
     @property
-    def documents(self) -> list[Document]:
+    def documents(self) -> list[TermCounts]:
         return [document for document, _, _ in self._entries.values()]
 
     @property
@@ -39,7 +35,7 @@ class Corpus:
 
     @property
     def smaller_class(self) -> int:
-        return min(self._sizes)
+        return int(np.bincount(self.labels, minlength=2).min())
 
     def to_state(self) -> State:
         if not self._entries:
@@ -58,11 +54,11 @@ class Corpus:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        corpus = cls()
+        training_set = cls()
         if state:
             terms, counts = (np.split(state[name], state["ends"][:-1]) for name in _RAGGED)
             keys, labels, importance = (state[name].tolist() for name in _SCALAR)
-            documents = map(Document, keys, terms, counts, state["meta"], state["embeddings"])
+            documents = map(TermCounts, keys, terms, counts, state["meta"], state["embeddings"])
             for entry in zip(documents, labels, importance, strict=True):
-                corpus.add(*entry)
-        return corpus
+                training_set.add(*entry)
+        return training_set

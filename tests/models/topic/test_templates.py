@@ -17,7 +17,7 @@ def accepted_in_a_crawl(topic_filter):
 BIRDS = [path for path in sorted(site(30)) if "cars" not in path]
 
 
-def test_examples_from_one_mould_do_not_demand_that_mould():
+def test_examples_from_one_template_do_not_demand_that_template():
     right, wrong = (
         [segment(page(topic, f"example {n}")) for n in range(12)] for topic in ("birds", "cars")
     )
@@ -27,12 +27,6 @@ def test_examples_from_one_mould_do_not_demand_that_mould():
 
 def test_a_link_or_two_that_name_the_topic_do_not_make_a_page_relevant():
     assert accepted_in_a_crawl(TopicFilter().fit(topic="birds")) == BIRDS
-
-
-def test_pages_about_a_topic_is_that_topic():
-    assert TopicFilter().fit(topic="web pages about birds").predict(
-        ["Birds sing.", "Web pages load."]
-    ).tolist() == [True, False]
 
 
 def test_half_of_an_alternative_is_not_as_good_as_a_whole_one():

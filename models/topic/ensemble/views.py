@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from models.page import Page
 from models.topic.ensemble.meta import meta_features
-from models.topic.reading import Reading
 from models.topic.terms import Floats, Terms, encoder_for
 
 BAG_LENGTH = 30_000
@@ -21,8 +20,8 @@ View = Literal[
 ]
 
 
-class Document(NamedTuple):
-    """A page as the ensemble sees it, and as a model keeps it for training again."""
+class TermCounts(NamedTuple):
+    """A page's term counts and meta-features, which a model keeps in order to train again."""
 
     key: int
     terms: Terms
@@ -33,13 +32,14 @@ class Document(NamedTuple):
     embedding: NDArray[np.float32]
 
     @classmethod
-    def of(cls, page: Page, reading: Reading, tagger: str) -> Self:
+    def of(
+        cls, page: Page, key: int, language: str, embedding: NDArray[np.float32], tagger: str
+    ) -> Self:
         texts = [page.title[:BAG_LENGTH], page.text[:BAG_LENGTH], page.text[:_LEAD_LENGTH]]
-        fields, sequence = encoder_for(reading.language).many(texts)
+        fields, sequence = encoder_for(language).many(texts)
         terms, positions = np.unique(sequence, return_inverse=True)
         counts = np.bincount(3 * positions + fields, minlength=3 * len(terms)).reshape(-1, 3)
-        meta = meta_features(page, tagger)
-        return cls(reading.key, terms, counts.astype(np.uint16), meta, reading.embedding)
+        return cls(key, terms, counts.astype(np.uint16), meta_features(page, tagger), embedding)
 
 
 class Row(NamedTuple):
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     width: int
 
     def __add__(self, other: "Row") -> "Row":  # type: ignore[override]
-        """Concatenation: the paper's ||."""
+        """Concatenate two rows, as the paper's || does."""
         columns = np.concatenate([self.columns, self.width + other.columns])
         return Row(columns, np.concatenate([self.values, other.values]), self.width + other.width)
 
@@ -63,7 +63,7 @@ class Space:
     meta_scale: Floats
 
     @classmethod
-    def of(cls, documents: Sequence[Document]) -> Self:
+    def of(cls, documents: Sequence[TermCounts]) -> Self:
         # The term 0 keeps the vocabulary from being empty.
         every = [np.zeros(1, np.uint32), *(document.terms for document in documents)]
         vocabulary, frequencies = np.unique(np.concatenate(every), return_counts=True)
@@ -72,15 +72,12 @@ class Space:
         spread = meta.std(axis=0)
         return cls(vocabulary, idf, meta.mean(axis=0), np.where(spread > 1e-9, spread, 1))
 
-    def rows(self, document: Document, views: Sequence[View]) -> list[Row]:
+    def row(self, document: TermCounts, view: View) -> Row:
+        """Return the page's feature vector in the given view."""
         columns = self.vocabulary.searchsorted(document.terms).clip(max=len(self.vocabulary) - 1)
         known = self.vocabulary[columns] == document.terms
-        counts = document.counts[known].T.astype(float)
-        return [self._row(view, document, columns[known], counts) for view in views]
+        columns, counts = columns[known], document.counts[known].T.astype(float)
 
-    def _row(
-        self, view: View, document: Document, columns: NDArray[np.intp], counts: Floats
-    ) -> Row:
         def bag(values: Floats) -> Row:
             return Row(columns[values > 0], values[values > 0], len(self.vocabulary))
 
