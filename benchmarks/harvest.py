@@ -53,8 +53,8 @@ def curve(name: str, task: Task, seed: int) -> list[float]:
     """The share of wanted pages found after each fetch."""
     path, row = CACHE / "harvest" / f"{name}-{task.name}-{seed}.json", ROWS[name]
 
-    def make(options: PolicyOptions, guide: LinkTextScorer) -> Policy:
-        policy = make_policy(options, guide)
+    def make(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
+        policy = make_policy(options, scorer)
         if row.held_out:
             part = task.web if row.held_out == "web" else _fold(task.name)
             policy.load_weights(_trained_without(part).to_state())

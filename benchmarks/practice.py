@@ -13,9 +13,10 @@ import numpy as np
 from benchmarks.replay import crawl, harvest
 from benchmarks.webs import Task, stored_web
 from models.value import LinkFeatures, LinkTextScorer, PolicyOptions, Visit
+from models.value.formats import untag
 from models.value.td import TemporalDifference
-from models.value.td.experience import Lesson
 from models.value.td.network import ValueNetwork
+from models.value.td.replay import Transition
 
 Samples = dict[str, np.ndarray]
 """`statistics` and `outcomes` (label, wanted new links, new links) have a row for each link, the
@@ -29,20 +30,20 @@ _RANKED = 2_500
 class Practice(TemporalDifference):
     """Records every fetch, and probes links that wait, since it never fetches the worst."""
 
-    def __init__(self, options: PolicyOptions, guide: LinkTextScorer, task: Task) -> None:
-        super().__init__(options, guide)
+    def __init__(self, options: PolicyOptions, scorer: LinkTextScorer, task: Task) -> None:
+        super().__init__(options, scorer)
         self._web = stored_web(task.web)
         self._relevant = set(map(unquote, task.relevant))
         self._known = set(map(unquote, task.seeds))
         self._waiting: dict[str, bytes] = {}
         self._dice = np.random.default_rng(options.random_seed)
-        self._unabsorbed: deque[tuple[float, float, float]] = deque()
+        self._unobserved: deque[tuple[float, float, float]] = deque()
         self._fetched: list[tuple[np.ndarray, ...]] = []
         self._probed: list[tuple[np.ndarray, ...]] = []
 
     def rank(self, visit: Visit) -> tuple[LinkFeatures, np.ndarray, bytes]:
         link_features, values, transition = super().rank(visit)
-        self._unabsorbed.append(self._outcome(unquote(visit.url)))
+        self._unobserved.append(self._outcome(unquote(visit.url)))
         self._known |= self._web.targets(unquote(visit.url))
         self._waiting.pop(unquote(visit.url), None)
         for link, record in zip(
@@ -52,13 +53,13 @@ class Practice(TemporalDifference):
         return link_features, values, transition
 
     def observe(self, transition: bytes) -> None:
-        transition, outcome = Lesson.from_bytes(transition).transition, self._unabsorbed.popleft()
-        before = self._statistics(transition["link"])
+        step, outcome = Transition.from_bytes(untag(transition)[1]).step, self._unobserved.popleft()
+        before = self._statistics(step["link"])
         super().observe(transition)
-        if transition["link"]["totals"].any():
-            successors = self._statistics(transition["successors"][0])
+        if step["link"]["totals"].any():
+            successors = self._statistics(step["successors"][0])
             self._fetched.append((before, np.array([outcome]), successors[None]))
-        fetches = self.tallies.fetches
+        fetches = self.statistics.fetches
         if self._waiting and (fetches < 20 or fetches % _PROBE_INTERVAL == 0):
             self._probe()
 
@@ -87,7 +88,7 @@ class Practice(TemporalDifference):
         return url in self._relevant, wanted * (wanted / max(len(new), 1)) ** 0.5, len(new)
 
     def _statistics(self, link_features: LinkFeatures) -> np.ndarray:
-        return self.tallies.features(link_features).statistics.astype(np.float16, order="C")
+        return self.statistics.features(link_features).statistics.astype(np.float16, order="C")
 
 
 def practise(
@@ -96,8 +97,8 @@ def practise(
     """The samples, and the share of the wanted pages that the crawl found."""
     policies = []
 
-    def make(options: PolicyOptions, guide: LinkTextScorer) -> Practice:
-        policies.append(Practice(options, guide, task))
+    def make(options: PolicyOptions, scorer: LinkTextScorer) -> Practice:
+        policies.append(Practice(options, scorer, task))
         if network:
             policies[0].network = ValueNetwork(network.layers)
         return policies[0]

@@ -35,7 +35,7 @@ class Task:
 
     @property
     def wanted(self) -> set[str]:
-        """Unquoted addresses. The examples are not among them."""
+        """Return the unquoted URLs to find, which leave out the examples."""
         return set(map(unquote, self.relevant)) - set(map(unquote, self.examples))
 
 
@@ -70,7 +70,7 @@ class StoredWeb:
         return [url for (url,) in self._cache.execute("SELECT url FROM html ORDER BY url")]
 
     def page(self, url: str, *, saved: bool = False) -> Page | None:
-        """None for a dead link. A saved page, as a user's example is, has no address."""
+        """Return a page, or None for a dead link. A saved page, like an example, has no URL."""
         url = unquote(url)
         name = f"saved {url}" if saved else url
         if row := self._cache.execute("SELECT data FROM page WHERE name = ?", (name,)).fetchone():
@@ -84,7 +84,7 @@ class StoredWeb:
         return page
 
     def targets(self, url: str) -> frozenset[str]:
-        """The unquoted addresses that a page links to; far quicker than `page`."""
+        """Return the unquoted URLs that a page links to; far quicker than `page`."""
         if url not in self._targets:
             row = self._cache.execute("SELECT urls FROM targets WHERE url = ?", (url,)).fetchone()
             if not row:

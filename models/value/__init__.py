@@ -6,7 +6,8 @@ from models.value.policy import LinkFeatures, LinkTextScorer, Policy, Visit
 __all__ = ["LinkFeatures", "LinkTextScorer", "Policy", "PolicyOptions", "Visit", "make_policy"]
 
 
-def make_policy(options: PolicyOptions, guide: LinkTextScorer) -> Policy:
+def make_policy(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
+    """Return the policy that `options.method` names."""
     # Imported late, so that reading the options does not wait for SciPy.
     from models.value.baselines import BreadthFirst, ParentRelevance, RandomOrder
     from models.value.td import TemporalDifference
@@ -22,4 +23,4 @@ def make_policy(options: PolicyOptions, guide: LinkTextScorer) -> Policy:
         case "yafc":
             return Yafc(options)
         case _:
-            return TemporalDifference(options, guide)
+            return TemporalDifference(options, scorer)

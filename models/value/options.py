@@ -1,4 +1,4 @@
-"""Every number of the crawl policies that a user might tune."""
+"""The options of the crawl policies."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ METHODS = ("td", "yafc", "relevance", "breadth", "random")
 
 @dataclass(frozen=True)
 class PolicyOptions:
+    """Chooses and tunes a policy. A value out of range raises `FocusError`."""
+
     method: str = "td"
     """Which policy orders the queue: td, yafc, relevance, breadth or random."""
     discount: float = 0.5
@@ -36,7 +38,7 @@ class PolicyOptions:
     yafc_frontier: int = 5_000
     """How many links yafc's queue holds; 0 is no limit."""
     yafc_roots: int = 10
-    """How many root pages yafc's walks start from when it studies an earlier job."""
+    """How many root pages yafc's walks start from when it trains on an earlier job."""
     yafc_episodes: int = 1_000
     """How many walks start from each root."""
     yafc_steps: int = 8

@@ -1,9 +1,8 @@
-"""What the frontier asks of a crawl policy.
+"""The interface between the frontier and a crawl policy.
 
-A policy keeps no list of links. What it knows of one link is a fixed-size record, its *evidence*,
-which the frontier stores and hands back in batches. What it learns from one fetch is a *lesson*,
-which goes through the job's journal, so that a resumed crawl and every worker of a shared crawl
-learn the same things.
+A policy keeps no list of links. Each link has a fixed-size record of features, which the frontier
+stores and hands back in batches. Each fetch gives a transition, which goes through the job's
+journal, so that a resumed crawl and every worker of a shared crawl learn the same things.
 """
 
 from abc import ABC, abstractmethod
@@ -16,13 +15,16 @@ from numpy.typing import NDArray
 
 from models.page import Link, Page
 from models.storage import State
+from models.value.formats import TAG, untag
+
+Floats = NDArray[np.float32]
 
 LinkFeatures = NDArray[np.void]
 """One record of `Policy.dtype` for each link."""
 
 
 class LinkTextScorer(Protocol):
-    """What a policy may know of the topic before its first fetch."""
+    """Scores short texts, such as anchors, against the topic."""
 
     @property
     def topic(self) -> str: ...
@@ -30,8 +32,8 @@ class LinkTextScorer(Protocol):
     @property
     def example_titles(self) -> list[str]: ...
 
-    def link_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A row for each short text: several measures of how well it matches the topic."""
+    def link_scores(self, texts: Sequence[str]) -> Floats:
+        """Return a row for each text, with several measures of how well it matches the topic."""
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,17 @@ class Visit:
     is_new: NDArray[np.bool_]
     is_fetched: NDArray[np.bool_]
     """Includes links in flight, whose reward is still NaN."""
-    link_rewards: NDArray[np.float32]
+    link_rewards: Floats
     """What each fetched link earned, and NaN for the others."""
 
     def waiting(self) -> tuple[LinkFeatures, NDArray[np.bool_]]:
-        """A copy of the evidence of the links not yet fetched, and which of them are new."""
+        """Return a copy of the features of the links not yet fetched, and which are new."""
         return self.outlink_features[~self.is_fetched], self.is_new[~self.is_fetched]
 
 
 class Policy(ABC):
+    """Gives each waiting link a priority, and learns from each fetch."""
+
     dtype: ClassVar[np.dtype[Any]]
     patient: ClassVar[bool] = True
     """Whether values are non-negative and their ratios mean something, so that waiting for a
@@ -75,56 +79,76 @@ class Policy(ABC):
 
     @abstractmethod
     def blank(self, urls: Sequence[str]) -> LinkFeatures:
-        """Evidence for addresses that no page links to: seeds, and sitemaps in robots.txt."""
+        """Return features for URLs that no page links to: seeds, and sitemaps in robots.txt."""
 
     @abstractmethod
+    def rank(self, visit: Visit) -> tuple[LinkFeatures, Floats, bytes]:
+        """Return the updated features and priorities of a page's waiting links, and a transition.
+
+        The links keep their order. The policy learns nothing until it observes the transition.
+        """
+
+    @abstractmethod
+    def values(self, link_features: LinkFeatures) -> Floats:
+        """Return the current priority of each link; higher is sooner."""
+
     def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
-        """The updated evidence of the links not yet fetched, in order, and the visit's lesson."""
+        """Return what `rank` does, without the priorities."""
+        return self.rank(visit)[::2]
 
-    @abstractmethod
-    def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
-        """The priority of each link as things stand; higher is sooner."""
+    def encode(self, link_features: LinkFeatures) -> list[bytes]:
+        """Return a versioned record to store for each link."""
+        data, size = link_features.tobytes(), self.dtype.itemsize
+        return [TAG + data[start : start + size] for start in range(0, len(data), size)]
 
-    def rank(self, visit: Visit) -> tuple[LinkFeatures, NDArray[np.float32], bytes]:
-        """As `examine`, with the links' values in between."""
-        link_features, transition = self.examine(visit)
-        return (
-            link_features,
-            self.values(link_features) if len(link_features) else np.zeros(0, np.float32),
-            transition,
-        )
+    def decode(self, records: Sequence[bytes]) -> LinkFeatures:
+        """Return the features in stored records of any format. An empty record gives zeros.
+
+        Raises:
+            FocusError: A record comes from a later release.
+        """
+        start, zeros = len(TAG), bytes(self.dtype.itemsize)
+        bodies = [
+            r[start:] if r.startswith(TAG) else self._upgrade(untag(r)[1]) if r else zeros
+            for r in records
+        ]
+        return np.frombuffer(bytearray().join(bodies), self.dtype)
 
     def observe(self, transition: bytes) -> None:  # noqa: B027
-        """Take in a lesson, this process's or another's. Cheap: every worker sees every one."""
+        """Record a transition from any worker. Every worker sees every one, so keep this cheap."""
 
     def train(self) -> bool:
-        """One bounded slice of learning, called after each lesson. True if the weights moved."""
+        """Take one bounded step of learning after a transition. Return whether values moved."""
         return False
 
     def train_offline(self, visits: Iterable[Visit]) -> None:  # noqa: B027
-        """Train to the end on an earlier job's fetches, in their order. `weights` is the result."""
+        """Train on an earlier job's fetches, in their order. `weights` has the result."""
 
     def preferences(self, count: int) -> list[tuple[str, float]]:
-        """Up to `count` features learned to be liked and as many to be avoided, best first."""
+        """Return up to `count` features learned to be good and as many bad ones, best first."""
         return []
 
     def weights(self) -> State:
-        """What `train` changes. The worker that trains publishes this for the others."""
+        """Return what `train` changes. The worker that trains publishes this for the others."""
         return {}
 
     def load_weights(self, weights: State) -> None:  # noqa: B027
-        """The inverse of `weights`."""
+        """Restore what `weights` returned, in this release or an earlier one."""
 
     def memory(self) -> State:
-        """What `absorb` changes. With `weights`, all that a resumed job needs."""
+        """Return what `observe` changes. With `weights`, it is all that a resumed job needs."""
         return {}
 
     def load_memory(self, memory: State) -> None:  # noqa: B027
-        """The inverse of `memory`."""
+        """Restore what `memory` returned, in this release or an earlier one."""
+
+    def _upgrade(self, record: bytes) -> bytes:
+        """Return a link record of format 1 in the layout of `dtype`."""
+        return record
 
 
 def extremes(weights: Mapping[str, float], count: int) -> list[tuple[str, float]]:
-    """The `count` highest of the positive weights and the lowest of the negative, best first."""
+    """Return the `count` highest positive weights and the lowest negative ones, best first."""
     ranked = sorted(weights.items(), key=lambda item: (-item[1], item[0]))
     liked = [item for item in ranked[:count] if item[1] > 0]
     return liked + [item for item in ranked[max(len(ranked) - count, 0) :] if item[1] < 0]

@@ -1,4 +1,4 @@
-"""The top of the queue, in memory, where choosing and re-scoring are array operations."""
+"""The best waiting links, held in arrays so that choosing and re-scoring are fast."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _GONE = -np.inf
 
 
 class Choice(NamedTuple):
+    """A link that could be fetched next."""
+
     key: int
     host: str
     value: float
@@ -24,7 +26,7 @@ class Choice(NamedTuple):
 
 
 class PriorityQueue:
-    """Links stay in the order of arrival, so that equal values go first come, first served."""
+    """Ranks links by value. Equal values go in the order of arrival."""
 
     def __init__(self, policy: Policy, capacity: int) -> None:
         self.capacity = capacity
@@ -41,7 +43,7 @@ class PriorityQueue:
         self._urgent = np.zeros(0, np.bool_)
         self._changed = np.zeros(0, np.bool_)
         # As plain bytes, which NumPy copies many times faster than records with fields.
-        self._evidence: LinkFeatures = np.zeros(0, f"V{policy.dtype.itemsize}")
+        self._records: LinkFeatures = np.zeros(0, f"V{policy.dtype.itemsize}")
 
     def __len__(self) -> int:
         return len(self._places)
@@ -79,18 +81,19 @@ class PriorityQueue:
         at = np.array([self._places[keys[index]] for index in taken], np.intp)
         self._keys[at] = [keys[index] for index in taken]
         self._hosts[at] = [self._host_id(hosts[index]) for index in taken]
-        self._evidence[at] = link_features.view(self._evidence.dtype)[taken]
+        self._records[at] = link_features.view(self._records.dtype)[taken]
         self._values[at] = [values[index] for index in taken]
         self._urgent[at] = [urgent[index] for index in taken]
         self._changed[at] = True
 
     def discard(self, key: int) -> None:
+        """Remove a link, if it is here."""
         if (place := self._places.pop(key, None)) is not None:
             self._values[place] = _GONE
             self._urgent[place] = self._changed[place] = False
 
     def best(self, closed: Iterable[str] = (), only: Iterable[str] | None = None) -> Choice | None:
-        """The first urgent link, or else the most valued, among the hosts that are allowed."""
+        """Return the first urgent link, or else the most valued, among the allowed hosts."""
         barred = set(self._known_ids(closed))
         if only is not None:
             barred.update(set(range(len(self._host_names))).difference(self._known_ids(only)))
@@ -110,7 +113,7 @@ class PriorityQueue:
         return Choice(int(self._keys[place]), host, float(values[place]), bool(urgent[place]))
 
     def hosts(self) -> Sequence[str]:
-        """Every host that has a link here, and perhaps a few that no longer do."""
+        """Return every host that has a link here, and perhaps a few that no longer do."""
         return self._host_names
 
     def refresh(self, weights_moved: bool) -> None:
@@ -126,7 +129,7 @@ class PriorityQueue:
             self._cursor = self._cursor + _ROTATING if self._cursor + _ROTATING < self._used else 0
         at = np.flatnonzero(due & (values > _GONE))
         if len(at):
-            values[at] = self._policy.values(self._evidence[at].view(self._policy.dtype))
+            values[at] = self._policy.values(self._records[at].view(self._policy.dtype))
         self._changed[at] = False
 
     def trim(self) -> dict[int, float]:
@@ -165,7 +168,7 @@ class PriorityQueue:
         alive = self._alive()
         self._used, self._cursor = len(alive), 0
         size = int(1.25 * (self._used + room)) + 1_000
-        for name in ("_keys", "_hosts", "_values", "_urgent", "_changed", "_evidence"):
+        for name in ("_keys", "_hosts", "_values", "_urgent", "_changed", "_records"):
             old = getattr(self, name)
             new = np.zeros(size, old.dtype)
             new[: self._used] = old[alive]
@@ -177,7 +180,7 @@ class PriorityQueue:
 
 
 def _rank_in_group(groups: NDArray[np.intp]) -> NDArray[np.intp]:
-    """For each entry, how many of its group come before it."""
+    """Return, for each entry, how many of its group come before it."""
     order = np.argsort(groups, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])

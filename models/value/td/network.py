@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from models.errors import FocusError
 from models.storage import State, unpack
+from models.value.formats import FORMAT_VERSION, version_of
+from models.value.policy import Floats
 from models.value.td.groups import OFFSETS, SLOTS
-from models.value.td.tallies import STATISTICS, Features
-from models.value.td.wording import Floats
+from models.value.td.migrations import by_name, upgrade_weights
+from models.value.td.statistics import STATISTICS, Features
 
-FORMAT_VERSION = 1
 SHIPPED_FILE = "pretrained.npz"
 
 OUTPUTS = 3
@@ -28,7 +28,7 @@ _MAX_SPARSE = 20_000
 
 
 def compressed(count: NDArray[np.floating]) -> Floats:
-    """Nearly linear, so that a list of a hundred wanted pages far outweighs one of five."""
+    """Scale a count, nearly linearly, so that a hundred wanted pages far outweigh five."""
     return np.asarray(((1 + count.clip(0, 100)) ** 0.75 - 1) / 6, np.float32)
 
 
@@ -39,6 +39,8 @@ def activate(logits: Floats) -> Floats:
 
 
 class ValueNetwork:
+    """Predicts the three outputs of a link from its statistics and hashed groups."""
+
     def __init__(self, layers: list[Floats]) -> None:
         self.layers = [np.array(layer, np.float32) for layer in layers]
         """Input weights, hidden biases, output weights and output biases."""
@@ -62,7 +64,7 @@ class ValueNetwork:
         return self._forward(features)[0]
 
     def learn(self, features: Features, targets: Floats, rate: float) -> None:
-        """One step of the sparse weights and the output layer; the hidden layer stays as it is.
+        """Take one gradient step on the sparse weights and the output layer.
 
         The losses are logistic and Poisson, so each output's error is its logit's gradient.
         """
@@ -95,9 +97,12 @@ class ValueNetwork:
         }
 
     def load_state(self, state: State) -> None:
-        if state["format"] != FORMAT_VERSION or state["statistics"] != list(STATISTICS):
-            raise FocusError("The policy's weights come from another release: train them again.")
-        self.layers = [np.array(layer, np.float32) for layer in state["layers"]]
+        """Load weights by the names of their statistics. A new statistic starts at zero."""
+        if version_of(state) == 1:
+            state = upgrade_weights(state)
+        first, *others = state["layers"]
+        first = by_name(first.T, state["statistics"], STATISTICS).T
+        self.layers = [np.array(layer, np.float32, order="C") for layer in (first, *others)]
         self.sparse[:] = 0
         self.sparse[state["slots"]] = state["sparse"]
 

@@ -20,16 +20,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
+from models.value.formats import FORMAT_VERSION, untag, version_of
 from models.value.options import PolicyOptions
-from models.value.policy import LinkFeatures, LinkTextScorer, Policy, Visit, extremes
-from models.value.td.addresses import readable_groups
-from models.value.td.experience import SUCCESSORS, TRANSITION, Lesson, Replay
+from models.value.policy import Floats, LinkFeatures, LinkTextScorer, Policy, Visit, extremes
+from models.value.td.features import blank, title_terms, update_features
 from models.value.td.groups import BAG_SIZE, columns, slot
+from models.value.td.migrations import upgrade_memory, upgrade_record, upgrade_transition
 from models.value.td.network import BEYOND, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
 from models.value.td.record import RECORD
-from models.value.td.tallies import STATISTICS, Features, Tallies
-from models.value.td.witness import blank, testify, title_terms
-from models.value.td.wording import Floats, Wording
+from models.value.td.replay import STEP, SUCCESSORS, Replay, Transition
+from models.value.td.statistics import STATISTICS, Features, GroupStatistics
+from models.value.td.text import TextFeatures
+from models.value.td.urls import readable_groups
 
 _LOOK_AHEAD_SCALE = 4
 _BONUS_SCALE = 5
@@ -45,66 +47,65 @@ _MAX_NAMES, _LONGEST_NAME = 4_000, 80
 
 
 class TemporalDifference(Policy):
+    """Values a link before it is fetched, with a network that learns during the crawl."""
+
     dtype = RECORD
 
-    def __init__(self, options: PolicyOptions, guide: LinkTextScorer) -> None:
+    def __init__(self, options: PolicyOptions, scorer: LinkTextScorer) -> None:
         self._options = options
-        self._wording = Wording(guide, options.embeddings)
+        self._text = TextFeatures(scorer, options.embeddings)
         self._replay = Replay(options.replay_size)
         self._names: dict[int, str] = {}
-        self.tallies = Tallies(len(guide.example_titles))
+        self.statistics = GroupStatistics(len(scorer.example_titles))
         self.network = (
             ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
         )
 
     def blank(self, urls: Sequence[str]) -> LinkFeatures:
-        return blank(urls, self._wording)
+        return blank(urls, self._text)
 
     def values(self, link_features: LinkFeatures) -> NDArray[np.float32]:
-        return self._appraise(link_features)[0]
-
-    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
-        link_features, _, transition = self.rank(visit)
-        return link_features, transition
+        return self._evaluate(link_features)[0]
 
     def rank(self, visit: Visit) -> tuple[LinkFeatures, Floats, bytes]:
-        link_features = testify(visit, self._wording)
-        values, outputs = self._appraise(link_features)
-        transition = np.zeros(1, TRANSITION)
-        transition["link"], transition["reward"] = visit.link_features, visit.reward
+        link_features = update_features(visit, self._text)
+        values, outputs = self._evaluate(link_features)
+        step = np.zeros(1, STEP)
+        step["link"], step["reward"] = visit.link_features, visit.reward
         if len(new := visit.is_new[~visit.is_fetched].nonzero()[0]):
-            self._sample_successors(link_features, outputs, new, transition)
+            self._sample_successors(link_features, outputs, new, step)
         title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
-        return link_features, values, Lesson(transition, title, self._names_of(visit)).to_bytes()
+        return link_features, values, Transition(step, title, self._names_of(visit)).to_bytes()
 
     def observe(self, transition: bytes) -> None:
-        transition, title, names = Lesson.from_bytes(transition)
-        link, fetch = transition["link"], transition[0]
+        version, data = untag(transition)
+        step, title, names = (upgrade_transition if version == 1 else Transition.from_bytes)(data)
+        link, fetch = step["link"], step[0]
         if _is_linked(link)[0]:
-            self._replay.add(transition, self.tallies.features(link))
+            self._replay.add(step, self.statistics.features(link))
         outcome = fetch["reward"], np.log1p(fetch["opened"]), np.log1p(fetch["new_links"])
-        self.tallies.add(link["keys"][0], [slot("anchor word", word) for word in title], outcome)
+        self.statistics.add(link["keys"][0], [slot("anchor word", w) for w in title], outcome)
         self._note_names(names)
-        fetches = self.tallies.fetches
+        fetches = self.statistics.fetches
         if fetches % min(1 << max(fetches.bit_length() - 2, 3), 1_024) == 0:
-            self._wording.matches.forget()  # the guide learns too, quickly at first
+            self._text.matches.forget()  # the scorer learns too, quickly at first
 
     def train(self) -> bool:
-        """True also when only the tallies have moved, since values rest on them as well."""
-        fetches = self.tallies.fetches
+        """Take a step of learning. Values move even with frozen weights, as statistics do."""
+        fetches = self.statistics.fetches
         interval = 1 if fetches <= _EAGER_FETCHES else _LATER_INTERVAL
         if fetches % interval:
             return False
         if self._options.online and len(self._replay):
-            features, transitions = self._replay.sample(_BATCH, interval, self._random())
-            self.network.learn(features, self._targets(transitions), self._options.learning_rate)
+            features, steps = self._replay.sample(_BATCH, interval, self._random())
+            self.network.learn(features, self._targets(steps), self._options.learning_rate)
             if fetches % _PRUNING_INTERVAL == 0:
                 self.network.prune()
         return True
 
     def train_offline(self, visits: Iterable[Visit]) -> None:
         for visit in visits:
-            self.observe(self.examine(visit)[1])
+            self.observe(self.rank(visit)[2])
             self.train()
 
     def preferences(self, count: int) -> list[tuple[str, float]]:
@@ -119,23 +120,29 @@ class TemporalDifference(Policy):
 
     def memory(self) -> State:
         return {
-            "tallies": self.tallies.to_state(),
+            "format": FORMAT_VERSION,
+            "statistics": self.statistics.to_state(),
             "replay": self._replay.to_state(),
             "names": list(self._names.items()),
         }
 
     def load_memory(self, memory: State) -> None:
-        self.tallies.load_state(memory["tallies"])
+        if version_of(memory) == 1:
+            memory = upgrade_memory(memory)
+        self.statistics.load_state(memory["statistics"])
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
 
-    def _appraise(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
-        """Each link's priority, and the network's outputs for it."""
+    def _upgrade(self, record: bytes) -> bytes:
+        return upgrade_record(record)
+
+    def _evaluate(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
+        """Return each link's priority, and the network's outputs for it."""
         values = np.empty(len(link_features), np.float32)
         outputs = np.empty((len(link_features), OUTPUTS), np.float32)
         for start in range(0, len(link_features), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            features = self.tallies.features(link_features[chunk])
+            features = self.statistics.features(link_features[chunk])
             outputs[chunk] = self.network.predict(features)
             values[chunk] = self._priorities(features, outputs[chunk])
         values[~_is_linked(link_features)] = _UNLINKED_VALUE
@@ -156,20 +163,20 @@ class TemporalDifference(Policy):
     def _future(self, outputs: Floats) -> Floats:
         return outputs[..., OPENED] + self._options.discount * outputs[..., BEYOND]
 
-    def _targets(self, transitions: NDArray[np.void]) -> Floats:
-        """Successors are valued afresh, so what was learned of them since flows back."""
-        features = self.tallies.features(transitions["successors"].ravel())
+    def _targets(self, steps: NDArray[np.void]) -> Floats:
+        """Return the TD targets. Successors are valued afresh, so new learning flows back."""
+        features = self.statistics.features(steps["successors"].ravel())
         successors = self.network.predict(features).reshape(-1, SUCCESSORS, OUTPUTS)
-        opened = (transitions["stands_for"] * successors[..., REWARD] ** 2).sum(axis=1)
-        beyond = self._future(successors).max(axis=1) * (transitions["new_links"] > 0)
-        return np.column_stack([transitions["reward"], compressed(opened), beyond])
+        opened = (steps["stands_for"] * successors[..., REWARD] ** 2).sum(axis=1)
+        beyond = self._future(successors).max(axis=1) * (steps["new_links"] > 0)
+        return np.column_stack([steps["reward"], compressed(opened), beyond])
 
     def _sample_successors(
         self,
         link_features: LinkFeatures,
         outputs: Floats,
         new: NDArray[np.intp],
-        transition: NDArray[np.void],
+        step: NDArray[np.void],
     ) -> None:
         """Keep the new link that leads furthest, and a few drawn in proportion to their reward."""
         stride = -(-len(new) // _MAX_SUCCESSORS_SCORED)
@@ -177,12 +184,12 @@ class TemporalDifference(Policy):
         rewards = outputs[:, REWARD].astype(float) + 1e-6
         running, draws = rewards.cumsum(), SUCCESSORS - 1
         drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)
-        transition["successors"] = scored.take([*drawn, self._future(outputs).argmax()])
-        transition["stands_for"][0, :draws] = stride * running[-1] / (draws * rewards[drawn])
-        transition["opened"], transition["new_links"] = stride * (rewards**2).sum(), len(new)
+        step["successors"] = scored.take([*drawn, self._future(outputs).argmax()])
+        step["stands_for"][0, :draws] = stride * running[-1] / (draws * rewards[drawn])
+        step["opened"], step["new_links"] = stride * (rewards**2).sum(), len(new)
 
     def _names_of(self, visit: Visit) -> list[tuple[str, str]]:
-        keys, known = visit.link_features["keys"].ravel(), self._wording.anchor_words
+        keys, known = visit.link_features["keys"].ravel(), self._text.anchor_words
         words = [known[key] for key in keys[columns("anchor word")].tolist() if key in known]
         names = [("anchor word", word) for word in words] + readable_groups(visit.url)
         return [(kind, name) for kind, name in names if len(name) <= _LONGEST_NAME]
@@ -191,7 +198,7 @@ class TemporalDifference(Policy):
         self._names.update({slot(kind, name): f"{kind} {name}" for kind, name in names})
         if len(self._names) > _MAX_NAMES:
             slots = list(self._names)
-            kept = np.argsort(-self.tallies.tries(slots), kind="stable")[: _MAX_NAMES // 2]
+            kept = np.argsort(-self.statistics.tries(slots), kind="stable")[: _MAX_NAMES // 2]
             self._names = {slots[index]: self._names[slots[index]] for index in kept.tolist()}
 
     def _random(self) -> np.random.Generator:
@@ -199,5 +206,5 @@ class TemporalDifference(Policy):
 
 
 def _is_linked(link_features: LinkFeatures) -> NDArray[np.bool_]:
-    """A seed is not: it has no statistics to be valued by, or to learn from."""
+    """Return which links have an in-link. A seed has none, so the network cannot value it."""
     return np.asarray(link_features["keys"][:, columns("page").start] > 0)

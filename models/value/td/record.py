@@ -1,18 +1,18 @@
-"""The evidence that `td` keeps of one link."""
+"""The layout of the features that `td` stores for one link."""
 
 import numpy as np
 
-from models.value.td.addresses import FORM, RELATIONS
-from models.value.td.groups import COLUMNS
-from models.value.td.wording import MATCHES
+from models.value.td.groups import BAG_SIZE, BAGS, GROUPS
+from models.value.td.text import MATCHES
+from models.value.td.urls import FORM, RELATIONS
 
 
 def matches(*texts: str) -> list[str]:
     return [f"{text} {match}" for text in texts for match in MATCHES]
 
 
-ADDRESS = (*FORM, *matches("name", "folder"))
-"""Read from the address, once."""
+URL = (*FORM, *matches("name", "folder"))
+"""Read from the URL, once."""
 
 PEAKS = (
     *("parent score", "page yield", "block yield", "trail", "near seed", "near root"),
@@ -38,13 +38,14 @@ TOTALS = (
 )
 """Summed over the in-links."""
 
-RECORD = np.dtype(
-    [
-        ("keys", "<u2", len(COLUMNS)),
-        ("address", "<f2", len(ADDRESS)),
-        ("peaks", "<f2", len(PEAKS)),
-        ("place", "<f2", len(PLACE)),
-        ("totals", "<f2", len(TOTALS)),
-        ("meaning", "<f2"),
-    ]
-)
+FIELDS = {
+    "keys": (*GROUPS, *(f"{bag} {n}" for bag in BAGS for n in range(BAG_SIZE))),
+    "url": URL,
+    "peaks": PEAKS,
+    "place": PLACE,
+    "totals": TOTALS,
+    "meaning": ("anchor",),
+}
+"""The names of a record's numbers. A change needs a new format and a migration."""
+
+RECORD = np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in FIELDS.items()])

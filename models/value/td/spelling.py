@@ -1,4 +1,4 @@
-"""What the letters of an anchor or a file name say, whatever the topic."""
+"""Topic-independent features of the spelling of anchors and file names."""
 
 import re
 from functools import lru_cache
@@ -18,12 +18,12 @@ _PLURAL = re.compile(r"[a-z]{2}(?:[^\Wsui]s|sses)\b")
 
 
 def spaced(text: str) -> str:
-    """`FileNotFoundError` and `cs367` as the words that they are made of."""
+    """Split names such as `FileNotFoundError` and `cs367` into words."""
     return _HUMP.sub(" ", text) if _MAY_HAVE_HUMP.search(text) else text
 
 
 def shape(text: str) -> str:
-    """`Ada Lovelace` is `Aa Aa`, and `CS 367` is `A 0`."""
+    """Return the character classes of a text: `Aa Aa` for `Ada Lovelace`."""
     return _without_repeats(text[:40].translate(_CLASSES))
 
 
@@ -34,11 +34,11 @@ def _without_repeats(classes: str) -> str:
 
 @lru_cache(maxsize=4_096)
 def terms(text: str) -> tuple[str, ...]:
-    """Distinct stems; a number stands for all numbers of its length."""
+    """Return the distinct stems. A number stands for all numbers of its length."""
     return tuple(dict.fromkeys(["0" * len(s) if s.isdigit() else s for s in stems(text)]))
 
 
 def promises_list(text: str) -> float:
-    """1 for an English word that announces a list, and half that for a plural."""
+    """Return 1 for an English word that announces a list, and half that for a plural."""
     text = text.lower()
     return 1.0 if _LIST_WORD.search(text) else 0.5 if _PLURAL.search(text) else 0.0

@@ -18,7 +18,7 @@ Array = NDArray[np.floating]
 
 
 class TraceNetwork:
-    """Sigmoid units throughout, so values lie between 0 and 1."""
+    """A network of sigmoid units, whose values lie between 0 and 1."""
 
     def __init__(self, parameters: Sequence[Array]) -> None:
         self.parameters = [np.array(parameter) for parameter in parameters]
@@ -34,7 +34,7 @@ class TraceNetwork:
         return np.asarray(expit(expit(states @ first + hidden_bias) @ second + bias))
 
     def gradient(self, state: Array) -> tuple[float, list[Array]]:
-        """The value of one state, and its derivative by each of `parameters`."""
+        """Return the value of one state, and its derivative by each of `parameters`."""
         first, hidden_bias, second, bias = self.parameters
         hidden = expit(state @ first + hidden_bias)
         value = expit(hidden @ second + bias)

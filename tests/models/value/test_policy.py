@@ -42,7 +42,7 @@ def test_policy_restored_from_a_checkpoint_crawls_on_as_if_never_stopped(method)
 
 
 @every_policy
-def test_worker_that_only_absorbs_lessons_values_links_as_the_leader_does(method):
+def test_worker_that_only_observes_transitions_values_links_as_the_leader_does(method):
     crawl, worker = Crawl(tangled_web(), policy_for(method)).run(40), policy_for(method)
     for transition in crawl.transitions:
         worker.observe(transition)
@@ -63,7 +63,7 @@ def test_job_resumes_with_another_replay_size(method, size):
 
 
 @every_policy
-def test_evidence_and_lessons_stay_small_on_a_huge_page(method):
+def test_records_and_transitions_stay_small_on_a_huge_page(method):
     web = Web()
     text = " ".join(f"word{n}" for n in range(5_000))
     web.add("", [(f"p{n}", f"anchor {n}") for n in range(2_000)], text=text)

@@ -24,7 +24,7 @@ def filled(values, hosts=None, capacity=10_000, urgent=()):
     return priority_queue, policy
 
 
-def test_shortlist_gives_urgent_links_then_the_best_then_the_oldest():
+def test_queue_gives_urgent_links_then_the_best_then_the_oldest():
     priority_queue, _ = filled([0.5, 0.9, 0.5, 0.1], urgent=[3])
     order = []
     while choice := priority_queue.best():
@@ -33,14 +33,14 @@ def test_shortlist_gives_urgent_links_then_the_best_then_the_oldest():
     assert order == [3, 1, 0, 2]
 
 
-def test_shortlist_chooses_among_open_hosts_only():
+def test_queue_chooses_among_open_hosts_only():
     priority_queue, _ = filled([0.9, 0.5, 0.1], ["a", "b", "c"])
     assert priority_queue.best(closed=["a"]).host == "b"
     assert priority_queue.best(closed=["a"], only=["a", "c"]).host == "c"
     assert priority_queue.best(closed=["a", "b", "c"]) is None
 
 
-def test_rotating_rescoring_reaches_the_bottom_of_a_long_shortlist():
+def test_rotating_rescoring_reaches_the_bottom_of_a_long_queue():
     priority_queue, policy = filled(np.arange(5_000.0).tolist()[::-1])
     for _ in range(3):
         priority_queue.refresh(weights_moved=False)

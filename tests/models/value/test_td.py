@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
-from models.errors import FocusError
 from models.storage import pack
-from models.value.td import network, tallies
-from models.value.td.addresses import FORM, describe
+from models.value.td import statistics
 from models.value.td.groups import COLUMNS
 from models.value.td.record import RECORD, TOTALS
-from tests.models.value.toy import Crawl, Web, address, policy_for
+from models.value.td.urls import FORM, describe
+from tests.models.value.toy import Crawl, Web, policy_for, url_of
 
 
 def listed(folder, count, anchor="entry"):
@@ -60,7 +59,7 @@ def test_td_learns_from_dead_links():
     assert 0 <= crawl.value("gone/19.html") < before / 3
 
 
-def test_every_in_link_from_a_relevant_page_adds_evidence():
+def test_every_in_link_from_a_relevant_page_adds_value():
     web, articles = Web(), [f"article{n}" for n in range(12)]
     web.add("", articles)
     for n, article in enumerate(articles):
@@ -69,7 +68,7 @@ def test_every_in_link_from_a_relevant_page_adds_evidence():
     crawl = Crawl(web, policy_for("td"))
     for name in ("", *articles):
         crawl.fetch(name)
-    assert crawl.waiting[address("cited")]["totals"][0, TOTALS.index("in-links")] == 3
+    assert crawl.waiting[url_of("cited")]["totals"][0, TOTALS.index("in-links")] == 3
     assert crawl.value("cited") > crawl.value("aside0-9") > crawl.value("aside7-9")
 
 
@@ -120,7 +119,7 @@ def test_preferences_name_what_td_likes_and_avoids():
     assert weights["folder toy.test/blue"] > 0 > weights["folder toy.test/red"]
 
 
-def test_weights_studied_from_an_earlier_job_guide_a_new_crawl():
+def test_weights_trained_on_an_earlier_job_steer_a_new_crawl():
     student, heir = policy_for("td"), policy_for("td")
     student.train_offline(Crawl(two_folders(), policy_for("td")).run(81).visits)
     heir.load_weights(student.weights())
@@ -134,14 +133,8 @@ def test_frozen_weights_stay_as_shipped():
     assert pack(policy.weights()) == pack(policy_for("td").weights())
 
 
-def test_weights_of_another_release_are_refused():
-    policy = policy_for("td")
-    with pytest.raises(FocusError, match="another release"):
-        policy.load_weights(policy.weights() | {"format": network.FORMAT_VERSION + 1})
-
-
-def test_tallies_of_a_long_crawl_stay_small():
-    random, table = np.random.default_rng(0), tallies.Tallies(0)
+def test_statistics_of_a_long_crawl_stay_small():
+    random, table = np.random.default_rng(0), statistics.GroupStatistics(0)
     for _ in range(9_000):
         table.add(random.integers(1, 1 << 16, len(COLUMNS)).astype("<u2"), [], (1, 1, 1))
     assert len(pack(table.to_state())) < 3_000_000
@@ -174,6 +167,6 @@ def test_sentence_model_lifts_anchors_that_share_no_word_with_the_topic(monkeypa
         ("/index.php?page=a/b", "index page a b", False),
     ],
 )
-def test_addresses_are_read_as_names(path, name, is_front):
+def test_urls_are_read_as_names(path, name, is_front):
     read = describe(f"http://toy.test{path}")
     assert (read.name_text, read.form[FORM.index("front page")]) == (name, is_front)

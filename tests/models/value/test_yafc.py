@@ -2,7 +2,7 @@ from zlib import crc32
 
 import pytest
 
-from models.value.yafc.corpus import Corpus, Document, bags
+from models.value.yafc.graph import PageGraph, PageWords, bags
 from tests.models.value.toy import Crawl, Web, policy_for
 
 
@@ -24,11 +24,11 @@ def earlier_visits():
 
 
 @pytest.fixture
-def corpus(earlier_visits):
-    corpus = Corpus(100)
+def graph(earlier_visits):
+    graph = PageGraph(100)
     for visit in earlier_visits:
-        corpus.add(Document.of(visit).record)
-    return corpus
+        graph.add(PageWords.of(visit).record)
+    return graph
 
 
 def values_behind_hub_and_dead_end(visits, **options):
@@ -59,38 +59,38 @@ def test_yafc_learns_during_a_crawl_which_words_pay():
     assert {"page word owl", "page word feather"} <= liked
 
 
-def test_vocabulary_is_the_top_words_by_information_gain(corpus):
-    assert set(corpus.best_words(2, 1).tolist()) == {crc32(b"owl"), crc32(b"feather")}
+def test_vocabulary_is_the_top_words_by_information_gain(graph):
+    assert set(graph.best_words(2, 1).tolist()) == {crc32(b"owl"), crc32(b"feather")}
 
 
-def test_vocabulary_leaves_out_words_below_the_minimum_frequency(corpus):
-    assert crc32(b"rare3") in corpus.best_words(100, 1)
-    assert crc32(b"rare3") not in corpus.best_words(100, 2)
+def test_vocabulary_leaves_out_words_below_the_minimum_frequency(graph):
+    assert crc32(b"rare3") in graph.best_words(100, 1)
+    assert crc32(b"rare3") not in graph.best_words(100, 2)
 
 
-def test_bags_are_binary_or_counted(corpus):
-    vocabulary = corpus.best_words(2, 1)
+def test_bags_are_binary_or_counted(graph):
+    vocabulary = graph.best_words(2, 1)
     vocabulary.sort()
-    owls = corpus.pages[corpus.pages["reward"] > 0][:1]
+    owls = graph.pages[graph.pages["reward"] > 0][:1]
     assert bags(owls, vocabulary, binary=True).tolist() == [[1, 1]]
     assert sorted(bags(owls, vocabulary, binary=False)[0]) == [0.5, 1]
 
 
 def test_corpus_keeps_only_the_latest_pages(earlier_visits):
-    corpus = Corpus(5)
-    records = [Document.of(visit).record for visit in earlier_visits]
+    graph = PageGraph(5)
+    records = [PageWords.of(visit).record for visit in earlier_visits]
     for record in records:
-        corpus.add(record)
-    assert corpus.places(records[0]["key"]) == [-1]
-    assert sorted(corpus.pages["key"]) == sorted(record["key"][0] for record in records[-5:])
+        graph.add(record)
+    assert graph.places(records[0]["key"]) == [-1]
+    assert sorted(graph.pages["key"]) == sorted(record["key"][0] for record in records[-5:])
 
 
 @pytest.mark.parametrize("count", [0, 128, 129, 256, 257, 385, 386])
 def test_document_keeps_a_bounded_sample_of_any_number_of_links(count):
     web = Web()
     web.add("", [f"p{n}" for n in range(count)])
-    document = Document.of(Crawl(web, policy_for("breadth")).run(1).visits[0])
-    assert min(count, 64) <= (document.record["links"] > 0).sum() <= min(count, 128)
+    page_words = PageWords.of(Crawl(web, policy_for("breadth")).run(1).visits[0])
+    assert min(count, 64) <= (page_words.record["links"] > 0).sum() <= min(count, 128)
 
 
 def test_yafc_caps_the_frontier_as_on_the_slides():

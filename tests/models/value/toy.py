@@ -11,7 +11,7 @@ from models.value import PolicyOptions, Visit, make_policy
 
 
 @dataclass
-class WordGuide:
+class WordScorer:
     topic: str = "owls"
     example_titles: list[str] = field(default_factory=list)
 
@@ -22,10 +22,10 @@ class WordGuide:
 
 
 def policy_for(method, **options):
-    return make_policy(PolicyOptions(method, **options), WordGuide())
+    return make_policy(PolicyOptions(method, **options), WordScorer())
 
 
-def address(name):
+def url_of(name):
     return name if "://" in name else f"http://toy.test/{name}"
 
 
@@ -35,14 +35,14 @@ class Web(dict):
         made = []
         for link in links:
             target, anchor, block = (*([link] if isinstance(link, str) else link), "", "")[:3]
-            made.append(Link(address(target), anchor, path="body ul li", block=block))
-        self[address(name)] = Page(address(name), "", (Line(text),), tuple(made)), score
+            made.append(Link(url_of(target), anchor, path="body ul li", block=block))
+        self[url_of(name)] = Page(url_of(name), "", (Line(text),), tuple(made)), score
 
 
 class Crawl:
     def __init__(self, web, policy, seeds=("",)):
         self.web, self.policy = web, policy
-        urls = list(map(address, seeds))
+        urls = list(map(url_of, seeds))
         blank = policy.blank(urls)
         self.waiting = {url: blank[index : index + 1] for index, url in enumerate(urls)}
         self.depths = dict.fromkeys(urls, 0)
@@ -50,10 +50,10 @@ class Crawl:
 
     @property
     def fetched(self):
-        return [url.removeprefix(address("")) for url in self.rewards]
+        return [url.removeprefix(url_of("")) for url in self.rewards]
 
     def value(self, name):
-        return float(self.policy.values(self.waiting[address(name)])[0])
+        return float(self.policy.values(self.waiting[url_of(name)])[0])
 
     def run(self, budget):
         while self.waiting and len(self.rewards) < budget:
@@ -62,7 +62,7 @@ class Crawl:
         return self
 
     def fetch(self, name):
-        url = address(name)
+        url = url_of(name)
         page, score = self.web.get(url, (None, 0.0))
         self.rewards[url] = score
         links = page.links if page else ()
@@ -83,7 +83,7 @@ class Crawl:
             np.array([u in self.rewards for u in urls], bool),
             np.array([self.rewards.get(u, np.nan) for u in urls], np.float32),
         )
-        link_features, transition = self.policy.examine(visit)
+        link_features, _, transition = self.policy.rank(visit)
         for index, target in enumerate(u for u in urls if u not in self.rewards):
             self.waiting[target] = link_features[index : index + 1]
             self.depths.setdefault(target, visit.depth + 1)

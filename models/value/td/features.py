@@ -1,4 +1,4 @@
-"""How each page that links to an address adds to its evidence."""
+"""Updates the features of a link with each page that links to it."""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from models.arrays import distinct
 from models.page import Page
-from models.value.policy import LinkFeatures, Visit
-from models.value.td.addresses import RELATIONS, describe, folder_of, relation
+from models.value.policy import Floats, LinkFeatures, Visit
 from models.value.td.groups import COLUMNS, bag, columns, key
-from models.value.td.record import ADDRESS, PEAKS, PLACE, RECORD, TOTALS, matches
+from models.value.td.record import PEAKS, PLACE, RECORD, TOTALS, URL, matches
 from models.value.td.spelling import spaced, terms
-from models.value.td.wording import STYLE, Floats, Wording
+from models.value.td.text import STYLE, TextFeatures
+from models.value.td.urls import RELATIONS, describe, folder_of, relation
 
-_ADDRESS_KEYS = np.r_[columns("host", "two above"), columns("address word")]
+_URL_KEYS = np.r_[columns("host", "two above"), columns("url word")]
 _PLACE_KEYS = np.r_[columns("page", "anchor ending"), columns("anchor word", "heading word")]
 _MERIT = PLACE.index("merit")
 _ITEMS = frozenset(["li", "tr", "dt", "dd"])
@@ -24,12 +24,13 @@ _MAX_CONTEXTS = 64  # they never repeat, so they are the dearest texts to match
 _MAX_TOTAL = 2_000  # half precision counts no further
 
 
-def blank(urls: Sequence[str], wording: Wording) -> LinkFeatures:
+def blank(urls: Sequence[str], text: TextFeatures) -> LinkFeatures:
+    """Return the features of URLs without in-links."""
     link_features = np.zeros(len(urls), RECORD)
     if urls:
         keys, forms, names, folders = zip(*map(describe, urls), strict=True)
-        link_features["keys"][:, _ADDRESS_KEYS] = keys
-        link_features["address"] = np.hstack([forms, *wording.matches.each(names, folders)])
+        link_features["keys"][:, _URL_KEYS] = keys
+        link_features["url"] = np.hstack([forms, *text.matches.each(names, folders)])
     return link_features
 
 
@@ -37,14 +38,14 @@ def title_terms(page: Page) -> tuple[str, ...]:
     return terms(spaced(page.title[:200]))
 
 
-def testify(visit: Visit, wording: Wording) -> LinkFeatures:
-    """The evidence of the links not yet fetched, with this page as one more in-link."""
+def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
+    """Return the features of the links not yet fetched, with this page as one more in-link."""
     link_features, new = visit.waiting()
     if not len(link_features):
         return link_features
     urls = [link.url for link in compress(visit.links, visit.is_new.tolist())]
-    _as_bytes(link_features)[new] = _as_bytes(blank(urls, wording))
-    seen = _Sighting(visit, wording, link_features["keys"][:, COLUMNS.index("folder")])
+    _as_bytes(link_features)[new] = _as_bytes(blank(urls, text))
+    seen = _PageLinks(visit, text, link_features["keys"][:, COLUMNS.index("folder")])
     first = link_features["totals"][:, 0] == 0
 
     def highest(old: NDArray[Any], latest: Floats) -> Floats:
@@ -52,7 +53,7 @@ def testify(visit: Visit, wording: Wording) -> LinkFeatures:
 
     link_features["totals"] = np.minimum(link_features["totals"] + seen.table(TOTALS), _MAX_TOTAL)
     link_features["peaks"] = highest(link_features["peaks"], seen.table(PEAKS))
-    link_features["meaning"] = highest(link_features["meaning"], seen.meanings)
+    link_features["meaning"] = highest(link_features["meaning"], seen.meanings[:, None])
     place, keys = seen.table(PLACE), seen.keys
     better = np.flatnonzero(first | (place[:, _MERIT] > link_features["place"][:, _MERIT] + 0.05))
     link_features["place"][better] = place[better]
@@ -62,17 +63,17 @@ def testify(visit: Visit, wording: Wording) -> LinkFeatures:
     return link_features
 
 
-class _Sighting:
-    """What one page shows of its waiting links: by name, a number for each or one for all."""
+class _PageLinks:
+    """Computes the features that one page gives its waiting links, by name."""
 
-    def __init__(self, visit: Visit, wording: Wording, folders: NDArray[np.uint16]) -> None:
+    def __init__(self, visit: Visit, text: TextFeatures, folders: NDArray[np.uint16]) -> None:
         self._visit, self._page = visit, visit.page or Page()
         self._waiting = ~visit.is_fetched
         self._links = list(compress(visit.links, self._waiting.tolist()))
         self._seen: dict[str, Any] = {}
         self._keys: dict[str, ArrayLike] = {}
         self._read_parent()
-        self.meanings = self._read_texts(wording)
+        self.meanings = self._read_texts(text)
         self._read_lists(folders)
         self._read_places()
         seen = self._seen
@@ -96,7 +97,7 @@ class _Sighting:
 
     def _read_parent(self) -> None:
         visit, record = self._visit, self._visit.link_features.reshape(1)[0]
-        address = dict(zip(ADDRESS, record["address"].tolist(), strict=True))
+        url = dict(zip(URL, record["url"].tolist(), strict=True))
         peaks = dict(zip(PEAKS, record["peaks"].tolist(), strict=True))
         place = dict(zip(PLACE, record["place"].tolist(), strict=True))
         linked = sum([len(link.anchor) for link in visit.links])
@@ -107,18 +108,18 @@ class _Sighting:
             "score a link": visit.score / len(visit.links) ** 0.5,
             "trail": max(visit.score, 0.6 * peaks["trail"]),
             "near seed": 1 / (1 + visit.depth),
-            "near root": max(address["root"], visit.depth == 0, peaks["near root"] / 2),
-            "parent front page": address["front page"],
-            "parent folders": address["folders"],
+            "near root": max(url["root"], visit.depth == 0, peaks["near root"] / 2),
+            "parent front page": url["front page"],
+            "parent folders": url["folders"],
             "parent inside": place["same folder"] + place["below"],
             "parent list": peaks["list anchor"],
             "parent prose": min(np.log1p(len(self._page.text) / (linked + 50)) / 3, 2),
             "grandparent score": place["parent score"],
         }
 
-    def _read_texts(self, wording: Wording) -> Floats:
+    def _read_texts(self, text: TextFeatures) -> Floats:
         links = self._links
-        texts, keys, styles = zip(*[wording.anchor(link.anchor) for link in links], strict=True)
+        texts, keys, styles = zip(*[text.anchor(link.anchor) for link in links], strict=True)
         self._keys["anchor"] = np.array(keys)
         self._seen.update(zip(STYLE, np.array(styles, np.float32).T, strict=True))
         in_prose = [n for n, link in enumerate(links) if link.context and not link.boilerplate]
@@ -131,12 +132,12 @@ class _Sighting:
             "heading": [link.heading for link in links],
             "parent title": [self._page.title[:200]],
         }
-        for name, rows in zip(batches, wording.matches.each(*batches.values()), strict=True):
+        for name, rows in zip(batches, text.matches.each(*batches.values()), strict=True):
             self._seen.update(zip(matches(name), rows.T, strict=True))
-        return wording.meanings(texts)
+        return text.meanings(texts)
 
     def _read_lists(self, folders: NDArray[np.uint16]) -> None:
-        """How the other links of the page, and of the same list or paragraph, have fared."""
+        """Measure what the other links of the page, and of the same block, have earned."""
         visit, seen = self._visit, self._seen
         blocks, names = _numbered(link.block for link in visit.links)
         tried = ~np.isnan(visit.link_rewards)
@@ -183,7 +184,7 @@ class _Sighting:
 
 
 def _as_bytes(link_features: LinkFeatures) -> LinkFeatures:
-    """NumPy copies records field by field, and plain bytes many times faster."""
+    """View records as plain bytes, which NumPy copies many times faster than fields."""
     return link_features.view(f"V{RECORD.itemsize}")
 
 

@@ -1,4 +1,4 @@
-"""How well short texts match the topic. Answers are kept, because menus repeat on every page."""
+"""Features of anchors and other short texts. They are cached, as menus repeat on every page."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,21 +7,18 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.page.tokens import words
-from models.value.policy import LinkTextScorer
+from models.value.policy import Floats, LinkTextScorer
 from models.value.td.groups import bag, key
 from models.value.td.spelling import promises_list, shape, spaced, terms
 
 MATCHES = ("words", "topic", "titles")
-"""The columns of `Guide.link_scores`."""
+"""The columns of `LinkTextScorer.link_scores`."""
 STYLE = ("anchor length", "capital", "list anchor", "title ending", "title shape")
 
-_REMEMBERED = 30_000
+_CACHE_SIZE = 30_000
 _MAX_EMBEDDED = 256
-
-Floats = NDArray[np.float32]
 
 
 class Anchor(NamedTuple):
@@ -32,20 +29,22 @@ class Anchor(NamedTuple):
     """See `STYLE`."""
 
 
-class Wording:
-    def __init__(self, guide: LinkTextScorer, embeddings: str = "") -> None:
-        titles = guide.example_titles
+class TextFeatures:
+    """Reads anchors and matches short texts with the topic."""
+
+    def __init__(self, scorer: LinkTextScorer, embeddings: str = "") -> None:
+        titles = scorer.example_titles
         self._share = 1 / max(len(titles), 1)
         self._endings = Counter(ending for title in titles for ending in _endings(spaced(title)))
         self._shapes = Counter(shape(title)[:5] for title in titles)
-        self.anchor = lru_cache(_REMEMBERED)(self._read_anchor)
+        self.anchor = lru_cache(_CACHE_SIZE)(self._read_anchor)
         self.anchor_words: dict[int, str] = {}
         """By key, for naming what was learned."""
-        self.matches = Remembered(guide.link_scores, len(MATCHES))
-        self._meanings = Remembered(_similarity(guide, embeddings), 1) if embeddings else None
+        self.matches = CachedRows(scorer.link_scores, len(MATCHES))
+        self._meanings = CachedRows(_similarity(scorer, embeddings), 1) if embeddings else None
 
     def meanings(self, texts: Sequence[str]) -> Floats:
-        """How near in meaning to the topic each text is; 0 without a sentence model."""
+        """Return how near in meaning to the topic each text is; 0 without a sentence model."""
         near = np.zeros(len(texts), np.float32)
         if self._meanings:
             near[:_MAX_EMBEDDED] = self._meanings(texts[:_MAX_EMBEDDED])[:, 0]
@@ -72,26 +71,26 @@ class Wording:
         )
 
 
-class Remembered:
-    """A function from texts to rows of numbers, which is asked only about new texts."""
+class CachedRows:
+    """Caches a function from texts to rows of numbers."""
 
     def __init__(self, function: Callable[[Sequence[str]], Floats], width: int) -> None:
         self._function, self._width = function, width
         self._rows: dict[str, bytes] = {}
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        if len(self._rows) > _REMEMBERED:
+        if len(self._rows) > _CACHE_SIZE:
             self.forget()
         rows = self._rows
         if unseen := [text for text in dict.fromkeys(texts) if text not in rows]:
-            answers = np.ascontiguousarray(self._function(unseen), np.float32)
-            as_bytes = answers.view(f"V{answers.itemsize * self._width}").ravel().tolist()
+            results = np.ascontiguousarray(self._function(unseen), np.float32)
+            as_bytes = results.view(f"V{results.itemsize * self._width}").ravel().tolist()
             rows.update(zip(unseen, as_bytes, strict=True))
         joined = b"".join(map(rows.__getitem__, texts))
         return np.frombuffer(joined, np.float32).reshape(len(texts), self._width)
 
     def each(self, *batches: Sequence[str]) -> list[Floats]:
-        """The rows of several batches, for the price of one call."""
+        """Return the rows of several batches, with one call of the function."""
         rows = self(list(chain(*batches)))
         return [rows[start:stop] for start, stop in pairwise([0, *accumulate(map(len, batches))])]
 
@@ -100,16 +99,16 @@ class Remembered:
 
 
 def _endings(text: str) -> set[str]:
-    """Names of one kind often end alike, and no stemmer joins them."""
+    """Return the last letters of long words, since names of one kind often end alike."""
     return {word[-3:] for word in words(text) if len(word) > 4}
 
 
-def _similarity(guide: LinkTextScorer, model: str) -> Callable[[Sequence[str]], Floats]:
+def _similarity(scorer: LinkTextScorer, model: str) -> Callable[[Sequence[str]], Floats]:
     from models.embedding import embedder_for
 
     embedder = embedder_for(model)
     centre = np.zeros(embedder.dimensions, np.float32)
-    for texts in ([guide.topic], guide.example_titles[:100]):
+    for texts in ([scorer.topic], scorer.example_titles[:100]):
         if any(texts):
             mean = embedder.embed(texts).mean(axis=0)
             centre += mean / np.linalg.norm(mean)

@@ -11,6 +11,7 @@ from scipy.special import entr
 
 from models.page.tokens import stems
 from models.storage import State
+from models.value.formats import FORMAT_VERSION, TAG, untag
 from models.value.policy import Visit
 
 MAX_WORDS = 200
@@ -28,8 +29,8 @@ _RECORD = np.dtype(
 )
 
 
-class Document(NamedTuple):
-    """One page, with its words and links as 32-bit keys, padded with zeros."""
+class PageWords(NamedTuple):
+    """A page with its words and links as 32-bit keys, padded with zeros."""
 
     record: NDArray[np.void]
     spellings: list[str]
@@ -51,15 +52,16 @@ class Document(NamedTuple):
         return cls(record, [word for word, _ in common])
 
     def to_bytes(self) -> bytes:
-        return self.record.tobytes() + " ".join(self.spellings).encode()
+        return TAG + self.record.tobytes() + " ".join(self.spellings).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        data = untag(data)[1]
         return cls(np.frombuffer(data, _RECORD, 1), data[_RECORD.itemsize :].decode().split())
 
 
-class Corpus:
-    """The latest `capacity` pages."""
+class PageGraph:
+    """Holds the latest `capacity` pages and the links between them."""
 
     def __init__(self, capacity: int) -> None:
         self.added = 0
@@ -71,7 +73,7 @@ class Corpus:
         return self._records[: self.added]
 
     def add(self, record: NDArray[np.void]) -> int:
-        """Returns the page's place."""
+        """Add a page and return its index."""
         place = self.added % len(self._records)
         self._places.pop(int(self._records["key"][place]), None)
         self._records[place] = record[0]
@@ -80,11 +82,11 @@ class Corpus:
         return place
 
     def places(self, keys: NDArray[np.uint32]) -> list[int]:
-        """Where these pages are, and -1 for one that is not here."""
+        """Return the index of each page, or -1 for one that is not here."""
         return [self._places.get(key, -1) for key in keys.tolist()]
 
     def walk(self, root: int, steps: int, random: np.random.Generator) -> list[int]:
-        """The places of a random walk, which ends early at a page with no link to another."""
+        """Return the indexes along a random walk, which ends early at a dead end."""
         path = [root]
         for chance in random.random(steps).tolist():
             links = self._records["links"][path[-1]]
@@ -95,7 +97,7 @@ class Corpus:
         return path
 
     def best_words(self, count: int, min_frequency: int) -> NDArray[np.uint32]:
-        """Of the words in enough pages, those whose presence says most about relevance."""
+        """Return the words with the highest information gain, of those in enough pages."""
         relevant, held = self.pages["reward"] >= 0.5, self.pages["words"]
         words, present = np.unique(held[held > 0], return_counts=True)
         words, present = words[present >= min_frequency], present[present >= min_frequency]
@@ -106,7 +108,7 @@ class Corpus:
         return np.asarray(words[np.lexsort((-present, left.round(9)))[:count]])
 
     def to_state(self) -> State:
-        return {"added": self.added, "pages": self.pages}
+        return {"format": FORMAT_VERSION, "added": self.added, "pages": self.pages}
 
     def load_state(self, state: State) -> None:
         pages, self.added = state["pages"], 0
@@ -118,7 +120,7 @@ class Corpus:
 
 
 def _entropy(hits: NDArray[np.intp], pages: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The entropy of relevance among so many pages, times their number."""
+    """Return the entropy of relevance among so many pages, times their number."""
     share = hits / np.maximum(pages, 1)
     return np.asarray(pages * (entr(share) + entr(1 - share)))
 
@@ -126,7 +128,7 @@ def _entropy(hits: NDArray[np.intp], pages: NDArray[np.intp]) -> NDArray[np.floa
 def bags(
     pages: NDArray[np.void], vocabulary: NDArray[np.uint32], *, binary: bool
 ) -> NDArray[np.float32]:
-    """A row for each page and a column for each word of a sorted vocabulary."""
+    """Return a row for each page, with a column for each word of a sorted vocabulary."""
     rows = np.zeros((len(pages), len(vocabulary)), np.float32)
     row, at = np.nonzero(np.isin(pages["words"], vocabulary) & (pages["counts"] > 0))
     column = vocabulary.searchsorted(pages["words"][row, at])

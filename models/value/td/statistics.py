@@ -1,4 +1,4 @@
-"""What each group of links has earned so far, and the statistics that the network reads.
+"""Tracks what each group of links has earned, and computes the network's input.
 
 No statistic names a word, a host or a topic, so weights learned on one crawl serve another.
 """
@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.value.policy import LinkFeatures
+from models.value.policy import Floats, LinkFeatures
 from models.value.td.groups import BAG_SIZE, BAGS, COLUMNS, GROUPS, OFFSETS, SLOTS, columns
-from models.value.td.record import ADDRESS, PEAKS, PLACE, RECORD, TOTALS
-from models.value.td.wording import Floats
+from models.value.td.record import PEAKS, PLACE, RECORD, TOTALS, URL
 
 STATISTICS = (
-    *(f"address: {name}" for name in ADDRESS),
+    *(f"url: {name}" for name in URL),
     *(f"peak: {name}" for name in PEAKS),
     *(f"place: {name}" for name in PLACE),
     *(f"total: {name}" for name in TOTALS),
@@ -34,7 +33,7 @@ STATISTICS = (
 
 _IS_MEMBER = np.ones(len(COLUMNS), np.bool_)
 _IS_MEMBER[columns("above", "two above")] = False
-_STORED = len(ADDRESS) + len(PEAKS) + len(PLACE)
+_STORED = len(URL) + len(PEAKS) + len(PLACE)
 _FROM_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 # A group's good links go first, so its latest fetches say most about those that are left.
 _KEPT_AT_EACH_TRY = 0.96
@@ -50,9 +49,11 @@ class Features(NamedTuple):
     meaning: Floats
 
 
-class Tallies:
+class GroupStatistics:
+    """Decaying sums of the tries and outcomes of each group of links."""
+
     def __init__(self, examples: int) -> None:
-        """The number of examples tells the network how far the filter can be trusted."""
+        # The number of examples tells the network how far the filter can be trusted.
         self._examples = min(examples / 10, 1)
         self.fetches = 0
         self._table = np.zeros((SLOTS, 4), np.float32)  # tries, reward, opened, log of new links
@@ -75,6 +76,7 @@ class Tallies:
         return self._table[slots, 0]
 
     def features(self, link_features: LinkFeatures) -> Features:
+        """Return the network's input for some links."""
         # Links run along the second axis here, so that every operation sweeps contiguous memory.
         halves = np.ascontiguousarray(link_features).view("<u2").reshape(-1, RECORD.itemsize // 2).T
         keys, numbers = halves[: len(COLUMNS)].copy(), _FROM_HALF.take(halves[len(COLUMNS) :])
@@ -99,7 +101,7 @@ class Tallies:
         self._table[state["slots"]] = state["rows"]
 
     def _means(self) -> tuple[float, float]:
-        """The crawl's reward and log of new links for a fetch."""
+        """Return the crawl's mean reward and mean log of new links."""
         fetches, earned, _, new = self._totals.tolist()
         return (earned + 0.2) / (fetches + 2), new / (fetches + 1)
 
@@ -116,7 +118,7 @@ class Tallies:
         ]
 
     def _of_groups(self, slots: NDArray[np.intp], keys: NDArray[np.uint16]) -> list[Floats]:
-        """How each group differs from the crawl's average, shrunk while it has few tries."""
+        """Return how each group differs from the crawl's mean, shrunk while it has few tries."""
         tries, earned, opened, new = self._table.take(slots, axis=0).transpose(2, 0, 1)
         tries, (usual_reward, usual_new) = tries.copy(), self._means()
         weight = 1 / (tries + 1)

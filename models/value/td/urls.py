@@ -1,4 +1,4 @@
-"""What an address says about its page."""
+"""The features that are read from a URL alone."""
 
 import re
 from functools import lru_cache
@@ -19,9 +19,9 @@ _NUMBER = re.compile(r"\d+")
 _MAX_NAME = 200
 
 
-class SeedUrl(NamedTuple):
+class UrlFeatures(NamedTuple):
     keys: tuple[int, ...]
-    """Of `ADDRESS_GROUPS`, `ANCESTORS` and the bag of address words."""
+    """Of `URL_GROUPS`, `ANCESTORS` and the bag of URL words."""
     form: tuple[float, ...]
     """See `FORM`."""
     name_text: str
@@ -40,10 +40,11 @@ def folder_of(url: str) -> str:
     return url.partition("?")[0].rpartition("/")[0]
 
 
-def describe(url: str) -> SeedUrl:
+def describe(url: str) -> UrlFeatures:
+    """Return a URL's groups, form and readable text."""
     path, _, query = url.partition("?")
-    address, _, file = path.rpartition("/")
-    folder = _folder(address)
+    base, _, file = path.rpartition("/")
+    folder = _folder(base)
     name, dot, extension = file.rpartition(".")
     if not dot or len(extension) > 5 or not extension[:1].isalpha():
         name, extension = file, ""
@@ -60,7 +61,7 @@ def describe(url: str) -> SeedUrl:
         key("prefix", f"{(above or host) if is_front else own} {words[0]}"),
         key("ending", f"{words[-1]} {extension}"),
         *(parent, above, two_above),
-        *bag("address word", (*words[:2], words[-1], *folder.terms)),
+        *bag("url word", (*words[:2], words[-1], *folder.terms)),
     )
     form = (
         min(folder.depth, 6) / 3,
@@ -72,20 +73,20 @@ def describe(url: str) -> SeedUrl:
         min(len(words), 6) / 3,
         promises_list(text),
     )
-    return SeedUrl(keys, form, text, folder.text)
+    return UrlFeatures(keys, form, text, folder.text)
 
 
 def readable_groups(url: str) -> list[tuple[str, str]]:
-    """The kind and name of those of an address's groups that a person would recognise."""
-    place, address = folder_of(url).partition("//")[2], describe(url)
-    words = (*terms(address.name_text)[:4], *_folder(folder_of(url)).terms[:4])
+    """Return the kind and name of those groups of a URL that a person would recognise."""
+    place, features = folder_of(url).partition("//")[2], describe(url)
+    words = (*terms(features.name_text)[:4], *_folder(folder_of(url)).terms[:4])
     named = [("host", place.partition("/")[0]), ("folder", place)]
-    return named + [("address word", word) for word in words]
+    return named + [("url word", word) for word in words]
 
 
 @lru_cache(maxsize=1_024)
 def relation(base: str, folder: str) -> int:
-    """Where one folder lies as seen from another: an index into `RELATIONS`."""
+    """Return where one folder lies as seen from another, as an index into `RELATIONS`."""
     if folder == base:
         return 0
     if folder.startswith(f"{base}/"):
@@ -96,8 +97,8 @@ def relation(base: str, folder: str) -> int:
 
 
 @lru_cache(maxsize=4_096)
-def _folder(address: str) -> _Folder:
-    host, *names = parts = address.partition("//")[2].split("/")
+def _folder(url: str) -> _Folder:
+    host, *names = parts = url.partition("//")[2].split("/")
     depth = len(names)
     keys = (
         key("host", host),
