@@ -40,7 +40,7 @@ class TextFeatures:
         self.anchor = lru_cache(_CACHE_SIZE)(self._read_anchor)
         self.anchor_words: dict[int, str] = {}
         """By key, for naming what was learned."""
-        self.matches = CachedRows(scorer.link_scores, len(MATCHES))
+        self.matches = CachedRows(lambda t: scorer.link_scores(t)[:, : len(MATCHES)], len(MATCHES))
         self._meanings = CachedRows(_similarity(scorer, embeddings), 1) if embeddings else None
 
     def meanings(self, texts: Sequence[str]) -> Floats:
