@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint scrapyd
+.PHONY: demo test test-heavy lint scrapyd
 
 demo: $(VENV)/.core
 	$(BIN)/python -m examples.demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 -m "not heavy"
+
+# The tests that need Scrapyd, Redis or Chromium, or take a minute.
+test-heavy: $(VENV)/.dev
+	$(BIN)/pytest -n 3 -m heavy
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

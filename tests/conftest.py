@@ -2,9 +2,10 @@ import os
 
 import hypothesis
 import pytest
+from scrapy.cmdline import execute
 
 from benchmarks.data import DATA
-from tests.support.commands import crawl_words, scrapy
+from tests.support.commands import ROOT, crawl_words, scrapy
 from tests.support.web import Web
 
 # Tests run side by side, so thread pools would only fight over the cores.
@@ -12,6 +13,37 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "heavy: needs Scrapyd, Redis or Chromium, or a minute")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests whose fixtures start Redis or Chromium."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        uses_redis = hasattr(item.module, "RedisServer") and (
+            {"server", "team"} & set(item.fixturenames) or "redis" in parameters.values()
+        )
+        if uses_redis or "browser" in item.fixturenames:
+            item.add_marker("heavy")
+
+
+@pytest.fixture
+def in_process(capfd, monkeypatch):
+    """Run a command that fetches nothing, without a new interpreter, and return its output."""
+    monkeypatch.chdir(ROOT)
+
+    def run(*words):
+        with pytest.raises(SystemExit) as stop:
+            execute(["scrapy", *map(str, words)])
+        out, err = capfd.readouterr()
+        assert not stop.value.code, err
+        return out
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -206,6 +206,7 @@ def test_the_same_marks_a_second_time_change_nothing(tmp_path):
     assert contents(job) == once
 
 
+@pytest.mark.heavy
 def test_a_shared_job_is_rejudged_reported_and_exported_by_its_name(serve, tmp_path):
     web = serve(site(12, HOME))
     with RedisServer(tmp_path) as server:

@@ -19,7 +19,10 @@ from tests.support.redis import RedisServer, free_port, wait_until
 from tests.support.web import Web
 
 pytest.importorskip("scrapyd")
-pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+pytestmark = [
+    pytest.mark.heavy,
+    pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed"),
+]
 
 BIN = Path(SCRAPY).parent
 RECIPE = (ROOT / "docs" / "deploy.md").read_text()
