@@ -1,7 +1,6 @@
 """Finding a user's file and reading it as text, whatever saved it."""
 
 import atexit
-import codecs
 import csv
 import re
 import shutil
@@ -13,13 +12,19 @@ from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+import chardet
+
 from models.errors import FocusError
-from models.page.charset import is_binary, legacy_encoding, unicode_encoding
+from models.page.readers import is_binary
 
 PACKED = "packed:"
 DELIMITERS = "\t;,|"
 
-_BLOCK = 1 << 20
+_SAMPLE_BYTES = 1 << 20
+# What editors and spreadsheets save today. With DOS and Mac code pages, short files are misread.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += [f"cp{number}" for number in (*range(1250, 1259), 866, 874, 932, 949)]
+_ENCODINGS += ["iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "euc_jis_2004", "gb18030", "big5"]
 _COMMENT = re.compile(r'\s*"?(?:#(?![0-9])|//\s|```|sep=."?\s*$)')
 _temporary = ExitStack()
 atexit.register(_temporary.close)
@@ -28,7 +33,7 @@ csv.field_size_limit(2**31 - 1)  # a cell may hold a whole page
 
 @cache
 def find(name: str) -> Path | None:
-    """The file or folder of that name, if there is one. It can be read more than once."""
+    """Return the file or folder of that name, or None. A pipe is copied, to be read again."""
     if name.startswith(PACKED):
         return _unpack(name.removeprefix(PACKED))
     try:
@@ -46,31 +51,38 @@ def find(name: str) -> Path | None:
 
 
 def require(name: str) -> Path:
+    """Return the file or folder of that name, or raise `FocusError`."""
     if path := find(name):
         return path
     raise FocusError(f"There is no file or folder {name}.")
 
 
 def lines(path: Path) -> Iterator[str]:
-    """Streams the file's lines with their endings."""
+    """Yield the file's lines with their endings, in the encoding that its first megabyte has."""
     try:
-        with path.open(encoding=_encoding(path), errors="replace", newline="") as text:
+        with path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES)
+        found = chardet.detect(
+            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+        encoding = "utf-8" if found in ("ascii", None) else found  # the rest may not be ASCII
+        with path.open(encoding=encoding, errors="replace", newline="") as text:
             if is_binary(text.read(1024)):
                 raise FocusError(f"{path} is not a text file; save it as plain text or CSV.")
             text.seek(0)
             for line in text:
-                yield line.removeprefix("\ufeff")  # files joined with cat have several marks
+                yield line.removeprefix("\ufeff")  # files joined with cat have several BOMs
     except OSError as error:
         raise FocusError(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def is_remark(line: str) -> bool:
-    """Blank, a comment, or a spreadsheet's empty row."""
+    """Return whether a line is blank, a comment, or a spreadsheet's empty row."""
     return not line.strip().strip(f'{DELIMITERS} "') or bool(_COMMENT.match(line))
 
 
 def rows(text: Iterable[str], delimiter: str, where: object) -> Iterator[tuple[int, list[str]]]:
-    """The rows of a table with their line numbers, without remarks."""
+    """Yield a table's rows with their line numbers, without comments and empty rows."""
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=delimiter != "\t")
     number = 1
     try:
@@ -86,25 +98,12 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", " ", cell).strip().casefold()
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        block = file.read(_BLOCK)
-    if encoding := unicode_encoding(block):
-        return encoding
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(block)
-    except UnicodeDecodeError as error:
-        if block[: error.start].isascii():  # or one bad byte would outweigh a file of UTF-8
-            return legacy_encoding(block)
-    return "utf-8"
-
-
 def _scratch() -> Path:
     return Path(_temporary.enter_context(tempfile.TemporaryDirectory()))
 
 
 def _unpack(name: str) -> Path:
-    """An egg stays zipped, so its files are copied out."""
+    """Copy a packed file or folder out of the egg, which stays zipped."""
     resource = files("crawler.packed").joinpath(name)
     if resource.is_file():
         return _temporary.enter_context(as_file(resource))

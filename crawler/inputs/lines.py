@@ -16,7 +16,10 @@ _MAX_TITLE_LINES = 6
 
 
 def read_lines(path: Path) -> list[str]:
-    """A file is a table if its name or its header says so: commas are common in plain lines."""
+    """Return a file's entries, or raise `FocusError` if it has none.
+
+    A file is a table only if its name or its header says so: commas are common in plain lines.
+    """
     text = list(files.lines(path))
     entries = _named_column(text, path)
     if entries is None and path.suffix.lower() in (".csv", ".tsv"):
@@ -29,7 +32,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_entries(sources: Iterable[str]) -> list[str]:
-    """Each source is an entry, or the name of a file of them."""
+    """Return the entries of all sources. Each is an entry, or the name of a file of them."""
     entries = []
     for source in sources:
         path = files.find(source)
@@ -68,7 +71,7 @@ def _wordiest_column(text: Sequence[str], path: Path) -> list[str] | None:
 
 
 def _without_header(column: list[str]) -> list[str]:
-    """In a table, one word above rows of several is the column's name."""
+    """Drop the column's name, which is one word above rows of several."""
     is_headed = len(column) > 2 and column[0].isalpha() and all(" " in cell for cell in column[1:3])
     return column[is_headed:]
 

@@ -1,4 +1,4 @@
-"""Files of marks: on each row a page's address, and whether the page is right or wrong."""
+"""Files of marks: on each row a page's URL, and whether the page is right or wrong."""
 
 import json
 import re
@@ -15,16 +15,16 @@ _WORDS |= dict.fromkeys(["wrong", "no", "n", "false", "0", "irrelevant"], False)
 _URL_COLUMNS = ("url", "address", "link", "page")
 _MARK_COLUMNS = ("mark", "marks", "label", "relevant")  # the first that a table has counts
 _MAX_TITLE_ROWS = 6
-_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+_URL = re.compile(r"https?://", re.IGNORECASE)
 
 Row = tuple[int, str, str]
-"""A line's number, its address and its mark."""
+"""A line's number, its URL and its mark."""
 
 
 def read_marks(path: Path) -> dict[str, bool]:
-    """A table with the columns `url` and `mark`, or JSON Lines with those keys.
+    """Return the user's label for each URL, from a table or JSON Lines with `url` and `mark`.
 
-    A row without a mark is passed over, so an exported table with a new column will do.
+    A row without a mark is skipped, so an exported table with a new column will do.
     """
     text = list(files.lines(path))
     first = next((line for line in text if not files.is_remark(line)), "")
@@ -32,14 +32,14 @@ def read_marks(path: Path) -> dict[str, bool]:
         raise FocusError(f"{path} is a JSON array: save the marks as CSV or as JSON Lines.")
     rows = _json_rows(text, path) if first.lstrip().startswith("{") else _table_rows(text, path)
     marks: dict[str, bool] = {}
-    for number, address, word in rows:
+    for number, cell, word in rows:
         if not word:
             continue
         where = f"{path}, line {number}"
         if (mark := _mark(word)) is None:
             raise FocusError(f"{where}: a mark is right or wrong, not {word[:40]!r}.")
-        if (url := resolve("", address)) is None:
-            raise FocusError(f"{where}: {address[:80]!r} is not a page's address.")
+        if (url := resolve("", cell)) is None:
+            raise FocusError(f"{where}: {cell[:80]!r} is not a page's URL.")
         if marks.setdefault(url, mark) != mark:
             raise FocusError(f"{where}: {url} is marked both right and wrong.")
     if not marks:
@@ -79,9 +79,9 @@ def _table_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
     first, columns, table = min(starts, key=lambda start: start[0])
     for number, row in table:
         url, mark = ("".join(row[column : column + 1]) for column in columns)
-        if len(row) == 1 and _ADDRESS.match(row[0]) and _ends_in_mark(row[0]):
+        if len(row) == 1 and _URL.match(row[0]) and _ends_in_mark(row[0]):
             raise FocusError(f"{path}, line {number}: the separator differs from the first row's.")
-        is_title = number < first and not _ADDRESS.match(url)
+        is_title = number < first and not _URL.match(url)
         if not (is_title or _named_columns(row)):  # joined files have several headers
             yield number, url, mark
 
@@ -100,8 +100,8 @@ def _named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
 
 
 def _filled_columns(cells: Sequence[str]) -> tuple[int, int] | None:
-    """Without a header, only a row with one address and one mark leaves no doubt."""
-    urls = [index for index, cell in enumerate(cells) if _ADDRESS.match(cell)]
+    """Return the URL and mark columns of a row without a header, if it has one of each."""
+    urls = [index for index, cell in enumerate(cells) if _URL.match(cell)]
     marks = [index for index, cell in enumerate(cells) if _mark(cell) is not None]
     marks = [index for index in marks if not cells[index].isdigit() or len(cells) == 2]
     return (urls[0], marks[0]) if len(urls) == len(marks) == 1 else None

@@ -21,7 +21,7 @@ _BARE = re.compile(
 )
 _FILE_ENDINGS = {"txt", "csv", "tsv", "json", "jsonl", "jl", "html", "htm", "xml", "xlsx", "list"}
 _FILE_ENDINGS |= {"lst", "urls", "xls", "dat", "text"}
-# A comma inside a URL stays; one before the next address separates.
+# A comma inside a URL stays; one before the next URL separates.
 _BETWEEN = re.compile(
     r"""[,;]*\s+[,;]*|[,;]+(?=["'<]?(?:\w+://|[\w.-]+\.(?!html?\b|php\b|aspx?\b)[a-z]{2,}\b"""
     r"|localhost\b|\d+(?:\.\d+){3})|$)",
@@ -30,7 +30,7 @@ _BETWEEN = re.compile(
 _COLUMN_NAMES = (
     r"urls?|uris?",
     r"(?:seed|start|page)s?(?: ?urls?)?",
-    r"links?|(?:web ?)?(?:address|site)|home ?page|domain|.*\burls?\b.*",
+    r"links?|(?:web ?)?(?:seed|site)|home ?page|domain|.*\burls?\b.*",
 )
 _MISTYPED = re.compile(r"h?t+ps?[:/]|www\.", re.IGNORECASE)
 _CUT_BY_A_SPACE = re.compile(r"https?://\S+/[^\s./]+(?: [^\s./:]+)+\.(?:s?html?|php|aspx?)")
@@ -43,7 +43,7 @@ class SeedUrl(NamedTuple):
     credentials: tuple[str, str] | None = None
 
     def spelled(self) -> str:
-        """As a user would type it."""
+        """Return the URL as a user would type it."""
         scheme, _, rest = self.url.partition("://")
         if self.credentials:
             rest = f"{':'.join(quote(part, safe='') for part in self.credentials)}@{rest}"
@@ -51,16 +51,17 @@ class SeedUrl(NamedTuple):
 
 
 def read_addresses(sources: Iterable[str]) -> list[SeedUrl]:
-    """Each source is a file's name or a string of URLs."""
+    """Return the distinct URLs of all sources. Each is a file's name or a string of URLs."""
     found: dict[str, SeedUrl] = {}
     for source in sources:
         path = files.find(source)
-        for address in addresses_in(path) if path else _typed(source):
-            found.setdefault(address.url, address)
+        for seed in addresses_in(path) if path else _typed(source):
+            found.setdefault(seed.url, seed)
     return list(found.values())
 
 
 def addresses_in(path: Path) -> list[SeedUrl]:
+    """Return the URLs in a file, or raise `FocusError` with the line that holds none."""
     text = [line.rstrip("\r\n") for line in files.lines(path)]
     table = _column(text, path)
     numbered = table or [
@@ -70,13 +71,13 @@ def addresses_in(path: Path) -> list[SeedUrl]:
     for position, (number, words) in enumerate(numbered):
         if len(words) > 1 and _CUT_BY_A_SPACE.fullmatch(whole := " ".join(words)):
             words = [whole]
-        addresses = [word for word in words if _looks_like_address(word)]
-        # Beside prose, only an address with a scheme or in first place is meant as one.
-        addresses = [w for w in addresses if addresses == words or w == words[0] or "://" in w]
+        urls = [word for word in words if _looks_like_url(word)]
+        # Beside prose, only a URL with a scheme or in first place is meant as one.
+        urls = [w for w in urls if urls == words or w == words[0] or "://" in w]
         is_title = not (found or table) and position < min(_MAX_TITLE_LINES, len(numbered) - 1)
-        if not addresses and (not is_title or _MISTYPED.match(" ".join(words))):
-            addresses = [" ".join(words)]
-        found += [_parse(word, f"{path}, line {number}: ") for word in addresses]
+        if not urls and (not is_title or _MISTYPED.match(" ".join(words))):
+            urls = [" ".join(words)]
+        found += [_parse(word, f"{path}, line {number}: ") for word in urls]
     if not found:
         raise FocusError(f"{path} holds no URL.")
     return found
@@ -84,9 +85,9 @@ def addresses_in(path: Path) -> list[SeedUrl]:
 
 def _typed(source: str) -> Iterator[SeedUrl]:
     for word in _words(source):
-        if path := None if _looks_like_address(word) else files.find(word):
+        if path := None if _looks_like_url(word) else files.find(word):
             yield from addresses_in(path)
-        elif _looks_like_address(word):
+        elif _looks_like_url(word):
             yield _parse(word)
         else:
             raise FocusError(f"{_shown(source)} is neither a URL nor an existing file.")
@@ -97,7 +98,7 @@ def _words(line: str) -> list[str]:
     return [bare for word in words if (bare := word.strip("\"'<>“”‘’\u200b"))]
 
 
-def _looks_like_address(word: str) -> bool:
+def _looks_like_url(word: str) -> bool:
     if _SCHEME.match(word):
         return True
     bare = _BARE.fullmatch(word)
@@ -107,7 +108,7 @@ def _looks_like_address(word: str) -> bool:
 def _parse(word: str, where: str = "") -> SeedUrl:
     guessed = not _SCHEME.match(word)
     full = f"https://{word}" if guessed else word
-    url = resolve("", full) if _looks_like_address(word) else None
+    url = resolve("", full) if _looks_like_url(word) else None
     if url is None:
         raise FocusError(f"{where}{_shown(word)} is not an http or https URL.")
     parts = urlsplit(full)
@@ -122,7 +123,7 @@ def _shown(text: str) -> str:
 
 
 def _column(text: Sequence[str], path: Path) -> list[Row] | None:
-    """The cells of the URL column, or None if the file is not a table."""
+    """Return the cells of the URL column, or None if the file is not a table."""
     tables = [list(files.rows(text, delimiter, path)) for delimiter in files.DELIMITERS]
     table = max(tables, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
     start = next((n for n, (_, cells) in enumerate(table) if any(map(_is_cell, cells))), len(table))
@@ -142,7 +143,7 @@ def _column(text: Sequence[str], path: Path) -> list[Row] | None:
 
 
 def _is_cell(cell: str) -> bool:
-    return _looks_like_address(cell.strip("'<>"))
+    return _looks_like_url(cell.strip("'<>"))
 
 
 def _is_column_name(cell: str) -> bool:
@@ -150,7 +151,7 @@ def _is_column_name(cell: str) -> bool:
 
 
 def _is_headerless_table(data: list[Row], is_named_table: bool) -> bool:
-    """Not so if every cell is a URL, or if the delimiter only happens to stand inside URLs."""
+    """Return whether the rows are a table, not just URLs that may contain the delimiter."""
     others = [cell for _, cells in data for cell in cells if cell and not _is_cell(cell)]
     is_regular = sum(len(cells) > 1 for _, cells in data) > max(len(data) / 2, not is_named_table)
     has_words = any(" " in cell for cell in others)

@@ -156,6 +156,33 @@ def test_unreadable_seeds_name_the_file_line_and_cause(content, message):
         reading(seeds, content)
 
 
+@pytest.mark.parametrize(
+    ("line", "legacy"),
+    [
+        ("½ tsp salt", "cp1252"),
+        ("1 jalapeño", "cp1252"),
+        ("2 Äpfel, “groß”", "cp1252"),
+        ("1 łyżka śmietany i 2 szklanki mąki", "cp1250"),
+        ("2 стакана муки и ложка соли", "cp1251"),
+        ("小麦粉 2カップ、塩 小さじ1", "cp932"),
+    ],
+)
+def test_a_short_file_with_few_accents_is_decoded(line, legacy):
+    lines = ["2 cups of flour", "3 large eggs, beaten", "1 cup of whole milk", line]
+    for encoding in (legacy, "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"):
+        assert reading(read_lines, "\n".join(lines).encode(encoding), "lines.txt") == lines
+
+
+def test_utf_8_may_first_show_after_a_megabyte_of_ascii():
+    content = f"{'flour ' * 200}\n" * 1000 + "crème"
+    assert reading(read_lines, content, "lines.txt")[-1] == "crème"
+
+
+def test_a_page_s_charset_does_not_decide_that_of_the_file_around_it():
+    record = {"html": "<meta charset=iso-8859-1><p>Crème brûlée</p>"}
+    assert reading(bodies, json.dumps(record, ensure_ascii=False), "p.jsonl") == ["Crème brûlée"]
+
+
 def test_a_missing_file_is_not_taken_for_a_host():
     with pytest.raises(FocusError, match="neither a URL nor an existing file"):
         read_addresses(["seeds.txt"])

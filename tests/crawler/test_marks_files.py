@@ -38,7 +38,7 @@ def test_marks_are_read_in_a_spreadsheets_encodings(tmp_path, encoding):
     [
         (f"url,mark\n{A},right\n{B},maybe\n", "line 3: a mark is right or wrong, not 'maybe'"),
         (f"url,mark\n{A},right\n{A},wrong\n", "line 3: .* both right and wrong"),
-        ("url,mark\nBirds of prey,right\n", "line 2: 'Birds of prey' is not a page's address"),
+        ("url,mark\nBirds of prey,right\n", "line 2: 'Birds of prey' is not a page's URL"),
         (f"url,mark\n{A},right\n{B};wrong\n", "line 3: the separator"),
         (f"{A},maybe\n{B},wrong\n", "line 1: a mark is right or wrong"),
         (f'{{"url": "{A}", "mark": "right"}}\n{{"url"\n', "line 2: this is not one JSON object"),
