@@ -87,6 +87,10 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        if not self.rfile.peek(1).startswith(b"\x16"):  # hang up on TLS sent to a plain port
+            super().handle()
+
     def do_GET(self):
         self.server.hits.append(Hit(self.path, time.monotonic(), dict(self.headers)))
         self.rfile.read(int(self.headers.get("Content-Length", 0)))

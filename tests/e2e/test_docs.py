@@ -16,6 +16,10 @@ from tests.support.commands import ROOT, SCRAPY, environment
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The tests of Scrapyd run the commands of deploy.md, and CI runs those of make.
 NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
+NEW_RECIPE = """<title>Pancake recipe</title><h1>Pancake recipe</h1>
+<p>Cooking these takes ten minutes, and of all our recipes this is the easiest. Whisk the
+ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
+<ul><li>2 cups flour<li>1 teaspoon salt<li>2 tablespoons butter<li>1 cup milk<li>3 eggs</ul>"""
 
 
 @pytest.mark.parametrize(
@@ -30,11 +34,21 @@ NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
 )
 def test_the_commands_of_a_page_run(name, serve, tmp_path):
     town = sample_web.pages()
-    web = serve(fallback=lambda url: town.get(urlsplit(url).path))
+    town["/kitchen/new-recipe"] = NEW_RECIPE
+
+    def respond(url):
+        html = town.get(urlsplit(url).path)
+        if html and (tmp_path / "next-week").exists():
+            return html + '<a href="/kitchen/new-recipe">A new recipe</a>'
+        return html
+
+    web = serve(fallback=respond)
     for entry in ("scrapy.cfg", "examples"):
         (tmp_path / entry).symlink_to(ROOT / entry)
     script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / name).read_text(), re.DOTALL))
     script = re.sub(r"seeds=https://\S+", "seeds=http://town.test/", NOT_RUN_HERE.sub("", script))
+    script = script.replace("topic=birds", "topic=recipes")  # the sample web has no birds
+    script = re.sub(r"(?m)^(?=scrapy .*-a since=)", "touch next-week\n", script)
     hurried = f'scrapy() {{ "{SCRAPY}" "$@" -s DOWNLOAD_DELAY=0; }}'
     env = environment(web)
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
@@ -49,7 +63,7 @@ def test_the_commands_of_a_page_run(name, serve, tmp_path):
     written = re.findall(r"(?:-O|export \S+) (\S+)", script)
     assert written
     for file in written:
-        assert (tmp_path / file).stat().st_size or file in ("new.jsonl", "birds.jsonl")
+        assert (tmp_path / file).stat().st_size, file
 
 
 def test_every_setting_is_documented_with_its_default():

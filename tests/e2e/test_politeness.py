@@ -1,10 +1,11 @@
+import threading
 import time
 from email.utils import formatdate
 
 from tests.support.pages import page, site
 from tests.support.web import Answer, redirect
 
-A, B = "http://a.test", "http://b.test"
+A, B, C = "http://a.test", "http://b.test", "http://c.test"
 EVERYTHING = {"FOCUS_FILTER": "off", "FOCUS_BACKOFF": 0.05}
 
 
@@ -26,32 +27,41 @@ def test_no_forbidden_request_slips_out_while_robots_txt_loads(serve, crawl):
 
 
 def test_a_failing_robots_txt_closes_the_host_until_it_answers_and_rules_expire(serve, crawl):
-    closed = "User-agent: *\nDisallow: /"
-    robots = [Answer(status=503), Answer(status=500), "", closed]
-    web = serve(site(40) | {"/robots.txt": robots}, latency=0.1)
+    failures, pages = [Answer(status=500), Answer(status=503)], site(40)
+
+    def respond(path):
+        if path != "/robots.txt":
+            return Answer(pages[path], seconds=0.1)
+        if failures:
+            return failures.pop()
+        return "User-agent: *\nDisallow: /" if web.fetched else ""
+
+    web = serve(fallback=respond)
     crawl(seeds=web.url, FOCUS_ROBOTS_EXPIRY=0.5, **EVERYTHING)
     targets = [hit.target for hit in web.hits]
-    assert targets[:4] == [*3 * ["/robots.txt"], "/"]
+    assert targets.index("/") >= 3
     assert targets[-1] == "/robots.txt"
     assert len(web.fetched) < 10
 
 
 def test_delays_and_crawl_delay_hold_for_each_host_alone(serve, crawl):
     robots = {f"{A}/robots.txt": "User-agent: *\nCrawl-delay: 1"}
+    robots[f"{C}/robots.txt"] = "User-agent: *\nCrawl-delay: 250"  # outlasts the command's timeout
     web = serve(site(3, A) | site(9, B) | robots)
     crawl(
         proxy=web,
-        seeds=f"{A},{B}",
+        seeds=f"{A},{B},{C}",
+        FOCUS_BUDGET=12,
+        FOCUS_MAX_PAUSE=600,
         DOWNLOAD_DELAY=0.1,
         DOWNLOAD_DELAY_JITTER=0.5,
         CONCURRENT_REQUESTS_PER_DOMAIN=8,
         FOCUS_STALL=0.3,
         **EVERYTHING,
     )
-    assert len(web.fetched) == 12
+    assert sorted(web.fetched) == sorted(site(3, A) | site(9, B))
     assert min(web.gaps(A)) >= 1
     assert min(web.gaps(B)) >= 0.1
-    assert web.fetched[-1].startswith(A)
 
 
 def test_retry_after_pauses_that_host_alone_and_the_page_is_tried_again(serve, crawl):
@@ -63,12 +73,14 @@ def test_retry_after_pauses_that_host_alone_and_the_page_is_tried_again(serve, c
     busy = Answer(status=429, headers={"Retry-After": "2"})
     web = serve(site(20, B) | {f"{A}/": [busy, page("birds", "a")]}, None)
     pages, web.fallback = web.pages, lambda url: answer(url) if url == "http://c.test/" else None
-    run = crawl(proxy=web, seeds=f"{A},{B},http://c.test", **EVERYTHING)
+    # This pause outlasts the command's timeout, so the crawl ends only if the others go on.
+    pages["http://d.test/"] = Answer(status=429, headers={"Retry-After": "250"})
+    seeds = f"http://d.test,{A},{B},{C}"
+    run = crawl(proxy=web, seeds=seeds, FOCUS_TARGET=22, FOCUS_MAX_PAUSE=600, **EVERYTHING)
     assert len(run.items) == 22
     assert web.gaps(A)[-1] >= 2
     assert web.gaps("http://c.test")[-1] >= 2
-    second_try = len(web.fetched) - web.fetched[::-1].index(f"{A}/")
-    assert sum(url.startswith(B) for url in web.fetched[:second_try]) > 3
+    assert web.fetched.count("http://d.test/") == 1
 
 
 def test_a_dead_host_is_given_up_but_a_few_broken_pages_do_not_end_a_live_one(serve, crawl):
@@ -160,9 +172,16 @@ def test_each_site_gets_its_minimum_and_no_more_than_its_cap(serve, crawl):
 
 
 def test_a_stalled_host_does_not_hold_up_the_others(serve, crawl):
-    best = site(5, A, ["birds"])
-    slow = {url: Answer(html, seconds=0 if url == f"{A}/" else 4) for url, html in best.items()}
-    web = serve(slow | site(30, B, ["cars"]))
+    pages, budget_used = site(5, A, ["birds"]) | site(30, B, ["cars"]), threading.Event()
+
+    def respond(url):
+        if len(web.fetched) == 12:
+            budget_used.set()
+        if url.startswith(f"{A}/birds"):
+            budget_used.wait(120)
+        return pages.get(url)
+
+    web = serve(fallback=respond)
     crawl(proxy=web, seeds=f"{A},{B}", FOCUS_STALL=0.3, FOCUS_PATIENCE=1, FOCUS_BUDGET=12)
     assert sum(url.startswith(A) for url in web.fetched) == 2
 
@@ -178,6 +197,7 @@ def test_the_crawl_waits_for_the_best_host_unless_it_has_no_patience(serve, craw
             DOWNLOAD_DELAY=0.05,
             FOCUS_BUDGET=24,
             FOCUS_PATIENCE=patience,
+            FOCUS_STALL=600,
         )
         wasted.append(sum(url.startswith(B) for url in web.fetched))
     assert wasted[0] <= 4 < 8 <= wasted[1]

@@ -113,7 +113,5 @@ def test_when_every_seed_fails_the_crawl_says_why(serve, crawl, self_signed):
 
 def test_a_seed_without_a_scheme_falls_back_to_http(serve, crawl):
     web = serve({"/": page("birds", 0)})
-    run = crawl(
-        seeds=web.url.removeprefix("http://"), DOWNLOAD_TIMEOUT=2, FOCUS_BUDGET=1, **EVERYTHING
-    )
+    run = crawl(seeds=web.url.removeprefix("http://"), FOCUS_BUDGET=1, **EVERYTHING)
     assert [item["url"] for item in run.items] == [f"{web.url}/"]

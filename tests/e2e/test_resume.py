@@ -4,6 +4,7 @@ import random
 import resource
 import signal
 import sqlite3
+import threading
 import time
 from collections import Counter
 from contextlib import closing
@@ -25,17 +26,25 @@ def wait_for(condition, process):
         time.sleep(0.002)
 
 
+@pytest.mark.heavy
 def test_twenty_kills_lose_no_page_and_repeat_only_those_in_flight(serve, tmp_path):
     hosts = [f"http://{name}.test" for name in "ab"]
-    web = serve(
-        {url: html for host in hosts for url, html in site(300, host).items()}, latency=0.01
-    )
+    pages = {url: html for host in hosts for url, html in site(300, host).items()}
+    killed, mark = threading.Event(), 0
+
+    def respond(url):
+        if len(web.fetched) > mark + 5:  # however late the kill, the crawl cannot run to its end
+            killed.wait()
+        return pages.get(url)
+
+    web = serve(fallback=respond, latency=0.01)
     feed = tmp_path / "pages.jsonl"
     options = {"seeds": ",".join(hosts), "JOBDIR": tmp_path / "job", "FOCUS_BUDGET": 0}
     words = [*crawl_words(**options, **EVERYTHING), "-O", feed]
     chance = random.Random(7)
     for kill in range(20):
         mark = len(web.fetched) + chance.randint(1, 20)
+        killed.clear()
         with start(*words, proxy=web) as process:
             if kill % 5:
                 wait_for(lambda mark=mark: len(web.fetched) >= mark, process)
@@ -44,10 +53,11 @@ def test_twenty_kills_lose_no_page_and_repeat_only_those_in_flight(serve, tmp_pa
                 wait_for((tmp_path / "job" / "lock").exists, process)
             time.sleep(chance.uniform(0, 0.03))
             process.kill()
-    assert len(set(web.fetched)) < len(web.pages)
+        killed.set()
+    assert len(set(web.fetched)) < len(pages)
     scrapy(*words, proxy=web)
-    assert sorted(item["url"] for item in read_json_lines(feed.read_text())) == sorted(web.pages)
-    assert len(web.fetched) <= len(web.pages) + 20 * len(hosts)
+    assert sorted(item["url"] for item in read_json_lines(feed.read_text())) == sorted(pages)
+    assert len(web.fetched) <= len(pages) + 20 * len(hosts)
 
 
 def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):
@@ -124,15 +134,17 @@ def test_another_topic_and_a_newer_or_damaged_job_are_refused_unharmed(serve, cr
 
 
 def test_a_full_disk_stops_the_crawl_and_the_job_goes_on_later(serve, crawl, tmp_path):
-    web = serve(site(150))
-    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", **EVERYTHING}
+    # 8 MB that cannot be compressed: more than the database and its log can hold together.
+    noise = random.Random(0).randbytes
+    web = serve({path: f"{html}<!--{noise(200_000).hex()}-->" for path, html in site(40).items()})
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", "FOCUS_KEEP_RESPONSES": True, **EVERYTHING}
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
 
     run = scrapy(*crawl_words(**job), code=1, preexec_fn=limit_file_size)
     assert run.refused("disk is full")
-    assert 0 < len(web.fetched) < 150
+    assert 0 < len(web.fetched) < 40
     assert crawl(**job).paths == sorted(web.pages)
 
 

@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from models.model import Model
 from tests.support.commands import crawl_words, scrapy
 from tests.support.pages import page, save, site, text
+from tests.support.web import redirect
 
 
 @pytest.fixture(scope="module")
@@ -54,18 +56,47 @@ def test_judge_keeps_the_order_across_worker_processes_up_to_a_broken_file(train
     assert scrapy("judge", trained[0], tmp_path / "many.jsonl", "missing.jsonl", code=1).out == ""
 
 
-def test_a_model_crawls_and_its_output_and_job_train_the_next(trained, serve, crawl, tmp_path):
+def test_a_model_crawls_and_its_output_and_job_train_the_next(
+    trained, serve, crawl, in_process, tmp_path
+):
     web = serve(site(30))
     first = crawl(seeds=web.url, topic=None, model=trained[0], JOBDIR=tmp_path / "job")
     assert first.paths == sorted(path for path in web.pages if "cars" not in path)
-    yafc = ["-s", "FOCUS_POLICY=yafc", "-s", "FOCUS_YAFC_EPISODES=20"]
-    scrapy(
-        "train", tmp_path / "next", "--examples", first.feed, "--from-job", tmp_path / "job", *yafc
-    )
+    words = ["--examples", first.feed, "--from-job", tmp_path / "job", "-s", "FOCUS_POLICY=yafc"]
+    in_process("train", tmp_path / "next", *words, "-s", "FOCUS_YAFC_EPISODES=20")
+    assert Model.load(tmp_path / "next").policies["yafc"]
     options = {"topic": None, "model": tmp_path / "next", "FOCUS_POLICY": "yafc", "FOCUS_BUDGET": 4}
     items = crawl(seeds=web.url, FOCUS_KEEP_ALL=True, feed="next.jsonl", **options).items
     assert len(items) == 4
     assert items[0]["relevant"]
+
+
+@pytest.mark.parametrize("redirects", [False, True], ids=["direct", "redirects"])
+def test_training_from_a_job_learns_where_the_reward_is(
+    redirects, serve, crawl, in_process, tmp_path
+):
+    """Birds are in /x/ and cars in /y/, and nothing else tells their links apart."""
+    topics = {"x": "birds", "y": "cars"}
+    paths = [f"/{folder}/{n}" for n in range(30) for folder in topics]
+    pages = {path: page(topics[path[1]], path) for path in paths}
+    if redirects:
+        moved = {path: f"/page/{n}" for n, path in enumerate(paths)}
+        pages = {moved[path]: html for path, html in pages.items()}
+        pages |= {path: redirect(target) for path, target in moved.items()}
+    web = serve(pages | {"/": page("money", "home", paths)})
+    crawl(seeds=web.url, JOBDIR=tmp_path / "job", FOCUS_POLICY="breadth")
+
+    def preferred_folder(*words):
+        model = tmp_path / "model"
+        in_process("train", model, "--topic", "birds", "--from-job", tmp_path / "job", *words)
+        links = [f"/{folder}/{n}" for n in range(100, 105) for folder in topics]
+        web.pages |= {"/new": page("money", "new", links)}
+        crawl(seeds=f"{web.url}/new", topic=None, model=model, FOCUS_BUDGET=2)
+        return web.fetched[-1][1]
+
+    # A policy that learned nothing would make the same choice both times.
+    assert preferred_folder() == "x"
+    assert preferred_folder("-s", "FOCUS_REWARD=tests.support.jobs.reward_cars") == "y"
 
 
 def test_the_same_inputs_give_the_same_model(tmp_path):

@@ -124,6 +124,12 @@ def test_sitemaps_and_feeds_fill_the_frontier(serve, crawl):
     assert run.paths == ["/from-atom", "/from-rss", "/mapped/0", "/mapped/1", "/mapped/2"]
 
 
+def test_a_response_that_never_comes_is_an_error(serve, crawl):
+    web = serve(fallback=lambda path: Answer("late", seconds=600))
+    impatient = {"DOWNLOAD_TIMEOUT": 0.2, "RETRY_TIMES": 0, "ROBOTSTXT_OBEY": False}
+    assert crawl(code=1, seeds=web.url, **impatient, **EVERYTHING).refused("time")
+
+
 def test_pages_are_read_as_they_come(serve, crawl):
     russian = "Птицы вьют гнёзда весной, а осенью улетают на юг большими стаями. " * 3
     hostile = ["http://[broken", "http://a:b:c/", "javascript:go()", "http://", "/ok"]
@@ -140,23 +146,21 @@ def test_pages_are_read_as_they_come(serve, crawl):
         "/deep": "<div>" * 3000 + "birds",
         "/huge": "birds " * 50_000,
         "/bomb": Answer(gzip.compress(b" " * 5_000_000), headers={"Content-Encoding": "gzip"}),
-        "/slow": Answer("late", seconds=5),
     }
     home = page("birds", 0, [*hostile, *pages, "/" + "x" * 5000])
     web = serve(pages | {"/": home}, lambda path: page("birds", path))
     run = crawl(
         seeds=web.url,
         DOWNLOAD_MAXSIZE=200_000,
-        DOWNLOAD_TIMEOUT=1.5,
         RETRY_TIMES=0,
         FOCUS_BACKOFF=0,
         **EVERYTHING,
     )
     texts = {urlsplit(item["url"]).path: item["text"] for item in run.items}
     assert {"/ok", "/sub/based", "/framed", "/area", "/refreshed", "/trailing"} <= texts.keys()
-    assert not {"/stub", "/deep", "/huge", "/bomb", "/slow"} & texts.keys()
+    assert not {"/stub", "/deep", "/huge", "/bomb"} & texts.keys()
     assert (texts["/wrong"], texts["/latin"]) == (russian.strip(), "Vögel im Café")
     assert max(map(len, web.fetched)) < 100
     assert web.fetched.count("/loop") == 3
-    assert "errors 3, past a limit 3" in run.err
+    assert "errors 2, past a limit 3" in run.err
     assert "Traceback" not in run.err

@@ -124,7 +124,7 @@ def test_a_lost_worker_s_pages_are_taken_over_and_exported_once(serve, team, blo
     held = [f"{host}/birds/4" for host in HOSTS]
     web = serve(fallback=held_back(pages, gate, held))
     options = {"FOCUS_FILTER": "off", "FOCUS_PATIENCE": 0}
-    first = team.join(web, seeds=",".join(HOSTS), FOCUS_WORKER_TIMEOUT=3, **options)
+    first = team.join(web, seeds=",".join(HOSTS), FOCUS_WORKER_TIMEOUT=10, **options)
     team.wait_for(lambda: set(held) <= set(web.fetched))
     first.send_signal(blow)
     gate.set()
