@@ -20,7 +20,7 @@ def distant_bigrams(sentence: Sentence) -> set[Bigram]:
 
 
 def remove_rare_bigrams(sentence: Sentence, counts: Counter[Bigram], minimum: float) -> Sentence:
-    """Keeps the first symbol, then each that forms a frequent bigram with the last one kept."""
+    """Keep the first symbol, then each that forms a frequent bigram with the last one kept."""
     kept = list(sentence[:1])
     for symbol in sentence[1:]:
         if counts[kept[-1], symbol] >= minimum:
@@ -29,7 +29,7 @@ def remove_rare_bigrams(sentence: Sentence, counts: Counter[Bigram], minimum: fl
 
 
 def rules_at_best_threshold(sentences: Sequence[Sentence], alpha: float) -> Steps[list[Sentence]]:
-    """Of the rule sets whose rules are longest on average, the one with most rules."""
+    """Return the largest of the rule sets whose rules are longest on average."""
     counts: Counter[Bigram] = Counter()
     for batch in batches(sentences):
         for sentence in batch:

@@ -47,7 +47,18 @@ class ObjectDetector:
         self._derivation: Steps[bool] | None = None
 
     def fit(self, lines: Sequence[str], examples: Sequence[Page] = ()) -> Self:
-        """Learns from lines of the object and, if there are any, pages that hold it."""
+        """Learn rules from example lines, discarding anything learned before.
+
+        Args:
+            lines: Lines of the object, such as a recipe's ingredients.
+            examples: Pages that hold the object, if there are any.
+
+        Returns:
+            This detector. Its `warnings` name the lines that no rule covers.
+
+        Raises:
+            FocusError: There are fewer than two different lines, or they share no pattern.
+        """
         texts = [" ".join(line.split()) for line in lines if any(map(str.isalnum, line))]
         if len(set(texts)) < 2:
             raise FocusError("Give at least two different object lines; a dozen is a good start.")
@@ -63,29 +74,47 @@ class ObjectDetector:
 
     @property
     def rules(self) -> list[RuleInfo]:
-        """The current rules, the most telling first."""
+        """The current rules, the most informative first."""
         rules = self._fitted.rules
         return [
             rule._replace(added_by_rap=rule.pattern not in self._first_patterns) for rule in rules
         ]
 
     def detect(self, page: Page) -> Detection:
+        """Look for the object in a page.
+
+        Args:
+            page: A page from `models.page.segment`.
+
+        Returns:
+            The score, and the object's lines if it was found.
+
+        Raises:
+            FocusError: `fit` has not been called.
+        """
         score, lines = self._fitted.locate(page)
         if score >= 0.5 and len(lines) < self.min_objects:
             score = 0.5 * len(lines) / self.min_objects
         return Detection(True, score, tuple(lines)) if score >= 0.5 else Detection(False, score)
 
     def predict(self, pages: Iterable[Page]) -> NDArray[np.bool_]:
+        """Return whether each of `pages` holds the object. Raises as `detect` does."""
         return self.predict_proba(pages) >= 0.5
 
     def predict_proba(self, pages: Iterable[Page]) -> NDArray[np.float64]:
-        """One score for each page."""
+        """Return a score from 0 to 1 for each of `pages`. Raises as `detect` does."""
         return np.array([self.detect(page).score for page in pages], dtype=np.float64)
 
     def harvest(self, page: Page, detection: Detection) -> list[str]:
-        """The lines that RAP accepts from a relevant page. Changes nothing.
+        """Select the lines that RAP accepts from a page, without changing the detector.
 
-        If the examples showed few lines that are no object, some of those follow, each after a tab.
+        Args:
+            page: A relevant page.
+            detection: The result of `detect` for that page.
+
+        Returns:
+            Lines for `augment`; none if no object was found. If the examples gave few negative
+            lines, some of those follow, each after a tab.
         """
         if not detection.found:
             return []
@@ -97,13 +126,18 @@ class ObjectDetector:
         return lines
 
     def augment(self, lines: Iterable[str], site: str) -> None:
-        """Adds harvested lines to the training set. The rules stay as they are until `derive`."""
+        """Add lines to the training set. The rules do not change until `derive`.
+
+        Args:
+            lines: The result of `harvest`.
+            site: Where they come from; each site may add only so many.
+        """
         for line in lines:
             pool = self._other_pool if line.startswith(_OTHER) else self._pool
             pool.add(line.removeprefix(_OTHER), site)
 
     def derive(self) -> bool:
-        """Does a short part of a derivation, if one is due. True when new rules take effect."""
+        """Do a short part of a derivation, if one is due. Return whether the rules changed."""
         if self._derivation is None:
             fresh = self._pool.accepted - self._derived_at
             size = len(self._given.objects) + len(self._pool) - fresh
@@ -119,7 +153,7 @@ class ObjectDetector:
         return False
 
     def derive_all(self) -> bool:
-        """Learns now from every line added so far. True if new rules took effect."""
+        """Learn now from every line added so far. Return whether the rules changed."""
         self._derivation = None
         return self._pool.accepted > self._derived_at and finish(self._derive_again())
 
@@ -133,14 +167,16 @@ class ObjectDetector:
         return bool(rules.rules)
 
     def rules_state(self) -> State:
-        """All that derivation changes."""
+        """Return the part of the state that a derivation changes."""
         return {"rules": self._fitted.to_state(), "derived_at": self._derived_at}
 
     def load_rules(self, state: State) -> None:
+        """Replace the rules with a result of `rules_state`."""
         self._rules = _METHODS[self.options.method].from_state(state["rules"])
         self._derived_at, self._derivation = state["derived_at"], None
 
     def to_state(self) -> State:
+        """Return the whole detector as plain data. Raises `FocusError` before `fit`."""
         return {
             "options": asdict(self.options),
             "min_objects": self.min_objects,
@@ -154,6 +190,7 @@ class ObjectDetector:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        """Rebuild a detector from a result of `to_state`."""
         detector = cls(DetectorOptions(**state["options"]))
         detector.min_objects = state["min_objects"]
         detector.warnings = list(state["warnings"])

@@ -38,7 +38,7 @@ class Example(NamedTuple):
 
 
 def letters(text: str) -> str:
-    """The same for a line as it was typed and as it stands on a page."""
+    """Normalize a line, so that it is the same as typed and as it appears on a page."""
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text)).lower()
 
 
@@ -64,7 +64,10 @@ class LineFinder:
 
 
 def split(page: Page, objects: set[int], doubtful: Iterable[int] = ()) -> Example:
-    """The other items of a list that holds object lines are doubtful too."""
+    """Split a page into object lines and others, leaving out the doubtful ones.
+
+    The other items of a list that holds object lines count as doubtful too.
+    """
     keys = series_keys(page.lines)
     sizes, taken = Counter(keys), Counter(keys[index] for index in objects)
     left_out = objects.union(doubtful)
@@ -77,7 +80,7 @@ def split(page: Page, objects: set[int], doubtful: Iterable[int] = ()) -> Exampl
 
 
 def in_groups(lines: Sequence[str]) -> list[Example]:
-    """Small objects made of consecutive lines, to stand in for example pages."""
+    """Group consecutive lines into small objects, for use when there are no example pages."""
     if len(lines) < _GROUP * _MIN_GROUPS:
         return []
     starts = range(0, len(lines) - _GROUP + 1, _GROUP)
@@ -85,7 +88,7 @@ def in_groups(lines: Sequence[str]) -> list[Example]:
 
 
 def sites(examples: Sequence[Example]) -> list[int]:
-    """A site number for each page. Saved pages have no host, but those of a site share lines."""
+    """Return a site number for each page. Saved pages have no host, so shared lines decide."""
     numbers: list[int] = []
     by_host: dict[str, int] = {}
     by_line: dict[str, int] = {}
@@ -104,7 +107,7 @@ def sites(examples: Sequence[Example]) -> list[int]:
 
 @cache
 def ordinary_lines() -> list[str]:
-    """Made-up menus, dates and prose: what an object is not, where no page shows it."""
+    """Return made-up menus, dates and prose, as negative examples where no page gives any."""
     return files(__package__).joinpath("ordinary.txt").read_text("utf-8").splitlines()
 
 

@@ -6,12 +6,12 @@ from models.page import Line
 
 
 def parents(lines: Sequence[Line]) -> list[str]:
-    """The XPath of each line's parent."""
+    """Return the XPath of each line's parent."""
     return _cut_paths(lines, "/")
 
 
 def series_keys(lines: Sequence[Line]) -> list[str]:
-    """Equal for siblings of one tag: a list's items, a table's rows, the lines of a paragraph."""
+    """Return keys that are equal for siblings of one tag, such as a list's items."""
     return _cut_paths(lines, "[")
 
 
@@ -20,7 +20,7 @@ def is_list(series_key: str) -> bool:
 
 
 def _cut_paths(lines: Sequence[Line], last: str) -> list[str]:
-    """Lines split by `<br>` are children of the block that they share, so its path stays whole."""
+    """Shorten each line's XPath. Lines split by `<br>` keep the whole path of their block."""
     paths = [line.xpath for line in lines]
     return [
         path if path in (before, after) else path.rpartition(last)[0]

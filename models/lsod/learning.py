@@ -33,7 +33,7 @@ _ROUNDS = 48
 def learn(
     lines: TrainingSet, given: int, options: DetectorOptions
 ) -> Steps[tuple[WeightedRules, list[RuleInfo]]]:
-    """The rules, and a list of those that speak for the object, the most telling first.
+    """Return the weighted rules, and a list of the positive ones, most informative first.
 
     The first `given` object lines are the user's; the rest come from RAP.
     """
@@ -59,8 +59,10 @@ def learn(
     table, support = table[:, codes], support[codes]
     yield
     labels = (np.arange(table.shape[0]) < len(objects)).astype(np.float64)
-    weights, bias = yield from _regress(table, labels, _masses(given, len(objects), len(others)))
-    bias += _optimism(len(objects), len(others))
+    weights, bias = yield from _regress(
+        table, labels, _sample_weights(given, len(objects), len(others))
+    )
+    bias += _bias_correction(len(objects), len(others))
 
     by_rule = table[: len(objects)].tocsc()
     ranked = np.argsort(-weights * np.sqrt(support) * space.clarity(codes), kind="stable")
@@ -76,7 +78,7 @@ def learn(
 
 
 def _rank_words(parts: list[Tokens], object_count: int, size: int, top: int) -> Indices:
-    """The `top` words of the object lines, those of the others, then all that are not rare."""
+    """Rank the `top` words of the object lines, those of the others, then all but rare ones."""
     symbols = np.concatenate([part.symbols for part in parts])
     lines = np.concatenate([part.lines + _BATCH * at for at, part in enumerate(parts)])
     inside = np.bincount(symbols[lines < object_count], minlength=size)
@@ -95,7 +97,7 @@ def _rank_words(parts: list[Tokens], object_count: int, size: int, top: int) -> 
 def _tabulate(
     parts: list[Tokens], renumbered: Indices, space: PatternSpace
 ) -> Steps[sparse.csr_array]:
-    """Lines by patterns. A word that is renumbered to 0 gives way to its type."""
+    """Build the table of lines by patterns. A word renumbered to 0 is replaced by its type."""
     rows = []
     for some in batches(parts, 4):
         yield
@@ -113,7 +115,7 @@ def _tabulate(
 
 
 def _select(support: Indices, objects: int, against: Indices, others: int, alpha: float) -> Indices:
-    """The patterns that speak against the object, or for it by a test of two proportions."""
+    """Select the negative patterns, and the positive ones that pass a two-proportion test."""
     seen = np.flatnonzero(support + against > (objects > _FEW_LINES))
     support, against = support[seen], against[seen]
     pooled = (support + against) / (objects + others)
@@ -123,16 +125,16 @@ def _select(support: Indices, objects: int, against: Indices, others: int, alpha
     return np.extract(significant | (difference < 0), seen)
 
 
-def _masses(given: int, objects: int, others: int) -> Floats:
-    """Each line's weight. The balance of the two kinds does not depend on their numbers."""
+def _sample_weights(given: int, objects: int, others: int) -> Floats:
+    """Return each line's sample weight. The class balance does not depend on the class sizes."""
     total = _MANY_LINES * min(objects / _MANY_LINES, 1) ** 0.25
     trust = np.where(np.arange(objects) < given, 1.0, _RAP_TRUST)
     background = np.full(others, _OTHERS_PER_OBJECT_LINE / others)
     return np.concatenate([total * trust / trust.sum(), total * background])
 
 
-def _optimism(objects: int, others: int) -> float:
-    """Log-odds to add, because new lines of the kind with fewer samples pass for the other kind.
+def _bias_correction(objects: int, others: int) -> float:
+    """Return log-odds to add, because new lines of the smaller class pass for the other class.
 
     With ample other lines only the object's are in doubt, as other sites word them differently.
     """
@@ -142,7 +144,7 @@ def _optimism(objects: int, others: int) -> float:
 
 
 def _regress(table: sparse.csr_array, labels: Floats, mass: Floats) -> Steps[tuple[Floats, float]]:
-    """Logistic regression with a unit ridge, by resilient propagation (Rprop).
+    """Fit logistic regression with a unit ridge, by resilient propagation (Rprop).
 
     Library solvers cannot pause between rounds, and this one needs no learning rate.
     """

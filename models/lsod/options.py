@@ -10,6 +10,12 @@ _COUNTS = ("vocabulary_size", "min_objects", "rap_capacity", "rap_site_lines", "
 
 @dataclass(frozen=True)
 class DetectorOptions:
+    """The settings of an `ObjectDetector`.
+
+    Raises:
+        FocusError: The method is unknown, or a number is out of range.
+    """
+
     method: str = "robust"
     """`paper` is LSOD as published; `robust` weighs its rules and judges whole objects."""
     alpha: float = 0.05

@@ -28,7 +28,7 @@ _MATCHES_A_STEP = 1000
 
 
 class PaperRules:
-    """A page holds the object if any of its lines matches any rule."""
+    """The paper's rules: a page holds the object if any of its lines matches any rule."""
 
     def __init__(self, vocabulary: Iterable[str], rules: Iterable[RuleInfo]) -> None:
         self.rules = list(rules)
@@ -42,7 +42,7 @@ class PaperRules:
     def fit(
         cls, lines: list[str], pages: Sequence[Page], options: DetectorOptions
     ) -> tuple[Self, TrainingSet]:
-        """The paper has no use for pages."""
+        """Derive rules from the lines. The paper's method does not use `pages`."""
         return finish(cls._derive(lines, options)), TrainingSet(lines, [])
 
     def relearn(
@@ -80,7 +80,7 @@ class PaperRules:
         return [line for line in lines if not self.explain(line)]
 
     def explain(self, text: str) -> str | None:
-        """The longest rule that matches a line."""
+        """Return the longest rule that matches a line."""
         start: list[Token] = []
         for chunk in text[:MAX_SENTENCE].split(None, _START_CHUNKS)[:_START_CHUNKS]:
             start += chunk_tokens(chunk)
@@ -93,7 +93,7 @@ class PaperRules:
         return next((" ".join(rule) for rule in candidates if matches(rule, sentence)), None)
 
     def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
-        """The page's score and its matching lines. Lines of one parent form a group."""
+        """Return the page's score and its matching lines. Lines of one parent form a group."""
         matched = [
             (index, rule)
             for index, line in enumerate(page.lines)
@@ -109,7 +109,7 @@ class PaperRules:
         return len(found) / (len(found) + 1), found
 
     def harvest(self, page: Page, detection: Detection) -> TrainingSet:
-        """Every line that shares its parent with a matching line."""
+        """Return every line that shares its parent with a matching line."""
         matched = {(line.text, line.xpath) for line in detection.lines}
         placed = list(zip(page.lines, parents(page.lines), strict=True))
         wanted = {parent for line, parent in placed if (line.text, line.xpath) in matched}

@@ -32,7 +32,7 @@ class PatternSpace:
         self.size = self._prefixes + len(TYPES) * self._width
 
     def find(self, tokens: Tokens) -> Matches:
-        """Every pattern of every line, some more than once."""
+        """Return every pattern of every line, some more than once."""
         symbols, types, lines = tokens
         pairable = np.where(symbols < self._width, symbols, types)
         lengths = np.log2(np.maximum(np.bincount(lines) - 2, 1)).astype(np.intp)
@@ -59,7 +59,7 @@ class PatternSpace:
         return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
     def clarity(self, codes: Indices) -> NDArray[np.float64]:
-        """How much a pattern tells a reader: "NUMBER cup" says more than "NUMBER LOWER"."""
+        """Return how informative each pattern is: "NUMBER cup" beats "NUMBER LOWER"."""
         base = np.where(codes >= self._prefixes, self._prefixes, self._pairs)
         in_pair = np.maximum(*np.divmod(codes - base, self._width))
         has_word = np.where(codes < self._pairs, codes - _LENGTHS, in_pair) >= len(TYPES)
@@ -76,6 +76,6 @@ class PatternSpace:
 
 
 def distinct(matches: Matches) -> Matches:
-    """Each match once, ordered by line."""
+    """Return each match once, ordered by line."""
     cells = arrays.distinct(matches.lines << 32 | matches.patterns)
     return Matches(cells >> 32, cells & 0xFFFFFFFF)

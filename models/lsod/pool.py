@@ -56,10 +56,10 @@ class LinePool:
 
 
 def sample(lines: Iterable[str], size: int, seed: int) -> list[str]:
-    """At most `size` distinct lines, the same whatever their order."""
+    """Return at most `size` distinct lines, the same whatever their order."""
     return sorted(set(lines), key=lambda line: (rank(line, seed), line))[:size]
 
 
 def rank(text: str, seed: int) -> int:
-    """A place in a random order that is the same in every process."""
+    """Return a position in a random order that is the same in every process."""
     return zlib.crc32(f"{seed} {text}".encode(errors="replace"))

@@ -15,7 +15,7 @@ _MIN_COUNT = 2  # the normal approximation would call one sighting of a rare wor
 
 
 def p_value(count: int, trials: int, probability: float) -> float:
-    """The chance of `count` or more successes, by the normal approximation."""
+    """Return the probability of `count` or more successes, by the normal approximation."""
     mean = trials * probability
     deviation = math.sqrt(mean * (1 - probability))
     if not deviation:
@@ -24,7 +24,7 @@ def p_value(count: int, trials: int, probability: float) -> float:
 
 
 def significant_prefixes(sentences: Sequence[Sentence], alpha: float) -> Iterator[Sentence]:
-    """The prefixes that pass both pruning steps, shortest first.
+    """Return the prefixes that pass both pruning steps, shortest first.
 
     A node of the tree is the list of sentences under it, so pruned branches are never built.
     """
@@ -51,7 +51,7 @@ def significant_prefixes(sentences: Sequence[Sentence], alpha: float) -> Iterato
 
 
 def derive_rules(sentences: Sequence[Sentence], alpha: float) -> list[Sentence]:
-    """Significant prefixes, except those of one symbol or of types alone."""
+    """Return the significant prefixes, except those of one symbol or of types alone."""
     return [
         prefix
         for prefix in significant_prefixes(sentences, alpha)
@@ -60,6 +60,6 @@ def derive_rules(sentences: Sequence[Sentence], alpha: float) -> list[Sentence]:
 
 
 def matches(rule: Sentence, sentence: Sentence) -> bool:
-    """The first two symbols agree, and the rule's others follow in order, at any distance."""
+    """Return whether the first two symbols agree, and the rule's others follow in order."""
     rest = iter(sentence[2:])
     return rule[:2] == sentence[:2] and all(symbol in rest for symbol in rule[2:])

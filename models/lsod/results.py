@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class ObjectLine(NamedTuple):
+    """One line of a detected object, with its XPath and the URLs that it links to."""
+
     text: str
     xpath: str
     rule: str
@@ -14,6 +16,8 @@ class ObjectLine(NamedTuple):
 
 
 class Detection(NamedTuple):
+    """The result of `ObjectDetector.detect` for one page."""
+
     found: bool
     score: float
     """From 0 to 1; the object is found from 0.5."""
@@ -22,6 +26,8 @@ class Detection(NamedTuple):
 
 
 class RuleInfo(NamedTuple):
+    """A rule as users see it, with a training line that it covers."""
+
     pattern: str
     support: int
     """How many training lines it covers."""

@@ -1,6 +1,6 @@
 """The default method: weighted rules judge lines, and runs of lines are judged as objects.
 
-A page holds the object if its best run has enough evidence and the object's lines cover enough of
+A page holds the object if its best run scores high enough and the object's lines cover enough of
 the signature of the examples.
 """
 
@@ -28,7 +28,7 @@ SIBLING = "sibling"
 """The rule of a line that was taken for the company it keeps."""
 
 _MAX_LINES = 4000  # of the object, and of other things, that are learned from
-_EVIDENCE = 2.5  # in log-odds, that a run needs
+_RUN_THRESHOLD = 2.5  # in log-odds, that a run needs
 _LENIENCY = 1.0  # added to each line's log-odds when whole examples vouch for the signature
 _UNREAD = -3.0  # the log-odds of a menu link, or of a line far longer than the examples
 _COMPLETE = 50  # lines; fewer are taken for a sample of what the example pages hold
@@ -57,7 +57,10 @@ class RobustRules:
     def fit(
         cls, lines: list[str], pages: Sequence[Page], options: DetectorOptions
     ) -> tuple[Self, TrainingSet]:
-        """Where the lines do not mark a page's whole object, rules from the rest search for it."""
+        """Learn rules from object lines and example pages; return them with the training set.
+
+        Where the lines do not cover a page's whole object, rules from the rest search for it.
+        """
         finder = LineFinder(lines)
         complete, unmarked = [], []
         for page in pages:
@@ -87,17 +90,17 @@ class RobustRules:
         others = {line for example in examples for line in example.others}.difference(objects)
         given = TrainingSet(objects, sample(others, _MAX_LINES, seed))
         signature = finish(Signature.learn(examples, given.others, options.vocabulary_size))
-        leniency = _LENIENCY if signature.demand else 0.0
-        if not signature.demand:
-            signature = finish(_stand_in_signature(lines, options))
+        leniency = _LENIENCY if signature.threshold else 0.0
+        if not signature.threshold:
+            signature = finish(_signature_from_lines(lines, options))
         longest = 100 + int(1.5 * np.quantile([len(line) for line in objects], 0.98))
         weighted, rules = finish(learn(given, len(objects), options))
         return cls(weighted, rules, signature, longest, leniency), given
 
     def _search(self, page: Page, known: set[int]) -> Example:
-        """Lines that look at all like the object, or stand among such, are left in doubt."""
+        """Find a page's object lines. Similar lines and their neighbours are doubtful."""
         log_odds, runs = self._read(page, 2 * _LENIENCY)
-        strong = [run for run in runs if run.evidence >= _EVIDENCE]
+        strong = [run for run in runs if run.score >= _RUN_THRESHOLD]
         found = object_lines(page.lines, log_odds + _LENIENCY, strong) if strong else {}
         doubtful = [index for run in strong for index in range(run.start, run.stop)]
         return split(page, known.union(found), doubtful + np.flatnonzero(log_odds > 0).tolist())
@@ -105,29 +108,29 @@ class RobustRules:
     def relearn(
         self, given: TrainingSet, added: TrainingSet, options: DetectorOptions
     ) -> Steps[Self]:
-        """A signature that example pages have set stays as it is, which anchors RAP to them."""
+        """Learn rules with RAP's lines. A signature from example pages stays, against drift."""
         both = TrainingSet(given.objects + added.objects, given.others + added.others)
         weighted, rules = yield from learn(both, len(given.objects), options)
         signature = self._signature
         if not self._leniency:  # no example pages set it
-            signature = yield from _stand_in_signature(both.objects, options)
+            signature = yield from _signature_from_lines(both.objects, options)
         return type(self)(weighted, rules, signature, self._longest, self._leniency)
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:
-        """The lines that the rules do not recognise, leaving aside rules made for one line."""
+        """Return the lines that no rule recognises, ignoring rules made for one line."""
         private = {rule.pattern for rule in self.rules if rule.support == 1}
         log_odds = self._weighted.without(private).log_odds(lines) + _LENIENCY
         return [line for line, odds in zip(lines, log_odds, strict=True) if odds <= 0]
 
     def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
-        """The page's score, and its object lines if the score is at least 0.5."""
+        """Return the page's score, and its object lines if the score is at least 0.5."""
         log_odds, runs = self._read(page, self._leniency)
-        margin = max((run.evidence for run in runs), default=0.0) / _EVIDENCE
+        margin = max((run.score for run in runs), default=0.0) / _RUN_THRESHOLD
         if margin < 1:
             return _score(margin), []
         groups = object_lines(page.lines, log_odds, runs)
         texts = [page.lines[index].text for index in groups]
-        margin = min(margin, self._signature.fulfilment(texts))
+        margin = min(margin, self._signature.margin(texts))
         if margin < 1:
             return _score(margin), []
         found = []
@@ -138,7 +141,7 @@ class RobustRules:
         return _score(margin), found
 
     def _read(self, page: Page, leniency: float) -> tuple[Floats, list[Run]]:
-        """Each line's log-odds, and the runs. A repeated line adds no evidence."""
+        """Return each line's log-odds, and the runs. A repeated line adds nothing."""
         places: dict[str, int] = {}
         rows = np.array(
             [
@@ -156,7 +159,10 @@ class RobustRules:
         return log_odds, find_runs(gains)
 
     def harvest(self, page: Page, detection: Detection) -> TrainingSet:
-        """From a sure page, the series of siblings of which several lines, and half, match."""
+        """Return object lines and other lines for RAP, from a confidently detected page.
+
+        A series of siblings is taken if several of its lines, and at least half, match.
+        """
         if detection.score < _SURE:
             return TrainingSet([], [])
         rules = {(line.text, line.xpath): line.rule for line in detection.lines}
@@ -194,11 +200,11 @@ class RobustRules:
         )
 
 
-def _stand_in_signature(lines: list[str], options: DetectorOptions) -> Steps[Signature]:
-    """A weak signature from lines alone. It keeps out runs that only have the object's shape."""
+def _signature_from_lines(lines: list[str], options: DetectorOptions) -> Steps[Signature]:
+    """Learn a weak signature from lines alone, to reject runs with only the object's shape."""
     return Signature.learn(in_groups(lines[:_MAX_LINES]), [], options.vocabulary_size, most=0.2)
 
 
 def _score(margin: float) -> float:
-    """0.5 where a page has just what it needs, 0.8 with twice that."""
+    """Map a margin to a score: 0.5 at the threshold, 0.8 at twice the threshold."""
     return margin**2 / (1 + margin**2)

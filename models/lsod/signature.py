@@ -3,7 +3,7 @@
 A lens's table has lines like a camera's ("Weight 400 g"), but it lacks most of what every camera's
 table mentions. A word weighs more the more of the example objects contain it, each site counting
 alike, and less if it is as common outside them. An object's coverage is the weight of its distinct
-words, and the examples say how much of that to demand.
+words, and the examples set the threshold for it.
 """
 
 import math
@@ -22,14 +22,14 @@ from models.storage import State
 _MIN_OBJECTS = 3
 _MAX_FOLDS = 10
 _LOW_QUANTILE = 0.1
-_DEMAND = 0.65  # of the coverage that a poor new object is expected to reach
+_THRESHOLD = 0.65  # of the coverage that a poor new object is expected to reach
 _VARIED_SITES = 4
 _SMALL_OBJECT = 5  # lines
 
 
 class Signature:
-    def __init__(self, weights: dict[str, float], demand: float) -> None:
-        self.demand = demand
+    def __init__(self, weights: dict[str, float], threshold: float) -> None:
+        self.threshold = threshold
         """Zero if the examples were too few, or shared no words."""
         self._weights = weights
         self._reader = Reader(weights)
@@ -39,9 +39,10 @@ class Signature:
     def learn(
         cls, examples: Sequence[Example], others: Sequence[str], size: int, most: float = 1.0
     ) -> Steps[Self]:
-        """The demand is set on objects from sites that the weights have not seen.
+        """Learn the word weights and the coverage threshold from example objects.
 
-        It is at most the share `most` of their median coverage.
+        The threshold is set on objects from held-out sites. It is at most the fraction `most` of
+        their median coverage.
         """
         examples = [example for example in examples if example.objects]
         if len(examples) < _MIN_OBJECTS:
@@ -91,26 +92,26 @@ class Signature:
         caution *= len(examples) / (len(examples) + 2)
         low, median = np.quantile(coverages, [_LOW_QUANTILE, 0.5]).tolist()
         # New objects may fall as far below the poor examples as those fall below the median.
-        demand = _DEMAND * caution * low * (low / median if median else 0.0)
-        demand = min(demand, most * median)
+        threshold = _THRESHOLD * caution * low * (low / median if median else 0.0)
+        threshold = min(threshold, most * median)
         words = zip(reader.symbols, weigh(everything).tolist(), strict=False)
-        return cls({word: weight for word, weight in words if weight}, demand)
+        return cls({word: weight for word, weight in words if weight}, threshold)
 
-    def fulfilment(self, lines: Sequence[str]) -> float:
-        """The lines' coverage as a multiple of the demand."""
-        if not self.demand:
+    def margin(self, lines: Sequence[str]) -> float:
+        """Return the lines' coverage as a multiple of the threshold."""
+        if not self.threshold:
             return math.inf
         present = distinct(self._reader.read(lines).symbols)
-        return _coverage(self._by_symbol[present], len(lines)) / self.demand
+        return _coverage(self._by_symbol[present], len(lines)) / self.threshold
 
     def to_state(self) -> State:
-        return {"weights": self._weights, "demand": self.demand}
+        return {"weights": self._weights, "demand": self.threshold}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(**state)
+        return cls(state["weights"], state["demand"])
 
 
 def _coverage(weights: Floats, line_count: int) -> float:
-    """Discounted for length, since many lines meet some of the words by chance."""
+    """Return the summed weights, discounted for length: many lines contain some words by chance."""
     return float(weights.sum() / max(line_count, _SMALL_OBJECT) ** 0.2)

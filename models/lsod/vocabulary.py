@@ -40,13 +40,13 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    """Splits at spaces and punctuation, stems, and drops stop words."""
+    """Split at spaces and punctuation, stem, and drop stop words."""
     return [token for chunk in text[:MAX_SENTENCE].split() for token in chunk_tokens(chunk)]
 
 
 @lru_cache(maxsize=50_000)
 def chunk_tokens(chunk: str) -> tuple[Token, ...]:
-    """The tokens of a run of text without spaces."""
+    """Return the tokens of a run of text without spaces."""
     return tuple(
         _token(word, piece[0].isupper())
         for piece in _PUNCTUATION.split(unicodedata.normalize("NFKC", chunk))
@@ -64,7 +64,7 @@ def _token(word: str, capitalized: bool) -> Token:
 
 
 def frequent_words(sentences: Iterable[Iterable[Token]], size: int) -> frozenset[str]:
-    """The `size` stems that occur in most sentences."""
+    """Return the `size` stems that occur in most sentences."""
     counts = Counter(word for tokens in sentences for word in {token.stem for token in tokens})
     del counts[""]
     return frozenset(sorted(counts, key=lambda word: (-counts[word], word))[:size])

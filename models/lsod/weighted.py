@@ -40,7 +40,7 @@ class WeightedRules:
         return sums * length_scale(tokens) + self._bias
 
     def strongest(self, lines: Sequence[str]) -> list[str]:
-        """For each line, the rule that speaks most for it, or nothing."""
+        """Return each line's matching rule of the highest positive weight, if it has one."""
         matches = self._match(self._reader.read(lines))
         weights = self._weights[matches.patterns]
         codes = self._codes[matches.patterns]
@@ -74,5 +74,5 @@ class WeightedRules:
 
 
 def length_scale(tokens: Tokens) -> Floats:
-    """Long lines match many rules by chance, so each match counts for less in them."""
+    """Return each line's factor for its matches, since long lines match many rules by chance."""
     return np.sqrt(_TYPICAL_LINE / np.maximum(np.bincount(tokens.lines), _SHORT_LINE))

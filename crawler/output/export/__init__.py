@@ -38,7 +38,7 @@ _TABLES = {
 
 
 def export(store: Store, target: str, rows: str, selection: Selection) -> int:
-    """Writes the format that the file's ending names, or JSON Lines for `-`. Counts the rows."""
+    """Write the format of the file's extension, or JSON Lines for `-`. Return the row count."""
     rows_of, columns = _TABLES[rows]
     if target == "-":
         return write_json_lines(rows_of(store, selection), columns, sys.stdout.buffer)

@@ -44,7 +44,7 @@ _EXPORTABLE = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD)
 
 
 class Selection(NamedTuple):
-    """By default, the job's results."""
+    """Which pages to export: by default, the job's results."""
 
     min_score: float | None = None
     """Takes the place of the verdict, so a low one brings rejected pages back."""
@@ -62,7 +62,7 @@ class Selection(NamedTuple):
 def selected(
     store: Store, selection: Selection, parts: Iterable[Part] = ()
 ) -> Iterator[tuple[PageItem, dict[Part, bytes]]]:
-    """A page that the crawl did not export has no stored item, so one is made from the page."""
+    """Yield the selected pages. One without a stored item gets an item made from the page."""
     wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
     if selection != Selection():
         wanted.append(Part.PAGE)

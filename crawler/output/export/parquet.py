@@ -36,7 +36,7 @@ def write_parquet(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
 
 
 def _column_type(pa: Any, name: str, kinds: set[type], is_ours: bool) -> Any:
-    """Values of no fixed shape, such as JSON-LD, become JSON text."""
+    """Return a column's Arrow type. Values of no fixed shape, like JSON-LD, become JSON text."""
     text, texts = pa.string(), pa.list_(pa.string())
     line = {"text": text, "xpath": text, "rule": text, "group": pa.int64(), "links": texts}
     nested = {

@@ -38,7 +38,7 @@ class _Site:
 
 
 def site_rows(store: Store, selection: Selection) -> Iterator[Row]:
-    """The seeds' sites and all others that were tried, the most fruitful first."""
+    """Return rows for the seeds' sites and all others tried, those with most results first."""
     sites = defaultdict(_Site, {site_of(host_of(url)): _Site() for url in Seeds.stored(store)})
     for fetch, _ in store.journal():
         site = sites[site_of(host_of(fetch.url))]

@@ -44,7 +44,7 @@ def write_json(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
 
 
 def write_csv(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
-    """With the byte order mark by which spreadsheets know UTF-8."""
+    """Write CSV, with the byte order mark by which spreadsheets recognise UTF-8."""
     count = overlong = 0
     with surveyed(rows, columns) as (kinds, again):
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
@@ -66,7 +66,7 @@ def write_csv(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
 def surveyed(
     rows: Iterable[Row], columns: Columns
 ) -> Iterator[tuple[dict[str, set[type]], Iterator[Row]]]:
-    """Every column with the types of its values, and the rows again.
+    """Return every column with the types of its values, and the rows again.
 
     The last row may bring a spider's own field. The rows wait on disk, since a running job would
     have others at a second reading.

@@ -19,7 +19,7 @@ __all__ = ["write_report"]
 
 
 def write_report(store: Store, path: Path | str, job: str = "JOB") -> None:
-    """`job` is the name by which commands know the job. It may be running."""
+    """Write the report of a job, which may be running. `job` is its name in commands."""
     options = job_options(store)
     fetches = [fetch for fetch, _ in store.journal()]  # one view of a journal that may be growing
     style, script = _resource("report.css"), _resource("report.js")
@@ -45,5 +45,5 @@ def _resource(name: str) -> str:
 
 
 def _digest(source: str) -> str:
-    """By this the page's content security policy admits our own style and script, and no other."""
+    """Return the hash by which the content security policy admits our own style or script."""
     return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,4 +1,4 @@
-"""What the crawl has learned: the policy's likes and dislikes, and the detector's rules."""
+"""What the crawl has learned: the policy's strongest link features, and the detector's rules."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def learning_of(store: Store, options: Options) -> Learning:
 
 
 def _current_policy(store: Store, model: Model, options: Options) -> Policy:
-    """A running crawl is ahead of its checkpoint, by the lessons in the journal."""
+    """Return the policy of the last checkpoint, updated with the journal's later transitions."""
     policy = make_policy(options.policy, model.filter)
     if checkpoint := load_checkpoint(store):
         policy.load_weights(checkpoint["weights"])

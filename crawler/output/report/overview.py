@@ -116,7 +116,7 @@ def _curve(finds: Sequence[int], spent: int) -> Curve:
 
 
 def _ticks(top: int) -> list[int]:
-    """Round numbers from 0 to `top` or just beyond."""
+    """Return round numbers from 0 to `top` or just beyond."""
     unit = 10 ** max(len(str(top)) - 2, 0)
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if 6 * unit * factor >= top)
     return [step * index for index in range(max(math.ceil(top / step), 1) + 1)]

@@ -27,13 +27,13 @@ _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 160, 2_400
 def least_certain(
     fetches: Iterable[Fetch], threshold: float, marked: Container[str], count: int = DOUBTFUL
 ) -> list[Fetch]:
-    """The unmarked pages whose scores are nearest to the threshold."""
+    """Return the unmarked pages whose scores are nearest to the threshold."""
     pages = (f for f in fetches if f.outcome == Outcome.PAGE and f.url not in marked)
     return heapq.nsmallest(count, pages, key=lambda fetch: abs(fetch.score - threshold))
 
 
 def page_table(store: Store, fetches: Sequence[Fetch], threshold: float) -> str:
-    """A JSON array of rows, gzipped, in Base64. Markup in it cannot reach the HTML parser."""
+    """Return the rows as gzipped JSON in Base64, so that no markup reaches the HTML parser."""
     buffer = io.BytesIO()
     with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=4, mtime=0) as packed:
         packed.write(b"[")
@@ -72,7 +72,7 @@ def _rows(store: Store, fetches: Sequence[Fetch], threshold: float) -> Iterator[
 def _passages(
     store: Store, shown: Sequence[Fetch], threshold: float, marks: Mapping[str, bool]
 ) -> dict[int, Passage]:
-    """Of every result and marked page, and of the rejected pages that came nearest."""
+    """Return passages of the results, the marked pages and the best rejected pages."""
     rejected = (fetch for fetch in shown if not fetch.found)
     wanted = {fetch.number for fetch in least_certain(rejected, threshold, (), _READ_REJECTED)}
     wanted |= {f.number for f in shown if f.outcome == Outcome.PAGE and (f.found or f.url in marks)}

@@ -15,7 +15,7 @@ _HEADING = 60
 
 
 def passage_of(text: str, objects: Sequence[Mapping[str, Any]], length: int) -> Passage:
-    """Of about `length` characters, two thirds of which are kept for the objects."""
+    """Return about `length` characters of a page, two thirds of them reserved for objects."""
     opening = length // 3 if objects else max(length // 3, min(length, 400))
     passage: Passage = []
     rules = {line["text"]: line["rule"] for line in objects}

@@ -87,7 +87,7 @@ function setMark(row, mark) {
     // As in recallMarks.
   }
   showMark(row);
-  showTally();
+  showMarkCount();
   $("views").querySelector("[data-view=Marked] small").textContent =
     matching().filter(VIEWS.Marked.admits).length.toLocaleString("en");
 }
@@ -97,7 +97,7 @@ function showMark(row) {
   row.querySelector(".wrong")?.setAttribute("aria-pressed", markOf(row.page) === false);
 }
 
-function showTally() {
+function showMarkCount() {
   const right = [...marks.values()].filter(Boolean).length;
   $("tally").textContent = `${right} right, ${marks.size - right} wrong`;
   $("saving").hidden = marks.size === 0;
@@ -122,7 +122,7 @@ function rowOf(page) {
       element("span", `tag ${page.kind}`, page.kind.replace("_", " "))),
     element("td", "page",
       element("div", "", link(page.url, page.title, "title"), toggle),
-      element("div", "address", [page.title && page.url, noteOf(page)].filter(Boolean).join(" · ")),
+      element("div", "url", [page.title && page.url, noteOf(page)].filter(Boolean).join(" · ")),
       passageOf(page, false)),
     element("td", "figure request", page.request.toLocaleString("en")),
     element("td", "marks", ...(isJudged
@@ -281,5 +281,5 @@ $("more").addEventListener("click", () => move($("rows").lastChild, 1));
 $("save").addEventListener("click", saveMarks);
 document.addEventListener("keydown", onKey);
 change({ view: pages.some(VIEWS.Relevant.admits) ? "Relevant" : "All" });
-showTally();
+showMarkCount();
 prepareSearch();
