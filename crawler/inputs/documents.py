@@ -7,11 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from w3lib.encoding import html_to_unicode
+
 from crawler.inputs import files
 from crawler.inputs.urls import SeedUrl, addresses_in, read_addresses
 from models.errors import FocusError
 from models.page import Page, PageError, segment
-from models.page.charset import decode_html, is_binary
+from models.page.readers import is_binary
 from models.page.urls import resolve
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -23,7 +25,7 @@ _MAX_TITLE_LINES = 8
 
 
 class Document(NamedTuple):
-    """A page not yet parsed. It has HTML, or text, or an address to fetch, or an error."""
+    """A page not yet parsed. It has HTML, or text, or a URL to fetch, or an error."""
 
     where: str
     url: str = ""
@@ -35,7 +37,7 @@ class Document(NamedTuple):
     error: str = ""
 
     def page(self, max_size: int = 0) -> Page:
-        """Raises `PageError` for a page that is unreadable, empty or past a limit."""
+        """Parse the page, or raise `PageError` if it is unreadable, empty or past a limit."""
         if self.error:
             raise PageError("unreadable", self.error)
         if 0 < max_size < len(self.html or self.body):
@@ -54,7 +56,7 @@ class Document(NamedTuple):
 
 
 def read_documents(sources: Iterable[str]) -> Iterator[Document]:
-    """Streams the pages of each source in order. A bad record becomes a document with an error.
+    """Yield the pages of each source in order. A bad record becomes a document with an error.
 
     A source that is not there is refused before any is read.
     """
@@ -91,7 +93,7 @@ def _folder(folder: Path) -> Iterator[Document]:
 
 def _html_file(path: Path) -> Document:
     try:
-        return Document(str(path), html=decode_html(path.read_bytes()))
+        return Document(str(path), html=html_to_unicode(None, path.read_bytes())[1])
     except OSError as error:
         return Document(str(path), error=f"It cannot be read: {error.strerror}.")
 
