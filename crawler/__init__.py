@@ -1,1 +1,1 @@
-"""All that knows Scrapy."""
+"""The Scrapy project: scheduler, middlewares, pipelines, commands and storage."""

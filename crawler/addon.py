@@ -7,6 +7,7 @@ from crawler import settings as project
 _COMPONENTS = ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
 _DEFAULTS = (
     "SCHEDULER",
+    "ITEM_PROCESSOR",
     "ROBOTSTXT_OBEY",
     "DOWNLOAD_DELAY",
     "DOWNLOAD_DELAY_JITTER",
@@ -24,9 +25,14 @@ _CONSOLES = {
 
 
 class FocusAddon:
-    """The project's own settings win over the polite defaults that come with it."""
+    """Gives a project this scheduler, these middlewares and these pipelines.
+
+    Enable it with `ADDONS = {"crawler.addon.FocusAddon": 0}`. The project's own settings win over
+    the polite defaults that come with it.
+    """
 
     def update_settings(self, settings: Settings) -> None:
+        """Add this project's components and defaults to `settings`. Scrapy calls this."""
         for name, value in vars(project).items():
             if name.startswith("FOCUS_") or name in _DEFAULTS:
                 settings.set(name, value, "addon")

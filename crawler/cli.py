@@ -7,6 +7,7 @@ from scrapy.cmdline import execute
 
 
 def main() -> None:
+    """Run the command on the command line. `crawl` needs no spider name."""
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
     words = sys.argv[1:]
     if words[:1] == ["crawl"] and not _names_spider(words[1:]):
@@ -15,7 +16,7 @@ def main() -> None:
 
 
 def _names_spider(words: list[str]) -> bool:
-    """Whether any word is neither an option nor an option's value."""
+    """Return whether any word is neither an option nor an option's value."""
     takes_value = False
     for word in words:
         if not takes_value and not word.startswith("-"):

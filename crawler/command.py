@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 
 def complain(message: str) -> None:
+    """Print an error to standard error."""
     print(f"Error: {printable(message)}", file=sys.stderr)
 
 
 def tell(message: str) -> None:
-    """Standard output is for results alone."""
+    """Print a note to standard error. Standard output is for results alone."""
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -34,7 +35,8 @@ class FocusCommand(ScrapyCommand):
     argument_counts = range(1, 2)
 
     @abstractmethod
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None: ...
+    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+        """Do the command's work."""
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         for argument in args:

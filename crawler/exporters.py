@@ -11,7 +11,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_cell(value: Any) -> Any:
-    """Lists and objects become JSON. Text that would run as a formula gets a leading apostrophe."""
+    """Return a value for a CSV cell: lists as JSON, and formulas with a leading apostrophe."""
     if isinstance(value, list | tuple | Mapping):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
@@ -20,12 +20,14 @@ def as_cell(value: Any) -> Any:
 
 
 class SafeCsvItemExporter(CsvItemExporter):
+    """Writes CSV that a spreadsheet can open without running anything."""
+
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         return as_cell(field["serializer"](value) if "serializer" in field else value)
 
 
 class SafeXmlItemExporter(XmlItemExporter):
-    """Keys become element names, which a page's own JSON-LD must not get to choose."""
+    """Writes JSON-LD and votes as text, since their keys would become element names."""
 
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         if name in ("structured", "votes"):

@@ -11,7 +11,7 @@ MAX_IDLE = 256
 
 
 class BoundedDownloadHandler(HTTP11DownloadHandler):
-    """Twisted keeps each host's for four minutes, so a broad crawl would run out of files."""
+    """Closes the oldest idle connections, or a broad crawl would run out of files."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

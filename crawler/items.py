@@ -2,29 +2,33 @@
 
 import json
 import zlib
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
+from scrapy.http import Response
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from crawler.frontier.lease import Lease
+from crawler.storage.records import Fetch
 from models.errors import FocusError
-
-if TYPE_CHECKING:
-    from crawler.runtime.lease import Attempt
-    from crawler.storage.records import Fetch
-    from models.page import Page
-    from models.verdict import Verdict
+from models.page import Page
+from models.page.language import language_of
+from models.verdict import Verdict
 
 
 class PageItem(dict[str, Any]):
-    """Every field is always present. A spider's `extract` may add more."""
+    """One judged page, as a dictionary.
 
-    attempt: "Attempt | None" = None
-    """The fetch that the item stands for, while it passes the pipelines."""
+    Every field of docs/reference.md is always present. A spider's `extract` may add more.
+    """
+
+    # The fetch that the item stands for, while it passes this project's pipelines.
+    lease: Lease | None = None
+    response: Response | None = None
 
     @classmethod
-    def of(cls, page: "Page", fetch: "Fetch | None" = None) -> Self:
-        """Not yet judged, and with no language: detecting one is worth it only for kept pages."""
+    def of(cls, page: Page, fetch: Fetch | None = None) -> Self:
+        """Return an item that awaits `take` and `complete`."""
         return cls(
             url=page.url or None,
             title=page.title,
@@ -42,7 +46,20 @@ class PageItem(dict[str, Any]):
             priority=fetch and round(fetch.priority, 6),
         )
 
-    def take(self, verdict: "Verdict") -> None:
+    @classmethod
+    def judged(cls, page: Page, verdict: Verdict, fetch: Fetch | None = None) -> Self:
+        """Return the whole item of a page."""
+        item = cls.of(page, fetch)
+        item.take(verdict)
+        item.complete(page)
+        return item
+
+    def complete(self, page: Page) -> None:
+        """Fill in the fields that cost too much to compute for every page."""
+        self["language"] = language_of(page)
+
+    def take(self, verdict: Verdict) -> None:
+        """Fill in the fields of the verdict."""
         lines = verdict.detection.lines if verdict.detection and verdict.detection.found else ()
         self.update(
             relevant=bool(verdict.relevant),
@@ -53,17 +70,19 @@ class PageItem(dict[str, Any]):
 
 
 def item_to_bytes(item: Any) -> bytes:
+    """Return an item of any of Scrapy's types as the job stores it."""
     fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
     text = _Encoder(ensure_ascii=False).encode(fields)
     return zlib.compress(text.encode(errors="backslashreplace"), 1)  # as JSON escapes a surrogate
 
 
 def item_from_bytes(data: bytes) -> PageItem:
+    """Return a stored item."""
     return PageItem(json.loads(json_from_bytes(data)))
 
 
 def json_from_bytes(data: bytes) -> bytes:
-    """A stored item as one line of JSON in UTF-8."""
+    """Return a stored item as one line of JSON in UTF-8."""
     try:
         return zlib.decompress(data)
     except zlib.error as error:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.misc import load_object
 
 from crawler import settings as project
-from crawler.frontier.options import FrontierOptions, Politeness
+from crawler.frontier.options import FrontierOptions
+from crawler.politeness.hosts import Politeness
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
@@ -85,7 +86,10 @@ _INPUTS = {"SEEDS", "EXAMPLES", "COUNTEREXAMPLES", "OBJECTS"}
 
 
 class Options:
-    """Raises `FocusError` for any unknown `FOCUS_` name or bad value, used in this run or not."""
+    """Every setting of a run, checked.
+
+    Raises `FocusError` for any unknown `FOCUS_` name or bad value, whether this run uses it or not.
+    """
 
     def __init__(self, settings: BaseSettings) -> None:
         for name in settings:
@@ -104,11 +108,18 @@ class Options:
         if not self["FOCUS_CONTACT"].isprintable():
             raise FocusError("FOCUS_CONTACT must be one line of plain text.")
 
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Return the project's settings, overridden by `values`."""
+        settings = Settings(values, "cmdline")
+        settings.setmodule(project)
+        return cls(settings)
+
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
 
     def is_given(self, name: str) -> bool:
-        """Whether this run names the setting itself, as against settings.py."""
+        """Return whether this run names the setting itself, as against settings.py."""
         return (self.settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["project"]
 
     @property
@@ -188,7 +199,7 @@ def _languages(entries: list[str]) -> frozenset[str]:
 
 
 def _date(text: str) -> str:
-    """An ISO date, or nothing."""
+    """Return a date or an age as an ISO date, or nothing."""
     try:
         if age := re.fullmatch(r"(\d+) ?([dw])", text.lower()):
             days = int(age[1]) * (7 if age[2] == "w" else 1)

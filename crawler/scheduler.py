@@ -1,5 +1,7 @@
 """The scheduler: hands Scrapy the most valuable link that politeness and the budget allow."""
 
+import asyncio
+import time
 from typing import Self
 
 from scrapy import Request, Spider, signals
@@ -8,26 +10,39 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_call
 
-from crawler.extensions.job import Job
-from crawler.runtime.callbacks import Callbacks
+from crawler.frontier.lease import Result
+from crawler.job import Job
+from crawler.runtime.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
+from crawler.runtime.requests import IS_REDIRECT, RequestHandler
+from crawler.signals import fetch_completed
+from crawler.storage.records import Flag, Part
+from crawler.utils.process import collect_garbage_if_due
 
 _TICK = 0.25
+_HEARTBEAT = 1.0
 
 
 class FocusedScheduler(BaseScheduler):
-    """Requests are built when they are handed out, so each is chosen on the latest knowledge."""
+    """Builds each request when it is handed out, so that it is chosen on the latest knowledge."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
-        self._job = Job.of(crawler)
-        self._callbacks = Callbacks(self._job)
+        self._options, self._store, self._guard = job.options, job.store, job.guard
+        self._frontier, self._leases, self._learner = job.frontier, job.leases, job.learner
+        self._seeds = job.seeds
+        self._requests = RequestHandler(
+            crawler, job.leases, job.guard, job.options["FOCUS_KEEP_ALL"]
+        )
         self._alarm: CallLaterResult | None = None
         self._ticker = create_looping_call(self._tick)
+        self._last_heartbeat = time.monotonic()
+        self._has_news = False  # whether the journal has grown since the learner caught up
         crawler.signals.connect(self._on_idle, signals.spider_idle)
+        crawler.signals.connect(self._on_fetch, fetch_completed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawler, Job.of(crawler))
 
     def open(self, spider: Spider) -> None:
         self._ticker.start(_TICK, now=False)
@@ -36,36 +51,73 @@ class FocusedScheduler(BaseScheduler):
         if self._ticker.running:
             self._ticker.stop()
         self._wake_in(None)
-        self._job.finish(reason)
+        self._has_news = False
+        if not self._guard.failure:
+            with self._guard:
+                self._learner.finish()
+                if reason in NATURAL_ENDS:
+                    self._guard.failure = why_nothing_was_fetched(self._store)
 
     def has_pending_requests(self) -> bool:
-        with self._job.failing_on_error():
-            return self._job.reason_to_stop() is None
-        return False
+        return self._finish_reason() is None
 
     def enqueue_request(self, request: Request) -> bool:
-        if request.meta.get("focus_absorbed"):  # a redirect, which the frontier has already
+        if request.meta.get(IS_REDIRECT):
             return True
-        with self._job.failing_on_error():
-            return self._callbacks.enqueue(request)
+        with self._guard:
+            if (row := self._requests.row_for(request)) is None:
+                return False
+            if row.flags & Flag.SEED:
+                self._seeds.hosts.add(row.host)
+            return bool(self._frontier.add([row]))
         return False
 
     def next_request(self) -> Request | None:
-        job = self._job
-        with job.failing_on_error():
-            job.learn()  # so that no choice depends on the order of the loop's callbacks
-            if job.failure or 0 < job.options["CONCURRENT_REQUESTS"] <= job.attempts.in_flight:
+        self._learn()  # so that no choice depends on the order of the loop's callbacks
+        with self._guard:
+            is_full = 0 < self._options["CONCURRENT_REQUESTS"] <= self._leases.in_flight
+            if self._guard.failure or is_full:
                 return None
-            if not job.is_dry() and (attempt := job.attempts.begin()):
+            if not is_dry(self._store, self._options) and (lease := self._leases.take()):
                 self._crawler.stats.inc_value("scheduler/dequeued")
-                return self._callbacks.request_for(attempt)
-            frontier = job.frontier
-            self._wake_in(0 if frontier.dispatcher.interrupted else frontier.hosts.next_opening())
+                return self._requests.request_for(lease)
+            self._wake_in(self._frontier.dispatcher.seconds_to_wait())
         return None
 
+    def _finish_reason(self) -> str | None:
+        with self._guard:
+            if not self._guard.failure:
+                return finish_reason(self._store, self._options)
+        return "failed"
+
+    def _on_idle(self) -> None:
+        raise CloseSpider(self._finish_reason() or "finished")
+
+    def _on_fetch(self, result: Result) -> None:
+        if result.page and Part.TOPIC_SCORE in result.parts:
+            self._learner.expect(result.page)
+        self._has_news = True
+        # In the loop's next turn: together with the commit, it would make one long pause.
+        asyncio.get_event_loop().call_soon(self._learn)
+
+    def _learn(self) -> None:
+        if self._has_news and not self._guard.failure:
+            with self._guard:
+                self._has_news = self._learner.step()
+
     def _tick(self) -> None:
-        with self._job.failing_on_error():
-            self._job.tick()
+        """Do what must go on while no response arrives."""
+        with self._guard:
+            if time.monotonic() - self._last_heartbeat >= _HEARTBEAT:
+                self._last_heartbeat = time.monotonic()
+                self._learner.leads = self._store.heartbeat()
+                self._frontier.retry_hosts()
+                collect_garbage_if_due()
+                if not self._leases.in_flight and self._options["CONCURRENT_REQUESTS"] != 1:
+                    self._frontier.queue.exchange()  # the queue may hold only paused hosts
+            self._store.tidy()
+        self._has_news |= self._store.shared
+        self._learn()
         self._wake()
 
     def _wake_in(self, seconds: float | None) -> None:
@@ -77,8 +129,3 @@ class FocusedScheduler(BaseScheduler):
         # Left alone, the engine asks again after five seconds. There is no public way to tell it.
         if (slot := self._crawler.engine._slot) and not slot.closing:
             slot.nextcall.schedule()
-
-    def _on_idle(self) -> None:
-        with self._job.failing_on_error():
-            reason = self._job.reason_to_stop()
-        raise CloseSpider("failed" if self._job.failure else reason or "finished")

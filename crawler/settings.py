@@ -131,19 +131,20 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.segment.SegmentMiddleware": 540,
     "crawler.middlewares.guard.AddressGuardMiddleware": 800,
 }
+ITEM_PROCESSOR = "crawler.pipelines.manager.CommittingPipelineManager"
 ITEM_PIPELINES = {
-    "crawler.pipelines.objects.ObjectPipeline": 10,
-    "crawler.pipelines.topic.TopicPipeline": 20,
+    "crawler.pipelines.lsod.LsodPipeline": 10,
+    "crawler.pipelines.ensemble.EnsemblePipeline": 20,
     "crawler.pipelines.screening.ScreeningPipeline": 30,
-    "crawler.pipelines.augmentation.AugmentationPipeline": 40,
+    "crawler.pipelines.rap.RapPipeline": 40,
     "crawler.pipelines.selection.SelectionPipeline": 50,
 }
 EXTENSIONS = {
     "scrapy.extensions.feedexport.FeedExporter": None,
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.spiderstate.SpiderState": None,  # it would put a pickle in JOBDIR
-    "crawler.extensions.publish.Publisher": -20,
-    "crawler.extensions.job.Job": -10,
+    "crawler.extensions.scrapyd.Publisher": -20,
+    "crawler.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,
 }

@@ -28,7 +28,7 @@ class Command(StockCommand):
             self.exitcode = 130
             return
         if failure:
-            from crawler.extensions.publish import publish_failure
+            from crawler.extensions.scrapyd import publish_failure
 
             assert self.settings is not None
             publish_failure(self.settings, opts.spargs.get("_job"), failure)
@@ -38,7 +38,7 @@ class Command(StockCommand):
             self.exitcode = 1
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
-        from crawler.extensions.job import Job
+        from crawler.job import Job
 
         process = self.crawler_process
         assert process is not None
@@ -55,4 +55,4 @@ class Command(StockCommand):
             return "The crawl was cut off; with JOBDIR, the same command goes on."
         crawl.result()
         job = crawler.get_extension(Job)
-        return job.failure if job else None
+        return job.guard.failure if job else None

@@ -33,9 +33,8 @@ class Command(FocusCommand):
         add("--all", action="store_true", help="also rejected pages, duplicates and old pages")
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.jobs.stored import UNFINISHED, is_half_rejudged
-        from crawler.jobs.stores import open_job
         from crawler.output.export import Selection, export
+        from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, open_job
 
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all)

@@ -28,11 +28,11 @@ class Command(FocusCommand):
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
         from crawler.inputs.documents import read_documents
         from crawler.inputs.fetch import fetched
-        from crawler.workflows.judge import Examiner, examine_all
+        from crawler.workflows.judge import DocumentJudge, judge_all
         from crawler.workflows.train import judge_for, load_model
 
         judge = judge_for(load_model(args[0]), options)
-        examiner = Examiner(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
+        judge_document = DocumentJudge(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
         documents = fetched(lambda: read_documents(args[1:]), options.settings)
-        for line in examine_all(examiner, documents):
+        for line in judge_all(judge_document, documents):
             print(line)

@@ -57,7 +57,7 @@ def _packed_folder() -> Path:
 
 
 def _sources(files: list[str], target: Path) -> dict[str, Path]:
-    """By the name that each will have. A damaged model is refused here and not on the daemon."""
+    """Return the files by their packed name. A damaged model is refused here, not later."""
     from crawler.inputs.files import require
     from models.model import FILE_NAME, Model
 
@@ -76,7 +76,7 @@ def _sources(files: list[str], target: Path) -> dict[str, Path]:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Without the permissions, since a folder that is read-only could not be replaced."""
+    """Copy a file or folder without its permissions, so that it can be replaced later."""
     if source.is_dir():
         target.mkdir()
         for child in source.iterdir():

@@ -1,4 +1,4 @@
-"""`scrapy rejudge`: correct the topic with marks, and judge the job's stored pages again."""
+"""`scrapy rejudge`: correct the model with the user's labels, and judge the stored pages again."""
 
 import argparse
 from contextlib import closing
@@ -29,7 +29,7 @@ class Command(FocusCommand):
 
         from crawler.inputs import files
         from crawler.inputs.marks import read_marks
-        from crawler.jobs.stores import open_job
+        from crawler.runtime.jobs import open_job
         from crawler.workflows.rejudge import Rejudging
 
         marks = read_marks(files.require(args[1])) if args[1:] else {}
@@ -38,10 +38,10 @@ class Command(FocusCommand):
             if not store.heartbeat():  # which also frees the links that a killed crawl had leased
                 raise FocusError("Workers are crawling this job: stop them first.")
             rejudging = Rejudging(store, marks, options)
-            if strangers := rejudging.strangers:
+            if unknown_urls := rejudging.unknown_urls:
                 tell(
-                    f"Warning: the job lacks {len(strangers):,} of the marked pages, "
-                    f"such as {strangers[0]}."
+                    f"Warning: the job lacks {len(unknown_urls):,} of the marked pages, "
+                    f"such as {unknown_urls[0]}."
                 )
             if opts.save:  # first, so that a folder that cannot be written leaves the job alone
                 rejudging.model.save(opts.save)

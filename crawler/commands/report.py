@@ -27,8 +27,8 @@ class Command(FocusCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.jobs.stores import open_job
         from crawler.output.report import write_report
+        from crawler.runtime.jobs import open_job
 
         with closing(open_job(args[0], options)) as store:
             default = Path(FILE_NAME) if store.shared else Path(args[0], FILE_NAME)

@@ -21,7 +21,7 @@ class Command(FocusCommand):
         return "List the object detector's rules, with those that RAP added"
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.jobs.stores import open_job, stored_model
+        from crawler.runtime.jobs import open_job, stored_model
         from crawler.storage.sqlite_file import FILE_NAME
         from crawler.workflows.train import load_model
 

@@ -41,16 +41,17 @@ class Command(FocusCommand):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
-        from crawler.jobs.stores import open_job, stored_model
-        from crawler.studying import train_offline
+        from crawler.runtime.jobs import open_job, stored_model
         from crawler.workflows.train import Inputs
+        from crawler.workflows.train_policy import train_policy
 
         inputs = Inputs.read(options)
         if opts.from_job:
             with closing(open_job(opts.from_job, options)) as store:
                 model = inputs.train(options, tell) if inputs else stored_model(store)
                 tell(f"Training the policy {options.policy.method} on the job's pages")
-                model.policies[options.policy.method] = train_offline(store, model, options)
+                weights = train_policy(store, model, options, is_same_topic=not inputs)
+                model.policies[options.policy.method] = weights
         elif inputs:
             model = inputs.train(options, tell)
         else:

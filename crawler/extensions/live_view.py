@@ -1,4 +1,4 @@
-"""The crawl as a terminal shows it."""
+"""Shows a crawl's progress in a terminal."""
 
 import logging
 import sys
@@ -15,6 +15,8 @@ from crawler.utils.log import printable
 
 
 class LiveView:
+    """A view that redraws itself below the log."""
+
     def __init__(self) -> None:
         console = Console(file=sys.stderr)
         self._live = Live(
@@ -32,7 +34,7 @@ class LiveView:
 
 
 def render(figures: Figures) -> RenderableType:
-    """Crawled text goes in as `Text`, so that it is never read as markup."""
+    """Return the view. Crawled text goes in as `Text`, so that it is never read as markup."""
     finds = Table.grid(Column(), Column(ratio=1, no_wrap=True), Column(ratio=1, no_wrap=True))
     finds.expand, finds.padding = True, (0, 2, 0, 0)
     for score, title, url in figures.latest_finds:
@@ -48,7 +50,7 @@ def render(figures: Figures) -> RenderableType:
 
 
 def _point_log_at_stderr() -> None:
-    """While it runs, rich stands in for standard error, and prints log lines above the view."""
+    """Send the log to the current `sys.stderr`, which rich replaces while it runs."""
     handler = get_scrapy_root_handler()
     if type(handler) is logging.StreamHandler:
         handler.setStream(sys.stderr)

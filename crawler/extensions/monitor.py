@@ -12,9 +12,9 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
-from crawler.extensions.job import Job
-from crawler.extensions.progress import Figures, Tally
-from crawler.extensions.summary import summary
+from crawler.extensions.progress import Figures, RunStatistics
+from crawler.extensions.summary import Summary
+from crawler.job import Job
 from crawler.output.files import write_file
 from crawler.utils.log import is_talkative, logs_to_file, say
 
@@ -26,8 +26,7 @@ _FRAME = 0.5
 
 
 class Monitor:
-    _job: Job
-    _tally: Tally
+    """Reports a crawl's progress, and its summary at the end."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -42,13 +41,15 @@ class Monitor:
         return cls(crawler)
 
     def _open(self) -> None:
-        self._job, self._tally = Job.of(self._crawler), Tally()
-        self._crawler.signals.connect(self._tally.count, focus_signals.fetch_completed)
+        job, self._run = Job.of(self._crawler), RunStatistics()
+        self._store, self._options, self._guard = job.store, job.options, job.guard
+        self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
+        self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
-        self._job.at_exit.callback(self._sum_up)
-        with self._job.failing_on_error():
+        job.at_exit.callback(self._sum_up)
+        with self._guard:
             self._write_status(self._figures(), "running")
-        if interval := self._job.options["FOCUS_PROGRESS_INTERVAL"]:
+        if interval := self._options["FOCUS_PROGRESS_INTERVAL"]:
             self._reports.start(interval, now=False)
             if sys.stderr.isatty() and is_talkative() and not logs_to_file():
                 from crawler.extensions.live_view import LiveView
@@ -63,38 +64,37 @@ class Monitor:
         if self._view:
             self._view.close()
         self._reason = reason
-        with self._job.failing_on_error():
+        with self._guard:
             self._figures()
 
     def _sum_up(self) -> None:
-        """After the feeds are closed, since only then is it known whether they were written."""
-        job = self._job
-        with job.failing_on_error():
+        """Print the summary. Only now is it known whether the feeds were written."""
+        with self._guard:
             figures = self._figures()
-            self._write_status(figures, "failed" if job.failure else self._reason)
-            if not job.failure:
-                say("\n".join(summary(job, self._tally, figures, self._reason)))
+            self._write_status(figures, "failed" if self._guard.failure else self._reason)
+            if not self._guard.failure:
+                summary = Summary(self._options, self._run, figures, self._reason)
+                say("\n".join(summary.lines(self._parked, self._lost_seeds)))
 
     def _draw(self) -> None:
         assert self._view is not None
-        with self._job.failing_on_error():
+        with self._guard:
             self._view.show(self._figures())
 
     def _report(self) -> None:
-        with self._job.failing_on_error():
+        with self._guard:
             figures = self._figures()
             self._write_status(figures, "running")
             if self._view is None:
                 say(figures.line())
 
     def _figures(self) -> Figures:
-        """Also brings the stats up to date."""
-        job, tally = self._job, self._tally
-        limits = job.options["FOCUS_BUDGET"], job.options["FOCUS_TARGET"]
-        figures = tally.figures(job.store.progress(), *limits)
-        stats = asdict(figures) | {"needs_javascript": tally.needs_javascript}
-        stats |= {f"outcome/{outcome}": count for outcome, count in tally.outcomes.items()}
-        for status, count in job.frontier.dispatcher.parked.items():
+        """Return the figures of this moment, and copy them to Scrapy's stats."""
+        limits = self._options["FOCUS_BUDGET"], self._options["FOCUS_TARGET"]
+        figures = self._run.figures(self._store.progress(), *limits)
+        stats = asdict(figures) | {"needs_javascript": self._run.needs_javascript}
+        stats |= {f"outcome/{outcome}": count for outcome, count in self._run.outcomes.items()}
+        for status, count in self._parked.items():
             stats[f"parked/{status.name.lower()}"] = count
         for name, value in stats.items():
             self._crawler.stats.set_value(f"focus/{name}", value)
@@ -102,14 +102,15 @@ class Monitor:
 
     def _write_status(self, figures: Figures, state: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        status = {"state": state, "error": self._job.failure, "updated_at": now} | asdict(figures)
+        status = {"state": state, "error": self._guard.failure, "updated_at": now} | asdict(figures)
         data = json.dumps(status, indent=1).encode()
-        self._job.store.save({"status": data})
+        self._store.save({"status": data})
         if folder := self._crawler.settings["JOBDIR"]:
             write_status(Path(folder).expanduser(), data)
         self._crawler.signals.send_catch_log(focus_signals.status_changed, status=status)
 
 
 def write_status(folder: Path, data: bytes) -> None:
+    """Replace the status file in `folder`."""
     with write_file(folder / STATUS_FILE) as file:
         file.write(data)

@@ -1,11 +1,11 @@
-"""How a crawl is going, in numbers."""
+"""Counts how a crawl is going."""
 
 import time
 from collections import Counter, deque
 from dataclasses import dataclass
 
+from crawler.frontier.lease import Result
 from crawler.storage.records import Outcome, Progress
-from models.page import Page
 from models.page.urls import host_of
 
 _RECENT = 100
@@ -16,7 +16,7 @@ _NO_FETCH = (Outcome.REFUSED, Outcome.REDIRECT)
 
 @dataclass(frozen=True)
 class Figures:
-    """The first four are the whole job's; the rest are this process's."""
+    """A crawl's progress. The first four fields are the whole job's, the rest this process's."""
 
     spent: int
     budget: int
@@ -30,6 +30,7 @@ class Figures:
     """Score, title and URL."""
 
     def line(self) -> str:
+        """Return the figures as one line of the log."""
         spent = f"{self.spent:,} of {self.budget:,}" if self.budget else f"{self.spent:,}"
         left = "" if self.seconds_left is None else f", at most {duration(self.seconds_left)} left"
         return (
@@ -38,7 +39,9 @@ class Figures:
         )
 
 
-class Tally:
+class RunStatistics:
+    """Counts the fetches of this process."""
+
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
         self.needs_javascript = 0
@@ -48,7 +51,14 @@ class Tally:
         self._hosts: Counter[str] = Counter()
         self._finds: deque[tuple[float, str, str]] = deque(maxlen=_SHOWN)
 
-    def count(self, url: str, outcome: str, score: float, found: bool, page: Page | None) -> None:
+    def count(self, url: str, result: Result) -> None:
+        """Count one fetch."""
+        outcome, score, found, page = (
+            result.outcome,
+            result.verdict.score,
+            result.found,
+            result.page,
+        )
         self.outcomes[outcome] += 1
         self.best_score = max(self.best_score, score)
         if outcome not in _NO_FETCH:
@@ -62,6 +72,7 @@ class Tally:
                 self._hosts = Counter(dict(self._hosts.most_common(_COUNTED_HOSTS // 2)))
 
     def figures(self, progress: Progress, budget: int, target: int) -> Figures:
+        """Return the figures of this moment."""
         recent = self._recent
         since = recent[0][0] if len(recent) == _RECENT else self.started_at
         speed = len(recent) / max(time.monotonic() - since, 1e-3)
@@ -79,6 +90,7 @@ class Tally:
 
 
 def duration(seconds: float) -> str:
+    """Return a time span in round words."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:.1f} h"

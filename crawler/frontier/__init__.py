@@ -1,1 +1,1 @@
-"""What is known and what is next. Free of Scrapy, so that the offline replay can drive it."""
+"""The links of a job: which are known, which may be fetched, and which goes next."""

@@ -1,4 +1,4 @@
-"""Which link goes next, given the budget and the hosts that are free."""
+"""Chooses the next link, given the budget and the hosts that are free."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -17,6 +17,8 @@ _REFILL = 2_000
 
 
 class Dispatcher:
+    """Leases the best link that may be fetched, and parks those that may not."""
+
     def __init__(
         self,
         store: Store,
@@ -39,7 +41,7 @@ class Dispatcher:
         self._short_sites = {site for site in sites if requests[site] < options.site_min}
 
     def lease(self) -> LinkRow | None:
-        """The next link, charged to the budget; None if nothing should be fetched just now."""
+        """Return the next link, charged to the budget, or None if none should go now."""
         self.interrupted = False
         for _ in range(_ATTEMPTS):
             choice = self._choose()
@@ -62,6 +64,10 @@ class Dispatcher:
                     self._park(row, status)
         self.interrupted = True
         return None
+
+    def seconds_to_wait(self) -> float | None:
+        """Return when to ask again after `lease` gave nothing, or None to wait for a response."""
+        return 0.0 if self.interrupted else self._hosts.next_opening()
 
     def _choose(self) -> Choice | None:
         priority_queue = self._queue.priority_queue
@@ -98,7 +104,7 @@ class Dispatcher:
             self._short_sites.remove(site)
 
     def _give_way(self) -> None:
-        """Learn of all busy hosts at once: other workers tend to have the best ones."""
+        """Pause all hosts that are busy at once: other workers tend to have the best."""
         waits, holds = self._store.host_waits(), self._store.holds()
         for host, seconds in waits.items():
             self._hosts.pause(host, seconds)

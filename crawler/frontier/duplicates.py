@@ -1,4 +1,4 @@
-"""Whether a page is one that the job already has under another address."""
+"""Finds pages that the job already has under another URL."""
 
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ _BANDS = 8
 _BAND_SIZE = 4
 
 
-class _Filed(NamedTuple):
+class _Indexed(NamedTuple):
     sketch: Sketch
     url: str
     title: str
@@ -32,11 +32,11 @@ class _Filed(NamedTuple):
 
 
 def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) -> str | None:
-    """The address of the page that this one repeats. Files the page for later questions.
+    """Return the URL of the page that this one repeats, if any, and index this one.
 
     Only pages with the same verdict are compared, so a rejected page never hides a wanted one.
     """
-    own = _Filed(shingles.sketch(), page.url, page.title[:200])
+    own = _Indexed(shingles.sketch(), page.url, page.title[:200])
     bands = [own.sketch, *own.sketch[: _BANDS * _BAND_SIZE].reshape(_BANDS, -1)]
     names = [
         _identity(page),
@@ -46,7 +46,7 @@ def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) ->
         names.append(f"{own.sketch.tolist()} {own.title}")
     held = store.register(own.to_bytes(), [text_key(f"{relevant} {name}") for name in names])
     for position, data in enumerate(held):
-        other = _Filed.from_bytes(data) if data else own
+        other = _Indexed.from_bytes(data) if data else own
         if normalise(other.url) == normalise(own.url):
             continue
         least = _ALIKE_WITH_SAME_TITLE if other.title == own.title else _ALIKE_WITH_OTHER_TITLE
@@ -56,7 +56,7 @@ def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) ->
 
 
 def _identity(page: Page) -> str:
-    """The canonical address, unless it is another site's or, a common slip, the front page."""
+    """Return the canonical URL, unless it is another site's or, a common slip, the front page."""
     canonical = page.canonical
     if not canonical or site_of(host_of(canonical)) != site_of(host_of(page.url)):
         return normalise(page.url)

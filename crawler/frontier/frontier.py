@@ -1,6 +1,5 @@
-"""A job's links from first sight to the end of their fetch."""
+"""A job's links, from first sight to the end of their fetch."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,22 +7,23 @@ import numpy as np
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.duplicates import original_of
-from crawler.frontier.links import LinkRanker, Result
+from crawler.frontier.lease import Result
+from crawler.frontier.links import LinkRanker
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
 from crawler.frontier.traps import Traps
 from crawler.politeness.health import Health
 from crawler.politeness.hosts import Hosts
-from crawler.storage.base import LeaseResult, Store
-from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
+from crawler.storage.base import LeaseResult, Store, load_json, to_json
+from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Part, Status
 from models.page.shingles import Shingles
 from models.page.urls import url_key
 from models.value.policy import Policy
 
 
 class Frontier:
-    """Every link that `dispatcher.lease` gives ends in `complete`, `redirect` or `put_back`."""
+    """Holds the waiting links. Each link that `dispatcher.lease` gives out ends in `end`."""
 
     def __init__(
         self, store: Store, policy: Policy, options: FrontierOptions, scope: Scope, hosts: Hosts
@@ -39,11 +39,11 @@ class Frontier:
         self._options = options
         self._retry_interval = hosts.politeness.max_pause
         self._retry_at = hosts.clock() + self._retry_interval
-        self._traps = Traps(options.trap_limit, json.loads(store.load("traps") or "[]"))
-        self._intake = LinkRanker(store, policy, scope, self._traps)
+        self._traps = Traps(options.trap_limit, load_json(store, "traps", []))
+        self.ranker = LinkRanker(store, policy, scope, self._traps)
 
     def open(self) -> None:
-        """Take up what earlier runs left. What they set aside gets another look."""
+        """Load the links that earlier runs left, and revive those that they set aside."""
         store = self._store
         is_first = store.heartbeat()  # a worker that joins others begins no new run
         limits = self._options.site_max, self._options.trap_limit
@@ -58,85 +58,77 @@ class Frontier:
         self.queue.fill()
 
     def add(self, rows: Sequence[LinkRow]) -> int:
-        """Add links that stand on no page, and count them. A known one only takes on new flags."""
+        """Add links that stand on no page, and count them. A known link only gains flags."""
         known = self._store.lookup([row.key for row in rows])
         changed = []
         for row in rows:
             old = known.get(row.key)
             if old and (old.status in (Status.LEASED, Status.DONE) or not row.flags & ~old.flags):
                 continue
-            new = (
-                row._replace(flags=row.flags | old.flags, link_features=old.link_features)
-                if old
-                else row
-            )
+            new = old._replace(flags=row.flags | old.flags) if old else row
+            new = row._replace(flags=new.flags, link_features=new.link_features)
             changed.append(new._replace(priority=URGENT) if new.urgent else new)
         self._store.add(changed)
         self._store.rescore(self.queue.offer(changed, rescore=True))
         return len(changed)
 
-    def screen(self, row: LinkRow, result: Result) -> None:
-        """Mark a judged page as a duplicate or as stale, if it is."""
-        assert result.page is not None
-        shingles = Shingles(result.page.text)
+    def deduplicate(self, result: Result) -> Result:
+        """Return the result of a judged page, marked as a duplicate or as stale if it is one."""
+        page = result.page
+        assert page is not None
+        shingles = Shingles(page.text)
         if result.outcome is Outcome.PAGE and (
-            original := original_of(result.page, shingles, result.relevant, self._store)
+            original := original_of(page, shingles, result.verdict.relevant, self._store)
         ):
-            result.outcome, result.detail = Outcome.DUPLICATE, original
-        name = result.page.title if result.found else ""
-        result.stale = self._traps.is_stale(row.url, shingles, name)
+            result = replace(result, outcome=Outcome.DUPLICATE, detail=original)
+        name = page.title if result.found else ""
+        return replace(result, stale=self._traps.is_stale(page.url, shingles, name))
 
-    def complete(
-        self, row: LinkRow, result: Result, *, status: Status = Status.DONE, pause: float = 0.0
+    def end(
+        self,
+        row: LinkRow,
+        result: Result | None,
+        status: Status = Status.DONE,
+        *,
+        sent: bool = True,
+        pause: float = 0.0,
     ) -> bool:
-        """Commit a fetch with its verdict, links and lesson. False if the lease had been lost."""
-        links, transition = self._intake.rows(row, self.queue.features_of([row]), result)
-        parts = {**result.parts, Part.TRANSITION: transition}
-        row = row._replace(status=status.value)
-        if status is Status.DONE:
-            row = row._replace(link_features=b"", reward=result.earned)
-        if not self._end(LeaseResult(row, True, pause, entry_of(row, result), parts, links)):
+        """End a lease, and commit all that came of it in one transaction.
+
+        Args:
+            row: The leased link.
+            result: What the journal records, or None if the link only waits again.
+            status: The link's new status.
+            sent: Whether the request counts against the budget.
+            pause: The least number of seconds before the host is asked again.
+
+        Returns:
+            False, with nothing stored, if another worker had taken the lease over.
+        """
+        is_refused = result is not None and result.outcome is Outcome.REFUSED
+        pause = self.hosts.end(row.host, contacted=sent or not is_refused, at_least=pause)
+        ending = self._lease_result(row, result, status)._replace(sent=sent, pause=pause)
+        if self._store.shared:
+            best_first = sorted(ending.links, key=lambda link: -link.priority)
+            keys = np.array([link.key for link in best_first if link.status == Status.WAITING])
+            changed = {Part.CHANGED_LINKS: keys.astype("<i8").tobytes()}
+            ending = ending._replace(parts={**ending.parts, **changed})
+        if not self._store.end(ending):
             return False
-        if result.page:
+        self.queue.offer([ending.row, *ending.links])
+        if result and result.page:
             self._note_for_traps(row, result)
         return True
 
-    def redirect(
-        self, row: LinkRow, url: str, result: Result, *, sent: bool, status: Status
-    ) -> None:
-        """Let the target of a redirect take the link's place."""
-        key = url_key(url)
-        known = self._store.lookup([key]).get(key, row._replace(flags=0))
-        flags = row.flags & ~Flag.SEEN_BEFORE.value | known.flags
-        target = row._replace(key=key, url=url, priority=URGENT, hops=row.hops + 1, tries=0)
-        target = target._replace(flags=flags & ~Flag.GUESSED_SCHEME.value)
-        if key == row.key:  # a site may redirect just to add a session id
-            self._end(LeaseResult(target, sent))
-            return
-        left = row._replace(status=status.value, link_features=b"")
-        self._end(LeaseResult(left, sent, fetch=entry_of(row, result), links=[target]))
-
-    def put_back(self, row: LinkRow, *, sent: bool, pause: float = 0.0) -> None:
-        """Let a link wait again, after its host's delay."""
-        self._end(LeaseResult(row._replace(priority=URGENT) if row.urgent else row, sent, pause))
-
-    def refuse(
-        self, row: LinkRow, result: Result, *, sent: bool = False, pause: float = 0.0
-    ) -> None:
-        """Set a link aside for a later look, and learn nothing from it."""
-        status = Status.UNREACHABLE if self.health.is_given_up(row.url) else Status.REFUSED
-        parked = row._replace(status=status.value)
-        self._end(LeaseResult(parked, sent, pause, entry_of(row, result)), contacted=sent)
-
     def served(self, row: LinkRow) -> None:
-        """The link's server has answered, so retries that waited for that may go."""
+        """Note that the link's server has responded, and release the retries that waited."""
         self.hosts.answered(row.host)
         if deferred := self.health.served(row.url):
             self._store.add(deferred)
             self.queue.offer(deferred, rescore=True)
 
     def retry_hosts(self) -> None:
-        """Call this now and then: an outage of minutes should not cost a long crawl a host."""
+        """Give the hosts that were given up another try, at growing intervals."""
         if self.hosts.clock() >= self._retry_at:
             self._retry_interval *= 2
             self._retry_at = self.hosts.clock() + self._retry_interval
@@ -146,42 +138,42 @@ class Frontier:
     def _note_for_traps(self, row: LinkRow, result: Result) -> None:
         duplicate = result.outcome is Outcome.DUPLICATE
         if changed := self._traps.note(row, stale=result.stale, duplicate=duplicate):
-            self._store.save({"traps": json.dumps(self._traps.closed()).encode()})
+            self._store.save({"traps": to_json(self._traps.closed())})
         for group in changed:
             if not self._traps.is_closed(group):
                 self.queue.revive(Status.TRAPPED, group)
 
-    def _end(self, ending: LeaseResult, *, contacted: bool = True) -> bool:
-        pause = self.hosts.end(ending.row.host, contacted=contacted, at_least=ending.pause)
-        parts = dict(ending.parts)
-        if self._store.shared:
-            best_first = sorted(ending.links, key=lambda link: -link.priority)
-            keys = [link.key for link in best_first if link.status == Status.WAITING]
-            parts[Part.CHANGED_LINKS] = np.array(keys, "<i8").tobytes()
-        if committed := self._store.end(ending._replace(pause=pause, parts=parts)):
-            self.queue.offer([ending.row, *ending.links])
-        return committed
+    def _lease_result(self, row: LinkRow, result: Result | None, status: Status) -> LeaseResult:
+        stored = row._replace(status=status.value)
+        if result is None:
+            return LeaseResult(stored._replace(priority=URGENT) if row.urgent else stored)
+        entry = result.journal_entry(row)
+        if result.outcome is Outcome.REFUSED:
+            return LeaseResult(stored, fetch=entry)
+        if result.outcome is Outcome.REDIRECT:
+            target = self._redirect_target(row, result.detail)
+            if target.key == row.key:  # a site may redirect just to add a session id
+                return LeaseResult(target)
+            return LeaseResult(stored._replace(link_features=b""), fetch=entry, links=[target])
+        links, transition = self.ranker.rank(row, result)
+        if status is Status.DONE:
+            stored = stored._replace(link_features=b"", reward=result.reward)
+        parts = {**result.parts, Part.TRANSITION: transition}
+        return LeaseResult(stored, fetch=entry, parts=parts, links=links)
+
+    def _redirect_target(self, row: LinkRow, url: str) -> LinkRow:
+        """Return the row by which `url` takes the place of `row`, features and all."""
+        key = url_key(url)
+        known = self._store.lookup([key]).get(key, row._replace(flags=0))
+        flags = (row.flags & ~Flag.SEEN_BEFORE.value | known.flags) & ~Flag.GUESSED_SCHEME.value
+        target = row._replace(key=key, url=url, priority=URGENT, status=Status.WAITING.value)
+        return target._replace(flags=flags, hops=row.hops + 1, tries=0)
 
     def _reason_to_park(self, row: LinkRow) -> Status | None:
         if not self.scope.admits(row.url, row.depth):
             return Status.OUT_OF_SCOPE
-        if self.health.is_given_up(row.url) or self.hosts.is_away(row.host):
+        if self.health.of(row.url).is_given_up or self.hosts.is_away(row.host):
             return Status.UNREACHABLE
         if not row.urgent and self._traps.holds(row):
             return Status.TRAPPED
         return None
-
-
-def entry_of(row: LinkRow, result: Result) -> Fetch:
-    return Fetch(
-        url=row.url,
-        outcome=result.outcome.value,
-        detail=result.detail,
-        title=result.page.title[:300] if result.page else "",
-        score=result.score,
-        found=result.found,
-        depth=row.depth,
-        referrer=row.referrer,
-        priority=row.priority,
-        fetched_at=result.fetched_at,
-    )

@@ -1,141 +1,108 @@
-"""From a fetched page to the rows of its links, by way of the policy."""
+"""Turns a fetched page's links into ranked rows, by way of the policy."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
 
+from crawler.frontier.lease import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.traps import Traps
 from crawler.storage.base import Store
-from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Part, Status
-from models.page import Link, Page
+from crawler.storage.records import URGENT, Flag, LinkRow, Status
+from models.page import Link
 from models.page.urls import url_key
 from models.value.policy import LinkFeatures, Policy, Visit
 
 _TAKEN = (Status.LEASED, Status.DONE)
 
 
-@dataclass
-class Result:
-    """What came of a request."""
-
-    outcome: Outcome
-    detail: str = ""
-    page: Page | None = None
-    score: float = 0.0
-    relevant: bool = False
-    links: Sequence[Link] = ()
-    """Those to follow."""
-    sitemaps: frozenset[str] = frozenset()
-    """Those of the links that are sitemaps."""
-    requests: Mapping[str, str] = field(default_factory=dict)
-    """By URL, the `LinkRow.request` of links that a callback asked for."""
-    stale: bool = False
-    noindex: bool = False
-    fetched_at: str = ""
-    parts: dict[Part, bytes] = field(default_factory=dict)
-    reward: float | None = None
-    """Set only to replace the score as the reward."""
-
-    @property
-    def found(self) -> bool:
-        return self.relevant and self.outcome is Outcome.PAGE
-
-    @property
-    def earned(self) -> float:
-        if self.outcome is not Outcome.PAGE:
-            return 0.0
-        return self.score if self.reward is None else self.reward
+def features_of(rows: Sequence[LinkRow], policy: Policy) -> LinkFeatures:
+    """Return the rows' stored link features, or blank ones for those that stand on no page."""
+    return policy.decode(
+        [row.link_features or policy.encode(policy.blank([row.url]))[0] for row in rows]
+    )
 
 
 class LinkRanker:
+    """Shows each fetch to the policy, and returns the rows to store for its links."""
+
     def __init__(self, store: Store, policy: Policy, scope: Scope, traps: Traps) -> None:
         self._store = store
         self._policy = policy
         self._scope = scope
         self._traps = traps
-        self._no_evidence = bytes(policy.dtype.itemsize)
 
-    def rows(
-        self, parent: LinkRow, link_features: LinkFeatures, result: Result
-    ) -> tuple[list[LinkRow], bytes]:
-        """The links to store, new or changed, and the lesson of the fetch."""
-        depth = parent.depth + 1
+    def visit(self, parent: LinkRow, result: Result) -> Visit:
+        """Return the fetch as the policy sees it."""
+        return self._visit(parent, result, *self._look_up(parent, result)[:2])
+
+    def rank(self, parent: LinkRow, result: Result) -> tuple[list[LinkRow], bytes]:
+        """Return the new and changed link rows, and the fetch's transition."""
+        links, known, rows = self._look_up(parent, result)
+        visit = self._visit(parent, result, links, known)
+        features, values, transition = self._policy.rank(visit)
+        keys = visit.link_keys[~visit.is_fetched].tolist()
+        records = self._policy.encode(features)
+        for key, value, record in zip(keys, values.tolist(), records, strict=True):
+            row = known.get(key) or _new_row(key, links[key].url, parent, result)
+            if result.requests and not row.request:
+                row = row._replace(request=result.requests.get(links[key].url, ""))
+            rows.append(self._updated(row, parent, result.stale, value, record))
+        return rows, transition
+
+    def _look_up(
+        self, parent: LinkRow, result: Result
+    ) -> tuple[dict[int, Link], dict[int, LinkRow], list[LinkRow]]:
+        """Return the links in scope, the stored rows, and rows for new links out of scope."""
         distinct: dict[int, Link] = {}
         for link in result.links:
             distinct.setdefault(url_key(link.url), link)
         distinct.pop(parent.key, None)
         known = self._store.lookup(list(distinct))
-        inside = {
-            key: link for key, link in distinct.items() if self._scope.admits(link.url, depth)
-        }
-        rows = [
+        admits, depth = self._scope.admits, parent.depth + 1
+        inside = {key: link for key, link in distinct.items() if admits(link.url, depth)}
+        outside = [
             _new_row(key, link.url, parent, result)._replace(status=Status.OUT_OF_SCOPE.value)
             for key, link in distinct.items()
             if key not in inside and key not in known
         ]
-        visit = self._visit(parent, link_features, result, inside, known)
-        updated, values, transition = self._policy.rank(visit)
-        records, size = updated.tobytes(), updated.dtype.itemsize
-        open_keys = visit.link_keys[~visit.is_fetched].tolist()
-        for index, (key, value) in enumerate(zip(open_keys, values.tolist(), strict=True)):
-            record = records[index * size : (index + 1) * size]
-            row = known.get(key) or _new_row(key, inside[key].url, parent, result)
-            if result.requests and not row.request:
-                row = row._replace(request=result.requests.get(inside[key].url, ""))
-            rows.append(self._updated(row, parent, result, value, record))
-        return rows, transition
+        return inside, known, outside
 
     def _visit(
-        self,
-        parent: LinkRow,
-        link_features: LinkFeatures,
-        result: Result,
-        links: dict[int, Link],
-        known: dict[int, LinkRow],
+        self, parent: LinkRow, result: Result, links: dict[int, Link], known: dict[int, LinkRow]
     ) -> Visit:
         rows = [known.get(key) for key in links]
-        fetched = [row is not None and row.status in _TAKEN for row in rows]
-        records = [
-            row.link_features if row and not taken else b""
-            for row, taken in zip(rows, fetched, strict=True)
-        ]
-        is_fetched = np.array(fetched, np.bool_)
+        is_fetched = np.array([row is not None and row.status in _TAKEN for row in rows], np.bool_)
+        records = [row.link_features if row and row.status not in _TAKEN else b"" for row in rows]
         return Visit(
             url=parent.url,
             key=parent.key,
             depth=parent.depth,
-            link_features=link_features,
+            link_features=features_of([parent], self._policy),
             page=result.page,
-            score=result.score,
-            reward=result.earned,
+            score=result.verdict.score,
+            reward=result.reward,
             links=list(links.values()),
             link_keys=np.array(list(links), np.int64),
-            outlink_features=np.frombuffer(
-                bytearray().join([record or self._no_evidence for record in records]),
-                self._policy.dtype,
-            ),
+            outlink_features=self._policy.decode(records),
             is_new=np.array([not record for record in records], np.bool_) & ~is_fetched,
             is_fetched=is_fetched,
             link_rewards=np.array([row and row.reward for row in rows], np.float32),
         )
 
     def _updated(
-        self, row: LinkRow, parent: LinkRow, result: Result, value: float, link_features: bytes
+        self, row: LinkRow, parent: LinkRow, is_stale: bool, value: float, record: bytes
     ) -> LinkRow:
         group, status = row.trap_group, row.status
-        if not group or not result.stale:
-            group = self._traps.group(row.url, on_stale_page=result.stale)
+        if not group or not is_stale:
+            group = self._traps.group(row.url, on_stale_page=is_stale)
         if status == Status.OUT_OF_SCOPE or (status == Status.TRAPPED and group != row.trap_group):
             status = Status.WAITING.value
         depth, referrer = row.depth, row.referrer
         if parent.depth + 1 < depth:
             depth, referrer = parent.depth + 1, parent.url
         priority = URGENT if row.urgent else value
-        return LinkRow(
-            row.key, row.url, depth, referrer, priority, link_features, status, group, *row[8:]
-        )
+        return LinkRow(row.key, row.url, depth, referrer, priority, record, status, group, *row[8:])
 
 
 def _new_row(key: int, url: str, parent: LinkRow, result: Result) -> LinkRow:

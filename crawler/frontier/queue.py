@@ -1,13 +1,12 @@
-"""The waiting links: all of them in the store, and the best of them in the shortlist."""
+"""The waiting links: all of them in the store, and the best of them in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-import numpy as np
-
+from crawler.frontier.links import features_of
 from crawler.frontier.options import FrontierOptions
 from crawler.storage.base import Store
 from crawler.storage.records import URGENT, LinkRow, Status
-from models.value.policy import LinkFeatures, Policy
+from models.value.policy import Policy
 from models.value.priority_queue import PriorityQueue
 
 _REFRESHES = 1_000  # in a whole crawl: the longer it is, the less one stale choice costs
@@ -18,6 +17,8 @@ _WORTH_WRITING = 0.01
 
 
 class Queue:
+    """Keeps the in-memory priority queue filled from the store, and its values up to date."""
+
     def __init__(self, store: Store, policy: Policy, options: FrontierOptions) -> None:
         self.priority_queue = PriorityQueue(policy, policy.frontier_cap or options.queue_size)
         self._store = store
@@ -29,17 +30,12 @@ class Queue:
         paces = [limit // _REFRESHES for limit in (options.budget, options.target) if limit]
         self._pace = min([*paces, _SLOWEST_PACE])
 
-    def features_of(self, rows: Sequence[LinkRow]) -> LinkFeatures:
-        dtype = self._policy.dtype
-        records = [row.link_features or self._policy.blank([row.url]).tobytes() for row in rows]
-        return np.frombuffer(bytearray().join(records), dtype)
-
     def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:
-        """Shortlist those of these stored links that wait. Returns the priorities that moved."""
+        """Queue those of these stored links that wait, and return the priorities that moved."""
         waiting = [row for row in rows if row.status == Status.WAITING]
         if not waiting:
             return {}
-        link_features = self.features_of(waiting)
+        link_features = features_of(waiting, self._policy)
         keys, urgent = [row.key for row in waiting], [row.urgent for row in waiting]
         if rescore or any(urgent):
             values = self._policy.values(link_features).tolist()
@@ -55,26 +51,27 @@ class Queue:
         }
 
     def fill(self, count: int | None = None) -> None:
-        """Shortlist the store's best links."""
+        """Queue the store's best links."""
         count = count or self.priority_queue.capacity
         rows = self._store.best(count)
         self._overflowed |= len(rows) == count
         self.offer(rows, rescore=True)
 
     def exchange(self, size: int = _EXCHANGE_SIZE) -> None:
-        """Give links outside the shortlist a new chance: the best, and a rotating sample."""
+        """Re-score and queue links from the store: the best, and a rotating sample."""
         if self._overflowed or self._store.shared:
             self._cursor, sample = self._store.scan(self._cursor, size)
             rows = {row.key: row for row in self._store.best(size) + sample}
             self._store.rescore(self.offer(rows.values(), rescore=True))
 
     def revive(self, status: Status, trap_group: int | None = None) -> None:
+        """Let the links that are parked with `status` wait again."""
         if self._store.revive(status, trap_group):
             self._overflowed = True
             self.exchange()
 
     def refresh(self, weights_moved: bool) -> None:
-        """Call this after each step of learning. New links come with a value, so they can wait."""
+        """Re-score the queue if that is due. The learner calls this after each step."""
         self._refreshes += 1
         self._unrefreshed += 1
         self._weights_moved |= weights_moved

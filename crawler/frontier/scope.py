@@ -1,4 +1,4 @@
-"""Which addresses a job may fetch at all."""
+"""Decides which URLs a job may fetch at all."""
 
 import re
 from collections.abc import Iterable
@@ -7,36 +7,22 @@ from string import punctuation
 from urllib.parse import quote
 
 from models.errors import FocusError
+from models.page.readers import UNREADABLE_EXTENSIONS
 from models.page.urls import host_of, resolve, site_of
 
-_NOT_PAGES = """
-    7z aac aiff apk au avi bin bmp bz2 css csv deb dmg doc docx dvi eot eps epub exe flac flv gif gz
-    ico iso jar jpeg jpg js json m4a m4v mid mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf
-    pdf png pps ppt pptx ps psd rar rpm rtf svg swf tar tgz tif tiff ttf wasm wav webm webp whl wma
-    wmv woff woff2 xls xlsx xz z zip zst
-"""
-_NOT_PAGE_EXTENSIONS = frozenset(_NOT_PAGES.split())
-# Pages are called Node.js and File:Robin.jpg too; their headers will tell.
-_MAY_BE_PAGE = re.compile(r"/wiki/|/blob/")
 _DOMAIN = re.compile(r"(?:\*?\.)?([^\s/*?=]+)")
 # A bare word, or a name that ends as a file's does, is no domain of the open web.
 _PATH_LIKE = re.compile(
-    rf"^[^.]*$|\.(?:php|aspx?|jsp|cgi|s?html?|xml|{'|'.join(sorted(_NOT_PAGE_EXTENSIONS))})$",
+    rf"^[^.]*$|\.(?:php|aspx?|jsp|cgi|s?html?|xml|pdf|{'|'.join(sorted(UNREADABLE_EXTENSIONS))})$",
     re.IGNORECASE,
 )
 
 
-def looks_like_page(url: str) -> bool:
-    name, dot, extension = url.partition("?")[0].rpartition(".")
-    if not dot or extension.lower() not in _NOT_PAGE_EXTENSIONS:
-        return True
-    return bool(_MAY_BE_PAGE.search(name))
-
-
 class Scope:
-    """`allowed` holds domains, or the word `seeds`. `denied` holds domains and URL patterns.
+    """The URLs that the settings allow.
 
-    A pattern matches anywhere in a URL, with `*` for any text; `re:` starts a regular expression.
+    `allowed` holds domains, or the word `seeds`. `denied` holds domains and URL patterns. A pattern
+    matches anywhere in a URL, with `*` for any text; `re:` starts a regular expression.
     """
 
     def __init__(
@@ -59,6 +45,7 @@ class Scope:
         self._admits_host = lru_cache(maxsize=16_384)(self._check_host)
 
     def admits(self, url: str, depth: int = 0) -> bool:
+        """Return whether a link at this depth may be fetched."""
         depth_limit, length_limit = self._limits
         if 0 < depth_limit < depth or 0 < length_limit < len(url):
             return False
@@ -67,7 +54,7 @@ class Scope:
         return not (self._allowed or self._denied) or self._admits_host(host_of(url))
 
     def signature(self) -> str:
-        """Equal for scopes that admit the same links."""
+        """Return a text that is equal for scopes that admit the same links."""
         patterns = [pattern.pattern for pattern in self._patterns]
         return repr((sorted(self._allowed), sorted(self._denied), patterns, self._limits))
 

@@ -1,4 +1,4 @@
-"""Telling endless URL spaces from long lists, by what their pages give and not by their number.
+"""Tells endless URL spaces from long lists, by what their pages give and not by their number.
 
 Each link belongs to a group. A group is closed after so many fruitless fetches in a row, and one
 fruitful fetch opens it again.
@@ -32,6 +32,8 @@ _NUMBER = re.compile(r"\d+")
 
 
 class Traps:
+    """Counts the fruitless fetches of each group of URLs."""
+
     def __init__(self, limit: int, closed: Iterable[int] = ()) -> None:
         self._limit = limit
         self._streaks: OrderedDict[int, int] = OrderedDict.fromkeys(closed, limit)
@@ -39,7 +41,7 @@ class Traps:
         self._phrases = np.zeros(_PHRASE_SLOTS, np.uint32)
 
     def is_stale(self, url: str, shingles: Shingles, name: str = "") -> bool:
-        """Also remembers the page. A new word in its `name` is enough to make it fresh."""
+        """Return whether a page is stale, and remember it. A new word in `name` makes it fresh."""
         salt = np.uint64(text_key(host_of(url)))
         phrases = shingles.phrases()
         needed = min(max(_FRESH_PHRASES, 0.02 * len(phrases)), 0.5 * len(phrases))
@@ -47,25 +49,29 @@ class Traps:
         return (self._learn(phrases ^ salt) < needed) & (self._learn(name_words ^ salt) == 0)
 
     def group(self, url: str, *, on_stale_page: bool) -> int:
+        """Return the key of a link's group."""
         if on_stale_page:
             return _stale_group(url)
-        address, mark, _ = url.partition("?")
-        folder, _, name = address.rstrip("/").rpartition("/")
-        return _shape_group(address + mark if mark or _NUMBER.search(name) else folder)
+        path, mark, _ = url.partition("?")
+        folder, _, name = path.rstrip("/").rpartition("/")
+        return _shape_group(path + mark if mark or _NUMBER.search(name) else folder)
 
     def is_closed(self, group: int) -> bool:
+        """Return whether the group has reached the limit."""
         return 0 < self._limit <= self._streaks.get(group, 0)
 
     def closed(self) -> list[int]:
+        """Return the closed groups."""
         return list(filter(self.is_closed, self._streaks))
 
     def holds(self, row: LinkRow) -> bool:
+        """Return whether the link is to be parked."""
         if not self.is_closed(row.trap_group):
             return False
         return row.trap_group == _stale_group(row.url) or row.key % _SAMPLED != 0
 
     def note(self, row: LinkRow, *, stale: bool, duplicate: bool) -> list[int]:
-        """Count a fetched page. Returns the groups that this closed, or opened again."""
+        """Count a fetched page, and return the groups that this closed or opened again."""
         group = row.trap_group
         if stale and (duplicate or group == _stale_group(row.url)):
             streak = self._streaks[group] = self._streaks.pop(group, 0) + 1
@@ -81,7 +87,7 @@ class Traps:
         return opened
 
     def _learn(self, hashes: Hashes) -> int:
-        """Counts those that were new."""
+        """Remember the hashes, and return how many were new."""
         slots, checks = hashes % _PHRASE_SLOTS, (hashes >> 32).astype(np.uint32)
         new = np.count_nonzero(self._phrases[slots] != checks)
         self._phrases[slots] = checks

@@ -1,7 +1,7 @@
-"""Fetching pages that were given by URL.
+"""Fetches the pages that the user gave by URL.
 
 They are needed before a crawl can start, and in commands that run none. So a child process crawls
-just those addresses, with all the usual care, and its job is read afterwards.
+just those URLs, as politely as any crawl, and its job is read afterwards.
 """
 
 import json
@@ -51,9 +51,9 @@ _LONGEST_REST = 30.0
 def fetched(
     documents: Callable[[], Iterator[Document]], settings: BaseSettings
 ) -> Iterator[Document]:
-    """The documents in order, those with an address filled in.
+    """Yield the documents in order, with the page of each that has only a URL.
 
-    At the first address it goes through them once more, to fetch all addresses in one crawl.
+    At the first such one it goes through them once more, to fetch all URLs in one crawl.
     """
     stream = documents()
     for first in stream:
@@ -62,28 +62,28 @@ def fetched(
         yield first
     else:
         return
-    addresses = [document.address for document in documents() if document.address]
+    urls = [document.address for document in documents() if document.address]
     with tempfile.TemporaryDirectory() as folder:
-        store = _crawl(addresses, Path(folder), settings)
+        store = _crawl(urls, Path(folder), settings)
         try:
             fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
             for document in chain([first], stream):
                 yield _filled(document, fetches, store) if document.address else document
             # A crawl of the same hosts may follow at once.
             waits = store.host_waits()
-            rest = max(waits.get(host_of(address.url), 0.0) for address in addresses)
+            rest = max(waits.get(host_of(seed.url), 0.0) for seed in urls)
             time.sleep(min(rest, _LONGEST_REST))
         finally:
             store.close()
 
 
-def _crawl(addresses: list[SeedUrl], folder: Path, settings: BaseSettings) -> SqliteStore:
+def _crawl(urls: list[SeedUrl], folder: Path, settings: BaseSettings) -> SqliteStore:
     values = {
         name: value
         for name, value in settings.copy_to_dict().items()
         if name.startswith(_INHERITED) and settings.getpriority(name)
     }
-    values |= {"JOBDIR": str(folder), "FOCUS_SEEDS": [address.spelled() for address in addresses]}
+    values |= {"JOBDIR": str(folder), "FOCUS_SEEDS": [seed.spelled() for seed in urls]}
     child = subprocess.run(
         [sys.executable, "-P", "-m", "crawler.inputs.fetcher"],
         input=json.dumps(_plain(values)),
@@ -98,7 +98,7 @@ def _crawl(addresses: list[SeedUrl], folder: Path, settings: BaseSettings) -> Sq
 
 
 def _plain(value: Any) -> Any:
-    """Components may be named by their classes."""
+    """Return a setting's value for JSON. Components may be named by their classes."""
     if isinstance(value, dict):
         return {_plain(key): _plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | set):
@@ -117,5 +117,5 @@ def _filled(document: Document, fetches: dict[int, Fetch], store: SqliteStore) -
         _, parts = next(store.journal(fetch.number - 1, [Part.PAGE]))
         if Part.PAGE in parts:
             return document._replace(fetched=Page.from_bytes(parts[Part.PAGE]))
-    cause = (fetch.detail or fetch.outcome) if fetch else "its host does not answer"
+    cause = (fetch.detail or fetch.outcome) if fetch else "its host does not respond"
     return document._replace(error=f"It could not be fetched ({cause}).")

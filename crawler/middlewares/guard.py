@@ -1,28 +1,38 @@
 """Keeps the crawl out of loopback, private and link-local addresses."""
 
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError
 from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler.jobs.component import JobComponent
-from crawler.politeness.networks import Address, literal_address
-from crawler.runtime.lease import RefusedError
+from crawler.job import Job
+from crawler.politeness.networks import Address, PrivateNetworks, literal_address
+from crawler.runtime.failures import RefusedError
 from models.page.urls import host_of, resolve
 
 _PRIVATE = "a private address (see FOCUS_ALLOW_PRIVATE)"
 
 
-class AddressGuardMiddleware(JobComponent):
-    """Sees every request, those for robots.txt and each hop of a redirect too.
+class AddressGuardMiddleware:
+    """Refuses private addresses, also for robots.txt and each hop of a redirect.
 
     A name is resolved through Scrapy's DNS cache, so the connection goes to the address that was
     checked. Behind a proxy nothing is resolved: only the proxy knows what a name means there.
     """
+
+    def __init__(self, networks: PrivateNetworks, seed_hosts: set[str]) -> None:
+        self._networks = networks
+        self._seed_hosts = seed_hosts
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        job = Job.of(crawler)
+        return cls(job.private_networks, job.seeds.hosts)
 
     async def process_request(self, request: Request) -> None:
         if (host := self._untrusted_host(request)) is None:
@@ -31,21 +41,21 @@ class AddressGuardMiddleware(JobComponent):
             addresses = [literal]
         else:
             addresses = [] if request.meta.get("proxy") else await _addresses_of(host)
-        if not all(map(self.job.private_networks.allows, addresses)):
+        if not all(map(self._networks.allows, addresses)):
             raise RefusedError(_PRIVATE)
 
     def process_response(self, request: Request, response: Response) -> Response:
         # Without the cache, a name may change its address between the check and the connection.
         peer = None if request.meta.get("proxy") else response.ip_address
-        if peer and not self.job.private_networks.allows(peer) and self._untrusted_host(request):
+        if peer and not self._networks.allows(peer) and self._untrusted_host(request):
             raise RefusedError(_PRIVATE)
         return response
 
     def _untrusted_host(self, request: Request) -> str | None:
         if (url := resolve("", request.url)) is None:
-            raise RefusedError("not an http or https address")
+            raise RefusedError("not an http or https URL")
         host = host_of(url)
-        is_trusted = host in self.job.seeds.hosts or self.job.private_networks.allows_host(host)
+        is_trusted = host in self._seed_hosts or self._networks.allows_host(host)
         return None if is_trusted else host
 
 

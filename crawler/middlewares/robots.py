@@ -1,4 +1,4 @@
-"""robots.txt by RFC 9309.
+"""Obeys robots.txt by RFC 9309.
 
 Scrapy's own middleware lets waiting requests through unchecked, takes a failing robots.txt for
 permission, and never asks again.
@@ -9,18 +9,20 @@ import codecs
 import math
 import time
 import zlib
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
-from crawler.extensions.job import Job
-from crawler.jobs.component import JobComponent
+from crawler.job import Job
 from crawler.politeness.robots_cache import RobotsCache, Rules
-from crawler.runtime.lease import PostponedError, RefusedError, attempt_of
+from crawler.runtime.failures import PostponedError, RefusedError
+from crawler.runtime.requests import lease_of
 from crawler.storage.records import Flag, LinkRow
 from models.page.urls import host_of, origin_of, resolve, url_key
 
@@ -30,17 +32,27 @@ _MAX_SITEMAPS = 50
 _URGENT_SITEMAPS = 2
 
 
-class RobotsMiddleware(JobComponent):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        settings = job.crawler.settings
-        if not settings.getbool("ROBOTSTXT_OBEY"):
-            raise NotConfigured
+class RobotsMiddleware:
+    """Refuses forbidden requests, and passes on Crawl-delay and the sitemaps that it finds."""
+
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._crawler, settings = crawler, crawler.settings
+        self._store, self._guard, self._hosts = job.store, job.guard, job.hosts
+        self._frontier, self._seed_hosts = job.frontier, job.seeds.hosts
+        self._expiry: float = job.options["FOCUS_ROBOTS_EXPIRY"]
+        follows_links = getattr(crawler.spider, "follow_links", False)
+        self._reads_sitemaps = follows_links and job.options["FOCUS_SITEMAP_LIMIT"]
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._cache = RobotsCache()
         self._began_at = time.time()
         self._loading: dict[str, asyncio.Task[Rules]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        return cls(crawler, Job.of(crawler))
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):
@@ -53,57 +65,55 @@ class RobotsMiddleware(JobComponent):
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
             must_wait = rules.is_news
-        if must_wait and attempt_of(request) and self.job.frontier.hosts.delay(host_of(url)):
+        if must_wait and lease_of(request) and self._hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
-            self.job.crawler.stats.inc_value("robotstxt/forbidden")
+            self._crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
 
     async def _load(self, origin: str) -> Rules:
         try:
-            body, age = await self._recall_or_download(origin)
+            recalled = self._recall(origin)
+            body, age = recalled or (await self._download(origin), 0.0)
         finally:
             del self._loading[origin]
-        parser = build_from_crawler(self._parser_class, self.job.crawler, body) if body else None
+        parser = build_from_crawler(self._parser_class, self._crawler, body) if body else None
         delay = float((parser and parser.crawl_delay(self._agent)) or 0)
-        hosts, host = self.job.frontier.hosts, host_of(f"{origin}/")
+        hosts, host = self._hosts, host_of(f"{origin}/")
         earlier_delay = hosts.delay(host)
         hosts.set_crawl_delay(host, origin, delay if 0 < delay < math.inf else 0)
-        if not age:
-            hosts.answered(host)
-        is_news = not age or hosts.delay(host) > earlier_delay
-        with self.job.failing_on_error():
-            self._add_sitemaps(body, origin)
-        lifetime = max(self.job.options["FOCUS_ROBOTS_EXPIRY"] - age, 3 * hosts.delay(host))
+        with self._guard:
+            if not recalled:
+                hosts.answered(host)
+                stored = zlib.compress(b"%f %s" % (time.time(), body), 1)
+                self._store.save({f"robots {origin}": stored})
+            if self._reads_sitemaps:
+                self._add_sitemaps(body, origin)
+        is_news = not recalled or hosts.delay(host) > earlier_delay
+        lifetime = max(self._expiry - age, 3 * hosts.delay(host))
         rules = Rules(parser, len(body), time.monotonic() + lifetime, is_news)
         self._cache.put(origin, rules)
         return rules
 
-    async def _recall_or_download(self, origin: str) -> tuple[bytes, float]:
-        """The file and its age, which is 0 only for a download.
-
-        A new run asks the host again, unless it is one of many workers.
-        """
-        job, name = self.job, f"robots {origin}"
-        with job.failing_on_error():
-            if stored := job.store.load(name):
+    def _recall(self, origin: str) -> tuple[bytes, float] | None:
+        """Return the stored file and its age. A new run asks again, unless it joins workers."""
+        with self._guard:
+            if stored := self._store.load(f"robots {origin}"):
                 fetched_at, _, body = zlib.decompress(stored).partition(b" ")
                 age = abs(time.time() - float(fetched_at))
-                is_ours = job.store.shared or float(fetched_at) >= self._began_at
-                if is_ours and age < job.options["FOCUS_ROBOTS_EXPIRY"]:
-                    return body, max(age, 1e-6)
-        body = await self._download(origin)
-        with job.failing_on_error():
-            job.store.save({name: zlib.compress(b"%f %s" % (time.time(), body), 1)})
-        return body, 0.0
+                if age < self._expiry and (
+                    self._store.shared or float(fetched_at) >= self._began_at
+                ):
+                    return body, age
+        return None
 
     async def _download(self, origin: str) -> bytes:
-        """Empty where the host has no rules. Raises `PostponedError` where it cannot say."""
+        """Return the file, empty if there is none. Raise `PostponedError` if the host fails."""
         meta = {"dont_obey_robotstxt": True, "dont_retry": True, "redirect_ttl": _MAX_REDIRECTS}
         request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
-        self.job.crawler.stats.inc_value("robotstxt/request_count")
+        self._crawler.stats.inc_value("robotstxt/request_count")
         try:
-            response: Response = await self.job.crawler.engine.download_async(request)
+            response: Response = await self._crawler.engine.download_async(request)
         except RefusedError:
             raise
         except IgnoreRequest:  # endless redirects
@@ -118,12 +128,10 @@ class RobotsMiddleware(JobComponent):
         return body.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
 
     def _add_sitemaps(self, body: bytes, origin: str) -> None:
-        """The first sitemaps of a seed's host are read at once; others compete as links."""
-        job, base = self.job, f"{origin}/robots.txt"
-        if not (job.options["FOCUS_SITEMAP_LIMIT"] and getattr(job.spider, "follow_links", False)):
-            return
+        """Queue the file's sitemaps. The first ones of a seed's host go before all links."""
+        base = f"{origin}/robots.txt"
         urls = filter(None, (resolve(base, href) for href in sitemap_urls_from_robots(body)))
-        urgent = _URGENT_SITEMAPS if host_of(base) in job.seeds.hosts else 0
+        urgent = _URGENT_SITEMAPS if host_of(base) in self._seed_hosts else 0
         flags = [Flag.SITEMAP | Flag.URGENT] * urgent + [Flag.SITEMAP] * _MAX_SITEMAPS
         pairs = zip(urls, flags, strict=False)
-        job.frontier.add([LinkRow(url_key(url), url, flags=flag.value) for url, flag in pairs])
+        self._frontier.add([LinkRow(url_key(url), url, flags=flag.value) for url, flag in pairs])

@@ -1,1 +1,1 @@
-"""The item pipelines, in order: objects, topic, screening, augmentation, selection."""
+"""The item pipelines, in order: LSOD, ensemble, screening, RAP, selection."""

@@ -1,47 +1,43 @@
-"""Does the verdict count? Copies, old pages and barred ones are no results and earn nothing."""
+"""Settles a judged page's outcome and reward."""
 
-import math
+from dataclasses import replace
+from typing import Self
 
+from scrapy.crawler import Crawler
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.lease import Result
 from crawler.items import PageItem
+from crawler.job import Job
+from crawler.options import Options
 from crawler.pipelines.base import PagePipeline
-from crawler.runtime.lease import Attempt
-from crawler.storage.records import Flag, Outcome
-from models.errors import FocusError
-from models.page.language import language_of
+from crawler.runtime.guard import ErrorGuard
+from crawler.runtime.screening import custom_reward, screen
+from crawler.storage.records import LinkRow, Outcome
 
 
 class ScreeningPipeline(PagePipeline):
-    def process_page(self, item: PageItem, attempt: Attempt) -> None:
-        job, result, page = self.job, attempt.result, attempt.page
-        result.score, result.relevant = item["score"], item["relevant"]
-        is_old = page.published and page.published < job.options.published_after
-        if result.noindex:
-            result.outcome = Outcome.NOINDEX
-        elif is_old or attempt.row.flags & Flag.SEEN_BEFORE:
-            result.outcome = Outcome.OLD
-        with job.failing_on_error():
-            job.frontier.screen(attempt.row, result)
-            if job.exports(result) or job.options.reward:
-                item["language"] = language_of(page)
-            if result.outcome is Outcome.PAGE:
-                result.reward = self._own_reward(item)
-                self._teach_filter(attempt)
+    """Marks copies, old pages and noindex pages, and calls FOCUS_REWARD for the others."""
 
-    def _own_reward(self, item: PageItem) -> float | None:
-        if (function := self.job.options.reward) is None:
-            return None
-        value = function(item)
-        try:
-            reward = float(value)
-        except (TypeError, ValueError):
-            reward = math.nan
-        if not 0 <= reward <= 1:
-            raise FocusError(f"FOCUS_REWARD must return a number from 0 to 1, not {value!r}.")
-        return reward
+    def __init__(self, frontier: Frontier, options: Options, guard: ErrorGuard) -> None:
+        self._frontier = frontier
+        self._options = options
+        self._guard = guard
 
-    def _teach_filter(self, attempt: Attempt) -> None:
-        if (score := attempt.verdict.topic_score) is not None and self.job.options[
-            "FOCUS_FILTER_ADAPT"
-        ]:
-            self.job.model.filter.observe(attempt.page, score)
-            self.job.model.filter.adapt()
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        job = Job.of(crawler)
+        return cls(job.frontier, job.options, job.guard)
+
+    async def process_page(self, item: PageItem, row: LinkRow, result: Result) -> Result:
+        assert result.page is not None
+        options, page = self._options, result.page
+        # A pipeline of the user's may have changed the verdict.
+        verdict = replace(result.verdict, relevant=item["relevant"], score=item["score"])
+        with self._guard:
+            result = screen(row, replace(result, verdict=verdict), self._frontier, options)
+            if result.is_exported(options["FOCUS_KEEP_ALL"]) or options.reward:
+                item.complete(page)
+            if options.reward and result.outcome is Outcome.PAGE:
+                result = replace(result, custom_reward=custom_reward(options.reward, item))
+        return result

@@ -1,1 +1,1 @@
-"""When a host may be asked, and whether at all: delays, back-off, robots.txt and private networks."""
+"""When a host may be asked, if at all: delays, back-off, robots.txt and private networks."""

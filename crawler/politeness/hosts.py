@@ -1,16 +1,29 @@
-"""When each host may next be asked."""
+"""Keeps track of when each host may next be asked."""
 
 import random
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from crawler.frontier.options import Politeness
 from crawler.storage.base import Hold
 
 _REMEMBERED = 50_000
 _POLL = 0.05
+
+
+@dataclass(frozen=True)
+class Politeness:
+    """The user's delays and limits for each host. settings.py explains them."""
+
+    delay: float = 0.0
+    jitter: float = 0.0
+    host_concurrency: int = 1
+    slots: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Scrapy's DOWNLOAD_SLOTS: a `delay` or `concurrency` for single hosts."""
+    stall: float = 3.0
+    backoff: float = 1.0
+    max_pause: float = 600.0
 
 
 @dataclass(slots=True)
@@ -25,7 +38,10 @@ class _Host:
 
 
 class Hosts:
-    """A delay runs from the end of one request to the start of the next, so no server sees less."""
+    """Enforces each host's delay and concurrency.
+
+    A delay runs from the end of one request to the start of the next, so no server sees less.
+    """
 
     def __init__(self, politeness: Politeness, clock: Callable[[], float] = time.monotonic) -> None:
         self.politeness = politeness
@@ -34,11 +50,12 @@ class Hosts:
         self._closed: dict[str, _Host] = {}
 
     def delay(self, name: str) -> float:
+        """Return the host's delay: the user's, or a longer one from its robots.txt."""
         own = self.politeness.slots.get(name, {}).get("delay", self.politeness.delay)
         return max([own, *self._host(name).crawl_delays.values()])
 
     def concurrency(self, name: str) -> int:
-        """One until the host has answered, since its robots.txt may yet ask for a delay."""
+        """Return the host's limit, which is 1 until robots.txt may have asked for a delay."""
         host = self._host(name)
         if not host.has_answered or host.is_failing or self.delay(name):
             return 1
@@ -46,23 +63,27 @@ class Hosts:
         return int(self.politeness.slots.get(name, {}).get("concurrency", default))
 
     def set_crawl_delay(self, name: str, origin: str, seconds: float) -> None:
+        """Note the Crawl-delay of one of the host's origins."""
         self._host(name).crawl_delays[origin] = seconds
 
     def begin(self, name: str) -> None:
+        """Count a request that goes out."""
         host = self._host(name)
         host.in_flight += 1
         host.closed_at = self.clock()
         self._closed[name] = host
 
     def answered(self, name: str) -> None:
+        """Note that the host responds."""
         host = self._host(name)
         host.has_answered, host.is_failing = True, False
 
     def failed(self, name: str) -> None:
+        """Note that a request failed through the host's fault."""
         self._host(name).is_failing = True
 
     def end(self, name: str, *, contacted: bool, at_least: float = 0.0) -> float:
-        """Returns the pause that follows."""
+        """Count a request as over, and return the pause that follows."""
         self._host(name).in_flight -= 1
         # Jitter only ever lengthens a delay.
         delay = self.delay(name) * (1 + random.uniform(0, self.politeness.jitter))
@@ -71,13 +92,14 @@ class Hosts:
         return pause
 
     def pause(self, name: str, seconds: float) -> None:
+        """Close the host for at least so many seconds."""
         host = self._host(name)
         host.closed_at = self.clock()
         host.ready_at = max(host.ready_at, host.closed_at + seconds)
         self._closed[name] = host
 
     def held(self, hold: Hold) -> None:
-        """Other workers have leases on the host. If that leaves no room, ask again shortly."""
+        """Note other workers' leases on a host, and pause it briefly if they leave no room."""
         host = self._host(hold.host)
         host.has_answered |= hold.concurrency > 1
         if hold.leases >= self.concurrency(hold.host):
@@ -85,11 +107,11 @@ class Hosts:
             host.closed_at -= hold.age  # so it stalls when they do
 
     def is_away(self, name: str) -> bool:
-        """Whether its pause is longer than the crawl waits."""
+        """Return whether the host's pause is longer than the crawl waits."""
         return self._host(name).ready_at - self.clock() > self.politeness.max_pause
 
     def closed(self) -> tuple[list[str], list[str]]:
-        """The hosts that cannot be asked now, and those of them that are not worth waiting for."""
+        """Return the hosts that cannot be asked now, and those of them not worth waiting for."""
         now = self.clock()
         politeness = self.politeness
         worth_waiting = politeness.stall + politeness.delay * (1 + politeness.jitter)
@@ -104,7 +126,7 @@ class Hosts:
         return list(self._closed), stalled
 
     def next_opening(self) -> float | None:
-        """Seconds until a pause ends."""
+        """Return the seconds until a pause ends."""
         ends = [host.ready_at for host in self._closed.values() if not host.in_flight]
         return max(min(ends) - self.clock(), 0.0) if ends else None
 

@@ -1,4 +1,4 @@
-"""Which addresses belong to the public internet. Pure functions: nothing here connects."""
+"""Tells public IP addresses from private ones. Nothing here connects."""
 
 import socket
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _ALSO_PRIVATE = [ip_network(name) for name in ("192.0.0.0/24", "64:ff9b:1::/48",
 
 
 def literal_address(host: str) -> Address | None:
-    """The address that a host name spells, also in the forms 2130706433, 0x7f.1 and 0177.0.0.1."""
+    """Return the address that a host name spells, also as 2130706433, 0x7f.1 or 0177.0.0.1."""
     if host == "localhost" or host.endswith((".localhost", "localhost.localdomain")):
         return IPv4Address("127.0.0.1")
     try:
@@ -27,6 +27,7 @@ def literal_address(host: str) -> Address | None:
 
 
 def is_public(address: Address) -> bool:
+    """Return whether the address belongs to the public internet."""
     if isinstance(address, IPv6Address):
         if any(address in wrapper for wrapper in _WRAPPERS):
             return is_public(IPv4Address(int(address) & 0xFFFFFFFF))
@@ -53,7 +54,9 @@ class PrivateNetworks:
                 self._hosts.add(entry)
 
     def allows_host(self, host: str) -> bool:
+        """Return whether the host is allowed by name."""
         return bool(self._hosts & {host, "all", "true", "1"})
 
     def allows(self, address: Address) -> bool:
+        """Return whether the address is public, or in an allowed network."""
         return is_public(address) or any(address in network for network in self._networks)

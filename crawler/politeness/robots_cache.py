@@ -11,6 +11,8 @@ _LEAST_BYTES = 100
 
 
 class Rules(NamedTuple):
+    """One origin's parsed robots.txt."""
+
     parser: RobotParser | None
     """None allows everything."""
     size: int
@@ -20,6 +22,8 @@ class Rules(NamedTuple):
 
 
 class RobotsCache:
+    """Keeps the most recently used rules, up to `MAX_BYTES` of their source."""
+
     def __init__(self) -> None:
         self._rules: OrderedDict[str, Rules] = OrderedDict()
         self._size = 0

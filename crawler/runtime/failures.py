@@ -1,4 +1,4 @@
-"""What a failed request says about its link and its host."""
+"""Classifies a failed request: what it says about its link and its host."""
 
 import time
 from email.utils import parsedate_to_datetime
@@ -10,56 +10,94 @@ from scrapy.http import Response
 from crawler.storage.records import Outcome
 
 
-class Trouble(NamedTuple):
+class RefusedError(exceptions.IgnoreRequest):
+    """Raised by a middleware for a request that must not be sent."""
+
+
+class PostponedError(exceptions.IgnoreRequest):
+    """Raised for a request that must wait: robots.txt was just fetched, or failed with `cause`."""
+
+    def __init__(self, cause: BaseException | Response | None = None) -> None:
+        super().__init__("robots.txt")
+        self.cause = cause
+
+
+class FetchFailure(NamedTuple):
+    """A failed request."""
+
     cause: str
-    weight: float = 0.0
-    """How badly it reflects on the host. Links that fail in a row give it up at a total of 6."""
-    may_pass: bool = False
-    """Whether another try may succeed."""
+    """In the user's words."""
+    penalty: float = 0.0
+    """How much it counts against the host. See `politeness.health`."""
+    retryable: bool = False
     retry_after: float = 0.0
     outcome: Outcome = Outcome.ERROR
+    has_response: bool = False
+    of_robots: bool = False
+    """Whether it was robots.txt that failed, so that the link itself is untried."""
 
 
-_TOO_LARGE = Trouble("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
-_BAD_CERTIFICATE = Trouble("invalid TLS certificate", 6, True)
-_LOST = Trouble("connection lost", 1, True)
+_ROBOTS_PENALTY = 1.2
+_TOO_LARGE = FetchFailure("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
+_BAD_CERTIFICATE = FetchFailure("invalid TLS certificate", 6, True)
+_LOST = FetchFailure("connection lost", 1, True)
 # An exception's class, and a word in its description: TLS errors come wrapped in others.
-_KNOWN: list[tuple[type[Exception], str, Trouble]] = [
+_KNOWN: list[tuple[type[Exception], str, FetchFailure]] = [
     (exceptions.DownloadCancelledError, "", _TOO_LARGE),
     (exceptions.IgnoreRequest, "maxsize", _TOO_LARGE),
-    (exceptions.CannotResolveHostError, "", Trouble("DNS lookup failed", 3, True)),
-    (exceptions.DownloadConnectionRefusedError, "", Trouble("connection refused", 2, True)),
-    (exceptions.DownloadTimeoutError, "", Trouble("timed out", 1.5, True)),
+    (exceptions.CannotResolveHostError, "", FetchFailure("DNS lookup failed", 3, True)),
+    (exceptions.DownloadConnectionRefusedError, "", FetchFailure("connection refused", 2, True)),
+    (exceptions.DownloadTimeoutError, "", FetchFailure("timed out", 1.5, True)),
     (exceptions.DownloadFailedError, "certificate", _BAD_CERTIFICATE),
     (exceptions.DownloadFailedError, "verification", _BAD_CERTIFICATE),
-    (exceptions.DownloadFailedError, "ssl", Trouble("TLS handshake failed", 3, True)),
+    (exceptions.DownloadFailedError, "ssl", FetchFailure("TLS handshake failed", 3, True)),
     (exceptions.DownloadFailedError, "", _LOST),
     (exceptions.ResponseDataLossError, "", _LOST),
-    (Exception, "tunnelerror", Trouble("the proxy refused a tunnel", 3, True)),
-    (Exception, "twisted.", Trouble("connection failed", 2, True)),
+    (Exception, "tunnelerror", FetchFailure("the proxy refused a tunnel", 3, True)),
+    (Exception, "twisted.", FetchFailure("connection failed", 2, True)),
 ]
 
 
-def trouble_of(cause: BaseException | Response, retry_codes: set[int]) -> Trouble:
+def classify(cause: BaseException | Response, sent: bool, codes: frozenset[int]) -> FetchFailure:
+    """Return the failure that an exception or an error response stands for.
+
+    Args:
+        cause: What the request ended with.
+        sent: Whether it reached the downloader.
+        codes: The statuses that are worth a retry.
+    """
     if isinstance(cause, Response):
-        return _of_status(cause, retry_codes)
-    text = f"{type(cause).__module__} {cause!r} {cause}".lower()
-    for kind, sign, trouble in _KNOWN:
-        if isinstance(cause, kind) and sign in text:
-            return trouble
-    if isinstance(cause, exceptions.IgnoreRequest):
-        return Trouble(str(cause) or "ignored by a middleware")
-    return Trouble(f"unreadable answer ({type(cause).__name__})")
+        return _of_status(cause, codes)
+    if isinstance(cause, PostponedError):
+        if cause.cause is None:
+            return FetchFailure("", of_robots=True)
+        failure = classify(cause.cause, True, codes)
+        words = f"robots.txt: {failure.cause}" if failure.has_response else failure.cause
+        penalty = max(failure.penalty, _ROBOTS_PENALTY)
+        return failure._replace(cause=words, penalty=penalty, of_robots=True)
+    failure = _of_exception(cause)
+    if isinstance(cause, RefusedError) or not (sent or failure.penalty):
+        return failure._replace(outcome=Outcome.REFUSED)
+    return failure
 
 
-def _of_status(response: Response, retry_codes: set[int]) -> Trouble:
-    status = response.status
-    cause = f"HTTP {status}"
+def _of_exception(error: BaseException) -> FetchFailure:
+    text = f"{type(error).__module__} {error!r} {error}".lower()
+    for kind, sign, failure in _KNOWN:
+        if isinstance(error, kind) and sign in text:
+            return failure
+    if isinstance(error, exceptions.IgnoreRequest):
+        return FetchFailure(str(error) or "ignored by a middleware")
+    return FetchFailure(f"unreadable response ({type(error).__name__})")
+
+
+def _of_status(response: Response, codes: frozenset[int]) -> FetchFailure:
+    status, cause = response.status, f"HTTP {response.status}"
     if status in (429, 503) and (seconds := _retry_after(response)) is not None:
-        return Trouble(cause, 0.5, may_pass=True, retry_after=seconds)
+        return FetchFailure(cause, 0.5, True, seconds, has_response=True)
     # A plain 500 is more often one page's bug than the server's.
-    weight = {429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0)
-    return Trouble(cause, weight, may_pass=status in retry_codes)
+    penalty = {429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0)
+    return FetchFailure(cause, penalty, status in codes, has_response=True)
 
 
 def _retry_after(response: Response) -> float | None:

@@ -1,5 +1,6 @@
-"""Why a crawl ended, in the user's words."""
+"""Decides when a crawl ends, and says why in the user's words."""
 
+from crawler.options import Options
 from crawler.storage.base import Store
 from crawler.storage.records import Outcome
 
@@ -12,11 +13,34 @@ REASONS = {
     "failed": "of an error",
 }
 _FAILURES = (Outcome.ERROR, Outcome.REFUSED, Outcome.NOT_HTML, Outcome.OVER_LIMIT)
+NATURAL_ENDS = ("finished", "budget", "dry")
 _SHOWN = 3
 
 
+def finish_reason(store: Store, options: Options) -> str | None:
+    """Return a key of `REASONS`, or None while this worker or another has something to do."""
+    progress = store.progress()
+    if progress.leased:
+        return None
+    if 0 < options["FOCUS_TARGET"] <= progress.found:
+        return "target"
+    if not progress.has_waiting:
+        return "finished"
+    if 0 < options["FOCUS_BUDGET"] <= progress.spent:
+        return "budget"
+    return "dry" if is_dry(store, options) else None
+
+
+def is_dry(store: Store, options: Options) -> bool:
+    """Return whether FOCUS_STOP_WHEN_DRY requests have passed since the last find."""
+    if not (limit := options["FOCUS_STOP_WHEN_DRY"]):
+        return False
+    progress = store.progress()
+    return bool(progress.spent - progress.spent_at_last_find >= limit)
+
+
 def why_nothing_was_fetched(store: Store) -> str | None:
-    """None if the job has at least one page, or is only waiting for more budget."""
+    """Return an error message, unless the job has a page or only awaits more budget."""
     causes: dict[str, str] = {}
     for fetch, _ in store.journal():
         if fetch.outcome == Outcome.REDIRECT:

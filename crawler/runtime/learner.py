@@ -1,10 +1,11 @@
-"""Learning from the job's journal, and keeping what was learned.
+"""Trains a job's models from its journal. Nothing else changes a model during a crawl.
 
-Everything that learns is a function of the journal, so a checkpoint and the entries after it are
-enough to resume a killed crawl, or to bring a new worker up to date.
+All learning is a function of the journal, so a checkpoint and the entries after it are enough to
+resume a killed crawl, or to bring a new worker up to date.
 """
 
 import json
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
@@ -13,22 +14,28 @@ from crawler.frontier.queue import Queue
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Part
 from models.model import Model
+from models.page import Page
 from models.page.urls import host_of, site_of, url_key
 from models.storage import State, pack, unpack
 from models.value.policy import Policy
 
 _CHECKPOINT_INTERVAL = 250
 _PUBLISH_INTERVAL = 10
-_PARTS = (Part.TRANSITION, Part.RAP_LINES, Part.CHANGED_LINKS)
-# One step's work is bounded. A worker that falls behind the others still absorbs every lesson,
-# but trains less and reads only each page's best links: their finder has the rest.
+_PARTS = (Part.TRANSITION, Part.RAP_LINES, Part.TOPIC_SCORE, Part.CHANGED_LINKS)
+# One step's work is bounded. A worker that falls behind the others still observes every
+# transition, but trains less and reads only each page's best links: their finder has the rest.
 _SLICE = 50
 _TRAININGS = 8
 _LINKS = 1_000
 
+Entry = tuple[Fetch, Mapping[Part, bytes]]
+
 
 class Learner:
-    def __init__(self, store: Store, policy: Policy, model: Model, queue: Queue) -> None:
+    """Follows the journal in bounded steps, and keeps checkpoints of what it has learned."""
+
+    def __init__(self, store: Store, policy: Policy, model: Model, queue: Queue | None) -> None:
+        """Set up a learner. Without a `queue` to re-score, it writes nothing to the store."""
         self.leads = True
         """Whether this process trains. If not, it takes the weights that the leader publishes."""
         self._store = store
@@ -41,49 +48,60 @@ class Learner:
         self._weights_version = self._rules_version = 0
         self._has_new_rules = False
         self._unsaved: dict[str, bytes] = {}
+        self._pages: dict[str, Page] = {}
 
     def restore(self) -> None:
+        """Load the last checkpoint, and learn from the entries after it."""
         if checkpoint := load_checkpoint(self._store):
             self._policy.load_weights(checkpoint["weights"])
             self._policy.load_memory(checkpoint["memory"])
             self._position = self._checkpointed = checkpoint["position"]
-        self._catch_up()
+        self._catch_up(Part.PAGE)
 
-    def step(self) -> bool:
-        """Learn from a few new entries. True if more may be left."""
-        entries = list(islice(self._store.journal(self._position, _PARTS), self._slice))
-        if not entries:
+    def expect(self, page: Page) -> None:
+        """Hold a page that was just committed, so that `step` need not read it back."""
+        self._pages[page.url] = page
+
+    def step(self, *further_parts: Part) -> bool:
+        """Learn from a few new entries. Return whether more may be left."""
+        journal = self._store.journal(self._position, _PARTS + further_parts)
+        if not (entries := list(islice(journal, self._slice))):
             return False
         moved = False
         for index, (fetch, parts) in enumerate(entries):
             self._observe(fetch, parts)
             if self.leads and Part.TRANSITION in parts and index >= len(entries) - _TRAININGS:
                 moved |= self._train()
-        if self._store.shared:
-            self._take_links(entries)
-        # Packing, saving and re-scoring take turns: together they would make one long pause.
-        if self._unsaved:
-            self._save()
-        elif self.leads and self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
-            self._pack()
-        else:
-            self._queue.refresh(self._keep() or moved)
+        if self._queue:
+            self._follow_up(self._queue, list(entries), moved)
         return len(entries) == self._slice
 
     def finish(self) -> None:
+        """Learn from all that is left, and save a checkpoint."""
         self.leads = self._store.heartbeat()  # the leader may have just left
         self._catch_up()
         if self.leads:
             if self._model.detector:
                 self._has_new_rules |= self._model.detector.derive_all()
-            self._pack()
+            self._unsaved = self.checkpoint(self._position)
             self._save()
 
-    def _pack(self) -> None:
+    def checkpoint(self, position: int) -> dict[str, bytes]:
+        """Return the entries from which `restore` goes on at that place in the journal."""
         policy = self._policy
-        state = {"position": self._position, "weights": policy.weights(), "memory": policy.memory()}
-        self._unsaved = {"checkpoint": pack(state), "model": self._model.to_bytes()}
-        self._checkpointed = self._position
+        state = {"position": position, "weights": policy.weights(), "memory": policy.memory()}
+        return {"checkpoint": pack(state), "model": self._model.to_bytes()}
+
+    def _follow_up(self, queue: Queue, entries: list[Entry], moved: bool) -> None:
+        if self._store.shared:
+            self._take_links(queue, entries)
+        # Packing, saving and re-scoring take turns: together they would make one long pause.
+        if self._unsaved:
+            self._save()
+        elif self.leads and self._position - self._checkpointed >= _CHECKPOINT_INTERVAL:
+            self._unsaved, self._checkpointed = self.checkpoint(self._position), self._position
+        else:
+            queue.refresh(self._synchronize() or moved)
 
     def _save(self) -> None:
         unsaved, self._unsaved = self._unsaved, {}
@@ -92,36 +110,41 @@ class Learner:
             if self._store.shared:
                 self._publish()
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, *further_parts: Part) -> None:
         if self._store.shared:
             self._take_published()
-        while self.step():
+        while self.step(*further_parts):
             pass
 
-    def _observe(self, fetch: Fetch, parts: dict[Part, bytes]) -> None:
-        self._position = fetch.number
+    def _observe(self, fetch: Fetch, parts: Mapping[Part, bytes]) -> None:
+        self._position, model = fetch.number, self._model
         if Part.TRANSITION in parts:
             self._policy.observe(parts[Part.TRANSITION])
-        if Part.RAP_LINES in parts and self._model.detector:
-            lines = json.loads(parts[Part.RAP_LINES])
-            self._model.detector.augment(lines, site_of(host_of(fetch.url)))
+        if Part.RAP_LINES in parts and model.detector:
+            model.detector.augment(json.loads(parts[Part.RAP_LINES]), site_of(host_of(fetch.url)))
+        # While it crawls, a worker's filter learns from that worker's pages only.
+        page = self._pages.pop(fetch.url, None)
+        if Part.TOPIC_SCORE in parts and (page or Part.PAGE in parts):
+            page = page or Page.from_bytes(parts[Part.PAGE])
+            model.filter.observe(page, json.loads(parts[Part.TOPIC_SCORE]))
+            model.filter.adapt()
 
-    def _take_links(self, entries: list[tuple[Fetch, dict[Part, bytes]]]) -> None:
-        """Bring the shortlist up to date with what all workers have fetched and found."""
+    def _take_links(self, queue: Queue, entries: list[Entry]) -> None:
+        """Bring the queue up to date with what all workers have fetched and found."""
         keys: list[int] = []
         for fetch, parts in entries:
-            self._queue.priority_queue.discard(url_key(fetch.url))
+            queue.priority_queue.discard(url_key(fetch.url))
             best_first = np.frombuffer(parts.get(Part.CHANGED_LINKS, b""), "<i8")
             keys += best_first[: _LINKS // len(entries)].tolist()
-        self._queue.offer(self._store.lookup(list(dict.fromkeys(keys))).values())
+        queue.offer(self._store.lookup(list(dict.fromkeys(keys))).values())
 
     def _train(self) -> bool:
         if self._model.detector:
             self._has_new_rules |= self._model.detector.derive()
         return self._policy.train()
 
-    def _keep(self) -> bool:
-        """Publish or take in what was learned. True if that brought new weights."""
+    def _synchronize(self) -> bool:
+        """Publish or take in what was learned. Return whether that brought new weights."""
         if not self.leads:
             return self._take_published()
         if self._store.shared and self._position - self._weights_version >= _PUBLISH_INTERVAL:
@@ -151,5 +174,6 @@ class Learner:
 
 
 def load_checkpoint(store: Store) -> State | None:
+    """Return the policy's state as the job last saved it."""
     data = store.load("checkpoint")
     return unpack(data, "The job's checkpoint") if data else None

@@ -14,7 +14,12 @@ ARGUMENTS = ("seeds", "topic", "examples", "counterexamples", "objects", "model"
 
 
 class FocusedSpider(Spider):
-    """Each argument stands for the `FOCUS_` setting of its name. A subclass may set them too."""
+    """Crawls from seeds towards the pages that the user wants.
+
+    The arguments are `seeds`, `topic`, `examples`, `counterexamples`, `objects`, `model` and
+    `since`. Each stands for the `FOCUS_` setting of its name, and a subclass may set it as an
+    attribute. Any other argument raises `FocusError`, unless the class declares it.
+    """
 
     name = "focused"
     follow_links = True
@@ -39,13 +44,19 @@ class FocusedSpider(Spider):
         )
 
     async def start(self) -> AsyncIterator[Any]:
-        """Nothing: the seeds, `start_urls` among them, are in the job already."""
+        """Yield nothing: the seeds, `start_urls` among them, are in the job already."""
         return
         yield
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
-        """Called for every HTML page once it is judged. Its links are followed anyway."""
+        """Receive the `response` of every page once it is judged. Its links are followed anyway.
+
+        An override may return or yield requests and items, as in any spider.
+        """
 
     def extract(self, response: Response, item: Mapping[str, Any]) -> Mapping[str, Any] | None:
-        """Further fields for the item of a relevant page. They are stored with the job."""
+        """Return further fields for the `item` of a relevant page's `response`, or None.
+
+        They are exported, and stored with the job.
+        """
         return None

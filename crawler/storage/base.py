@@ -1,8 +1,9 @@
 """The one protocol through which a job is stored. Each operation is atomic."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
 
@@ -19,6 +20,8 @@ class Terms(NamedTuple):
 
 
 class Denial(Enum):
+    """Why the store refused a lease."""
+
     GONE = auto()
     """The link is no longer waiting."""
     SPENT = auto()
@@ -43,6 +46,8 @@ class LeaseResult(NamedTuple):
 
 
 class Hold(NamedTuple):
+    """The leases that are held on one host."""
+
     host: str
     leases: int
     """Those of all processes."""
@@ -53,26 +58,31 @@ class Hold(NamedTuple):
 
 
 class Store(Protocol):
+    """A job's links, journal and named entries."""
+
     shared: bool
     """Whether other processes may be crawling the same job."""
 
-    def load(self, name: str) -> bytes | None: ...
+    def load(self, name: str) -> bytes | None:
+        """Return the entry of that name, if there is one."""
 
-    def save(self, entries: Mapping[str, bytes]) -> None: ...
+    def save(self, entries: Mapping[str, bytes]) -> None:
+        """Write entries, by name."""
 
     def save_if_new(self, entries: Mapping[str, bytes]) -> bool:
         """Save all entries if the first is not there yet, and say whether that was so."""
 
-    def lookup(self, keys: Sequence[int]) -> dict[int, LinkRow]: ...
+    def lookup(self, keys: Sequence[int]) -> dict[int, LinkRow]:
+        """Return the rows of those of the links that are known, by key."""
 
     def add(self, rows: Sequence[LinkRow]) -> None:
         """Insert links, or replace them unless they are leased or done."""
 
     def best(self, count: int) -> list[LinkRow]:
-        """The waiting links of highest stored priority."""
+        """Return the waiting links of highest stored priority."""
 
     def scan(self, cursor: int, count: int) -> tuple[int, list[LinkRow]]:
-        """About `count` links of any status, and the next cursor. A round starts and ends at 0."""
+        """Return the next cursor and about `count` links. A round starts and ends at 0."""
 
     def rescore(self, priorities: Mapping[int, float]) -> None:
         """Change the priorities of those links that are still waiting."""
@@ -90,32 +100,33 @@ class Store(Protocol):
         """
 
     def end(self, ending: LeaseResult) -> bool:
-        """End a lease. False, with nothing changed, if it had been taken over."""
+        """End a lease. Return False, with nothing changed, if it had been taken over."""
 
     def host_waits(self) -> dict[str, float]:
-        """For each host that is pausing, the seconds until that is over."""
+        """Return, for each host that is pausing, the seconds until that is over."""
 
     def holds(self) -> list[Hold]:
-        """The hosts on which other processes have leases."""
+        """Return the hosts on which other processes have leases."""
 
     def site_requests(self, sites: Sequence[str]) -> list[int]:
-        """The requests charged to each site."""
+        """Return the requests charged to each site."""
 
-    def register(self, sketch: bytes, marks: Sequence[int]) -> list[bytes | None]:
-        """File a page's sketch under each mark that is free, and return what each held before."""
+    def register(self, sketch: bytes, keys: Sequence[int]) -> list[bytes | None]:
+        """Index a page's sketch under each free key, and return what each held before."""
 
     def registered(self) -> Iterator[tuple[bytes, list[int]]]:
-        """Every filed sketch with its marks."""
+        """Yield every indexed sketch with its keys."""
 
     def journal(
         self, after: int = 0, parts: Iterable[Part] = ()
     ) -> Iterator[tuple[Fetch, dict[Part, bytes]]]:
-        """The entries with a higher number, in order, with those of `parts` that they have."""
+        """Yield the entries numbered above `after`, each with those of `parts` that it has."""
 
     def revise(self, fetch: Fetch, parts: Mapping[Part, bytes | None]) -> None:
         """Replace a journal entry and some of its parts; None removes a part."""
 
-    def progress(self) -> Progress: ...
+    def progress(self) -> Progress:
+        """Return the job's totals."""
 
     def heartbeat(self) -> bool:
         """Show that this process lives, free the leases of the dead, and say whether it leads.
@@ -126,10 +137,22 @@ class Store(Protocol):
     def tidy(self) -> None:
         """Do upkeep that would otherwise lengthen some other call. Call this often."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the job."""
+
+
+def load_json(store: Store, name: str, default: Any) -> Any:
+    """Return the value of an entry that was saved by `to_json`, or else `default`."""
+    return json.loads(data) if (data := store.load(name)) else default
+
+
+def to_json(value: Any) -> bytes:
+    """Return `value` in the form in which entries and parts are stored."""
+    return json.dumps(value).encode()
 
 
 def all_links(store: Store) -> Iterator[LinkRow]:
+    """Yield every link of the job, whatever its status."""
     cursor = 0
     while True:
         cursor, rows = store.scan(cursor, 2_000)

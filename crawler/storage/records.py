@@ -10,6 +10,8 @@ URGENT = 1e9
 
 
 class Status(IntEnum):
+    """Where a link stands."""
+
     WAITING = 0
     LEASED = 1
     DONE = 2
@@ -21,6 +23,8 @@ class Status(IntEnum):
 
 
 class Flag(IntFlag):
+    """What is special about a link."""
+
     SEED = 1
     SITEMAP = 2
     """Named as a sitemap, so it is fetched whatever its extension and content type."""
@@ -34,13 +38,15 @@ _URGENT_FLAGS = (Flag.SEED | Flag.URGENT).value
 
 
 class LinkRow(NamedTuple):
+    """One link of the frontier."""
+
     key: int
     url: str
     depth: int = 0
     referrer: str = ""
     priority: float = 0.0
     link_features: bytes = b""
-    """One record of the policy's, or nothing if the policy has not looked at the link."""
+    """From `Policy.encode`, or empty if the policy has not seen the link."""
     status: int = Status.WAITING
     trap_group: int = 0
     flags: int = 0
@@ -60,19 +66,21 @@ class LinkRow(NamedTuple):
 
     @property
     def urgent(self) -> bool:
-        """Seeds, links flagged so, and the next hop of a redirect that is already paid for."""
+        """Whether it goes first: a seed, a link flagged so, or the next hop of a redirect."""
         return bool(self.hops or self.flags & _URGENT_FLAGS)
 
 
 class Outcome(StrEnum):
+    """How a fetch ended."""
+
     PAGE = "page"
     DUPLICATE = "duplicate"
     NOINDEX = "noindex"
     OLD = "old"
     """Published too early, or known to the job that this one follows."""
-    LISTING = "listing"
+    LISTING = "listing"  # a sitemap or feed
     CALLBACK = "callback"
-    """An answer that is no page, handed to the spider that asked for it."""
+    """A response that is no page, handed to the spider that asked for it."""
     REDIRECT = "redirect"
     NOT_HTML = "not_html"
     OVER_LIMIT = "over_limit"
@@ -109,10 +117,14 @@ class Part(StrEnum):
     RESPONSE = "response"
     TRANSITION = "lesson"
     RAP_LINES = "rap_lines"
+    TOPIC_SCORE = "topic_score"
+    """Only on pages that the topic filter is to learn from."""
     CHANGED_LINKS = "changed_links"
 
 
 class Progress(NamedTuple):
+    """A job's totals."""
+
     spent: int
     fetched: int
     """Journal entries."""

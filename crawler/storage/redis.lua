@@ -16,7 +16,7 @@ local sites = job .. ':sites'       -- hash: site -> requests
 local journal = job .. ':journal'   -- hash: number -> requests by then, found (0 or 1), JSON
 local parts = job .. ':part:'       -- for each part, a hash: number -> bytes
 local sketches = job .. ':sketches' -- hash: id -> sketch
-local marks = job .. ':marks'       -- hash: mark -> id of a sketch
+local marks = job .. ':marks'       -- hash: index key -> id of a sketch
 local workers = job .. ':workers'   -- sorted set: worker by its deadline on the job's clock
 local replies = job .. ':replies'   -- hash: worker -> its latest call that must not run twice
 
@@ -113,7 +113,7 @@ local function put_entry(number, spent, found)
   for name in each(2 * take_number()) do call('HSET', parts .. name, number, take()) end
 end
 
--- The operations. `Store` in store.py documents them.
+-- The operations. `Store` in base.py documents them.
 
 local operations = { add = add }
 

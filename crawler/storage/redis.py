@@ -29,7 +29,7 @@ _JOURNAL_BATCH = 50
 
 
 class RedisStore:
-    """A process becomes a worker with its first heartbeat or lease; until then it only reads."""
+    """A job in Redis. A process only reads it until its first heartbeat or lease."""
 
     shared = True
 
@@ -124,17 +124,17 @@ class RedisStore:
     def site_requests(self, sites: Sequence[str]) -> list[int]:
         return [int(requests or 0) for requests in self._values("site_requests", sites)]
 
-    def register(self, sketch: bytes, marks: Sequence[int]) -> list[bytes | None]:
-        return list(self._call_once("register", sketch, *marks))
+    def register(self, sketch: bytes, keys: Sequence[int]) -> list[bytes | None]:
+        return list(self._call_once("register", sketch, *keys))
 
     def registered(self) -> Iterator[tuple[bytes, list[int]]]:
-        marks: defaultdict[bytes, list[int]] = defaultdict(list)
+        keys: defaultdict[bytes, list[int]] = defaultdict(list)
         cursor = None
         while cursor != b"0":
             cursor, found = self._call("marks", cursor or 0, _BATCH)
-            for mark, sketch_id in _pairs(found):
-                marks[sketch_id].append(int(mark))
-        yield from zip(self._values("sketches", list(marks)), marks.values(), strict=True)
+            for key, sketch_id in _pairs(found):
+                keys[sketch_id].append(int(key))
+        yield from zip(self._values("sketches", list(keys)), keys.values(), strict=True)
 
     def journal(
         self, after: int = 0, parts: Iterable[Part] = ()
@@ -162,7 +162,7 @@ class RedisStore:
         return self._may_work and bool(self._call("heartbeat"))
 
     def tidy(self) -> None:
-        """The server sees to that."""
+        """Do nothing: the server does its own upkeep."""
 
     def close(self) -> None:
         self._connection.waits = False
@@ -176,7 +176,7 @@ class RedisStore:
         return self._connection.run(*head, *arguments)
 
     def _call_once(self, operation: str, *arguments: Argument) -> Any:
-        """For what would count twice, or answer differently, if it were sent again."""
+        """Run an operation that would count twice, or reply differently, if it were sent again."""
         return self._call(operation, *arguments, serial=next(self._serials))
 
     def _values(self, operation: str, fields: Sequence[Argument]) -> Iterator[Any]:

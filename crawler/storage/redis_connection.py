@@ -1,4 +1,4 @@
-"""Talking to Redis: errors in plain words, and patience while the server is away."""
+"""Talks to Redis, waits while the server is away, and words its errors plainly."""
 
 import logging
 import os
@@ -56,6 +56,7 @@ class Connection:
         self._script = self._client.register_script(source)
 
     def run(self, *arguments: Argument) -> Any:
+        """Return the script's reply. Raise `FocusError` if there is none."""
         try:
             return self._send(arguments)
         except _AwayError as error:
@@ -104,7 +105,7 @@ class _AwayError(FocusError):
 
 @contextmanager
 def _noting_signals() -> Iterator[list[int]]:
-    """Scrapy's handlers leave their work to the event loop, which stands still during a wait."""
+    """Collect signals in a list. Scrapy's handlers need the event loop, which is blocked."""
     received: list[int] = []
     with ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):

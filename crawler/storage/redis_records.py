@@ -28,26 +28,26 @@ def link_from_bytes(key: int, record: bytes) -> LinkRow:
     status, priority, tries, group, depth, flags, hops, reward, *lengths = _HEAD.unpack_from(record)
     referrer_at = _HEAD.size + lengths[0]
     request_at = referrer_at + lengths[1]
-    evidence_at = request_at + lengths[2]
+    features_at = request_at + lengths[2]
     return LinkRow(
         key,
         record[_HEAD.size : referrer_at].decode(),
         depth,
         record[referrer_at:request_at].decode(),
         priority,
-        record[evidence_at:],
+        record[features_at:],
         status,
         group,
         flags,
         tries,
         hops,
-        record[request_at:evidence_at].decode(),
+        record[request_at:features_at].decode(),
         None if math.isnan(reward) else reward,
     )
 
 
 def fetch_to_json(fetch: Fetch) -> str:
-    """Without `number` and `spent`, which Redis knows first."""
+    """Return a journal entry without `number` and `spent`, which Redis adds."""
     return json.dumps(fetch[:-2])
 
 

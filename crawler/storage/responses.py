@@ -11,6 +11,7 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 def response_to_bytes(response: Response) -> bytes:
+    """Return a response as the job stores it."""
     head = [f"HTTP/1.1 {response.status} {_PHRASES.get(response.status, '')}".encode()]
     head += [
         name + b": " + value
@@ -23,4 +24,5 @@ def response_to_bytes(response: Response) -> bytes:
 
 
 def http_message(data: bytes) -> bytes:
+    """Return a stored response as an HTTP message."""
     return zlib.decompress(data)

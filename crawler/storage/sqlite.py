@@ -24,6 +24,8 @@ _IS_WAITING = f"status = {Status.WAITING}"
 
 
 class SqliteStore:
+    """A job in a folder, or without one a job that lasts as long as the process."""
+
     shared = False
 
     def __init__(
@@ -148,16 +150,16 @@ class SqliteStore:
         with self._transaction() as db:
             return [_site_requests(db, site) for site in sites]
 
-    def register(self, sketch: bytes, marks: Sequence[int]) -> list[bytes | None]:
+    def register(self, sketch: bytes, keys: Sequence[int]) -> list[bytes | None]:
         query = (
             f"SELECT mark, sketch FROM marks JOIN sketches ON id = sketch_id WHERE mark {_IN_LIST}"
         )
         with self._transaction() as db:
-            held = dict(db.execute(query, (json.dumps(marks),)))
-            if free := set(marks) - held.keys():
+            held = dict(db.execute(query, (json.dumps(keys),)))
+            if free := set(keys) - held.keys():
                 id_ = db.execute("INSERT INTO sketches (sketch) VALUES (?)", (sketch,)).lastrowid
-                db.executemany("INSERT INTO marks VALUES (?, ?)", [(mark, id_) for mark in free])
-        return [held.get(mark) for mark in marks]
+                db.executemany("INSERT INTO marks VALUES (?, ?)", [(key, id_) for key in free])
+        return [held.get(key) for key in keys]
 
     def registered(self) -> Iterator[tuple[bytes, list[int]]]:
         query = (
@@ -165,8 +167,8 @@ class SqliteStore:
             "GROUP BY sketch_id"
         )
         with self._transaction() as db:
-            for sketch, marks in db.execute(query):
-                yield sketch, json.loads(marks)
+            for sketch, keys in db.execute(query):
+                yield sketch, json.loads(keys)
 
     def journal(
         self, after: int = 0, parts: Iterable[Part] = ()

@@ -1,4 +1,4 @@
-"""Opening a job's database: one writer, a known format, and errors in plain words."""
+"""Opens a job's database: one writer, a known format, and errors in plain words."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _LOGGED_CHANGES = 800  # rows, most of which have a disk page to themselves
 
 
 class Database:
-    """`folder` None is a job that lasts as long as the process."""
+    """The connection to a job's file, or to a temporary one if `folder` is None."""
 
     def __init__(self, folder: Path | None, *, writable: bool) -> None:
         self._name = f"The job in {folder}" if folder else "The temporary job"
@@ -41,17 +41,18 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Run a block in one transaction."""
         with self._plain_errors(), self._connection:
             self._connection.execute("BEGIN")
             yield self._connection
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        """One statement needs no transaction of its own."""
+        """Return the rows of one statement."""
         with self._plain_errors():
             return self._connection.execute(query, parameters).fetchall()
 
     def empty_log(self) -> None:
-        """If it has grown long. That waits for the disk; otherwise some commit would have to."""
+        """Empty a long write-ahead log. That waits for the disk, so that no commit has to."""
         if self._connection.total_changes - self._changes_emptied >= _LOGGED_CHANGES:
             self._changes_emptied = self._connection.total_changes
             self.rows("PRAGMA wal_checkpoint(PASSIVE)")
@@ -62,7 +63,7 @@ class Database:
             self._lock.close()
 
     def _take_lock(self, folder: Path) -> None:
-        """SQLite's own file lock works on every system and ends with the process."""
+        """Lock the folder with SQLite's file lock, which works anywhere and ends with us."""
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = sqlite3.connect(folder / "lock", isolation_level=None, timeout=0)
         self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")

@@ -11,6 +11,7 @@ from models.errors import FocusError
 
 
 def local_feeds(settings: BaseSettings) -> list[Path]:
+    """Return the paths of the feeds that are local files."""
     uris = [str(uri) for uri in settings.getdict("FEEDS")]
     return [
         Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)

@@ -1,4 +1,4 @@
-"""Words for the user, which a quiet log level does not hide."""
+"""Prints messages for the user, and keeps secrets and control characters out of the log."""
 
 import logging
 import re
@@ -11,21 +11,23 @@ _SECRET = re.compile(r"(?<=://)[^/\s@]*(?=@)|(?<='HTTPAUTH_PASS': ').*(?=')")
 
 
 def printable(text: str) -> str:
-    """Crawled text without the characters that a terminal would act on."""
+    """Return crawled text without the characters that a terminal would act on."""
     return _UNPRINTABLE.sub(" ", text)
 
 
 def is_talkative() -> bool:
+    """Return whether the log level admits progress and the summary."""
     handler = get_scrapy_root_handler()
     return isinstance(handler, logging.StreamHandler) and handler.level <= logging.WARNING
 
 
 def logs_to_file() -> bool:
+    """Return whether LOG_FILE is in use."""
     return isinstance(get_scrapy_root_handler(), logging.FileHandler)
 
 
 def say(text: str) -> None:
-    """To the log file if there is one, and else to standard error. LOG_LEVEL=ERROR silences it."""
+    """Write to the log file if there is one, or to standard error. LOG_LEVEL=ERROR silences it."""
     if not is_talkative():
         return
     if logs_to_file() and (handler := get_scrapy_root_handler()):
@@ -35,7 +37,7 @@ def say(text: str) -> None:
 
 
 def keep_log_clean() -> None:
-    """Scrapy logs passwords in its settings and in redirects as they are."""
+    """Filter the log: Scrapy logs passwords in its settings and in redirects as they are."""
     if handler := get_scrapy_root_handler():
         handler.addFilter(_clean)
 

@@ -1,6 +1,10 @@
 """Settings of the whole process that suit working through pages."""
 
 import gc
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from threadpoolctl import threadpool_limits
 
@@ -8,7 +12,7 @@ _YOUNG_COLLECTIONS = 1_000  # between two full ones
 
 
 def tune_for_pages() -> None:
-    """Call this once the models are loaded."""
+    """Limit BLAS threads and garbage collections. Call this once the models are loaded."""
     # The arrays are small: threads would spend more CPU waiting than working.
     threadpool_limits(1)
     # What is loaded by now stays, and the few cycles that pages make die young. So young
@@ -18,6 +22,16 @@ def tune_for_pages() -> None:
 
 
 def collect_garbage_if_due() -> None:
-    """At a quiet moment, before Python does so in the middle of other work."""
+    """Run a full collection now, before Python does so in the middle of other work."""
     if gc.get_count()[2] >= _YOUNG_COLLECTIONS:
         gc.collect()
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let Ctrl-C raise. Scrapy handles it in the event loop, which stands still during training."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGINT, earlier)
+        yield

@@ -9,6 +9,7 @@ from models.errors import FocusError
 def unknown(
     kind: str, name: str, known: Iterable[str], settings: Container[str] = ()
 ) -> FocusError:
+    """Return the error for `name`, with the nearest of the `known` names or `settings`."""
     spellings = {candidate.lower(): candidate for candidate in known}
     nearest = spellings[get_close_matches(name.lower(), spellings, n=1, cutoff=0)[0]]
     for setting in (name.upper(), f"FOCUS_{name.upper()}"):

@@ -1,4 +1,4 @@
-"""Judging a stream of documents on every core, in order and in constant memory."""
+"""Judges a stream of documents on every core, in order and in constant memory."""
 
 import json
 import multiprocessing
@@ -17,7 +17,6 @@ from crawler.utils.process import tune_for_pages
 from models.errors import FocusError
 from models.model import Model
 from models.page import Page, PageError
-from models.page.language import language_of
 from models.verdict import Judge, Verdict
 
 _BATCH_SIZE = 500_000  # characters
@@ -28,21 +27,22 @@ _BATCHES_HELD = 100  # judged, while an earlier one waits for a worker that is s
 
 
 @dataclass
-class Examiner:
+class DocumentJudge:
+    """Turns a document into its line of `scrapy judge`'s output."""
+
     judge: Judge
     max_size: int
     explain: bool
 
     def __call__(self, document: Document) -> str:
-        """The document's line of JSON."""
+        """Return the document's line of JSON."""
         try:
             page = document.page(self.max_size)
         except PageError as error:
             item = PageItem.of(Page(document.url)) | {"error": f"{document.where}: {error}"}
             return json.dumps(item | {"source": document.where})
-        verdict, item = self.judge(page), PageItem.of(page)
-        item.take(verdict)
-        item.update(language=language_of(page), error=None, source=document.where)
+        verdict = self.judge(page)
+        item = PageItem.judged(page, verdict) | {"error": None, "source": document.where}
         if self.explain:
             item["explanation"] = self._explanation(page, verdict)
         return json.dumps(item)
@@ -54,14 +54,14 @@ class Examiner:
             "threshold": self.judge.threshold,
             "topic_score": verdict.topic_score,
             "words": {word: round(float(weight), 3) for word, weight in words},
-            "votes": verdict.votes,
+            "votes": dict(verdict.votes),
             "object_score": verdict.detection and verdict.detection.score,
             "rules": dict(Counter(line.rule for line in lines).most_common()),
         }
 
 
-def examine_all(examiner: Examiner, documents: Iterator[Document]) -> Iterator[str]:
-    """An input that cannot be read raises only when all pages before it have their verdict."""
+def judge_all(judge_document: DocumentJudge, documents: Iterator[Document]) -> Iterator[str]:
+    """Yield each document's line. An unreadable input raises after all pages before it."""
     errors: list[FocusError] = []
 
     def until_error() -> Iterator[Document]:
@@ -71,26 +71,28 @@ def examine_all(examiner: Examiner, documents: Iterator[Document]) -> Iterator[s
             errors.append(error)
 
     tune_for_pages()
-    yield from _examine_batches(examiner, _batches(until_error()))
+    yield from _judge_batches(judge_document, _batches(until_error()))
     if errors:
         raise errors[0]
 
 
-def _examine_batches(examiner: Examiner, batches: Iterator[list[Document]]) -> Iterator[str]:
-    """This process reads the input, and judges too whenever the workers have enough to do."""
+def _judge_batches(
+    judge_document: DocumentJudge, batches: Iterator[list[Document]]
+) -> Iterator[str]:
+    """Yield the lines in order. This process judges too, while the workers are busy."""
     first = list(islice(batches, _BATCHES_ALONE))
     workers = _cores() - 1
     if len(first) < _BATCHES_ALONE or not workers:
-        yield from map(examiner, chain.from_iterable(chain(first, batches)))
+        yield from map(judge_document, chain.from_iterable(chain(first, batches)))
         return
-    with _pool(examiner, workers) as pool:
+    with _pool(judge_document, workers) as pool:
         pending: deque[Future[list[str]]] = deque()
         for batch in chain(first, batches):
             if sum(not future.done() for future in pending) < _BATCHES_AHEAD * workers:
-                pending.append(pool.submit(_examine, batch))
+                pending.append(pool.submit(_judge, batch))
             else:
                 pending.append(Future())
-                pending[-1].set_result(list(map(examiner, batch)))
+                pending[-1].set_result(list(map(judge_document, batch)))
             while pending and (pending[0].done() or len(pending) > _BATCHES_HELD * workers):
                 yield from pending.popleft().result()
         for future in pending:
@@ -103,10 +105,10 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _pool(examiner: Examiner, workers: int) -> ProcessPoolExecutor:
-    judge = examiner.judge
+def _pool(judge_document: DocumentJudge, workers: int) -> ProcessPoolExecutor:
+    judge = judge_document.judge
     judging = judge.threshold, judge.languages, judge.use_filter
-    plain = judge.model.to_bytes(), judging, (examiner.max_size, examiner.explain)
+    plain = judge.model.to_bytes(), judging, (judge_document.max_size, judge_document.explain)
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, plain)
 
 
@@ -122,15 +124,15 @@ def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-_examiner: Examiner  # of a worker process
+_document_judge: DocumentJudge  # of a worker process
 
 
-def _start_worker(model: bytes, judging: tuple[Any, ...], examining: tuple[Any, ...]) -> None:
-    global _examiner
+def _start_worker(model: bytes, judging: tuple[Any, ...], reading: tuple[Any, ...]) -> None:
+    global _document_judge
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _examiner = Examiner(Judge(Model.from_bytes(model), *judging), *examining)
+    _document_judge = DocumentJudge(Judge(Model.from_bytes(model), *judging), *reading)
     tune_for_pages()
 
 
-def _examine(batch: list[Document]) -> list[str]:
-    return [_examiner(document) for document in batch]
+def _judge(batch: list[Document]) -> list[str]:
+    return [_document_judge(document) for document in batch]

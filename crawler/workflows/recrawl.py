@@ -1,12 +1,11 @@
-"""Starting a job from an earlier one, to find what is new since."""
+"""Starts a job from an earlier one, to find what is new since."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
 from crawler.runtime.learner import load_checkpoint
-from crawler.storage.base import Store, all_links
+from crawler.storage.base import Store, all_links, load_json, to_json
 from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Status
 from models.page.urls import url_key
 from models.storage import pack
@@ -16,7 +15,9 @@ _FADING = 0.7
 _FORGOTTEN = 0.1
 
 
-def inherit(old: Store, new: Store, seeds: Iterable[str], budget: int, same_policy: bool) -> None:
+def warm_start(
+    old: Store, new: Store, seeds: Iterable[str], budget: int, same_policy: bool
+) -> None:
     """Copy what `old` saw and learned. Its seeds, feeds and best hubs are to be visited again."""
     hubs = _hubs(old)
     best = hubs.most_common(int(budget * _HUB_SHARE_OF_BUDGET) if budget else None)
@@ -24,16 +25,16 @@ def inherit(old: Store, new: Store, seeds: Iterable[str], budget: int, same_poli
     rows = (_carried(row, again, same_policy) for row in all_links(old))
     while batch := list(islice(rows, 5_000)):
         new.add(batch)
-    for sketch, marks in old.registered():
-        new.register(sketch, marks)
-    new.save({"hubs": json.dumps(hubs).encode()})
+    for sketch, keys in old.registered():
+        new.register(sketch, keys)
+    new.save({"hubs": to_json(hubs)})
     if same_policy and (checkpoint := load_checkpoint(old)):
         new.save({"checkpoint": pack(checkpoint | {"position": 0})})
 
 
 def _hubs(old: Store) -> Counter[str]:
-    """How many finds each page has led to; those of still earlier jobs fade."""
-    earlier = json.loads(old.load("hubs") or "{}")
+    """Return how many finds each page has led to. Those of still earlier jobs count less."""
+    earlier = load_json(old, "hubs", {})
     hubs = Counter({url: _FADING * finds for url, finds in earlier.items()})
     for fetch, _ in old.journal():
         if fetch.found:

@@ -1,28 +1,36 @@
-"""The steps of a rejudge, in an order that a kill cannot spoil.
+"""Corrects a job's model with the user's labels, and judges its stored pages again.
 
-Nothing is written until the new model has judged every page. The marks are stored first and the
-model last, so a run after a kill starts from the same model and marks, and reaches the same end.
+Nothing is written until the new model has judged every page. The labels are stored first and the
+model last, so a run after a kill starts from the same model and labels, and reaches the same end.
 """
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 
 from crawler.frontier.duplicates import original_of
+from crawler.frontier.lease import Result
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
-from crawler.jobs.stored import MARKS, REJUDGING, current_model, job_options, stored_marks
-from crawler.jobs.stores import stored_settings
 from crawler.options import Options
+from crawler.runtime.jobs import (
+    MARKS,
+    REJUDGING,
+    current_models,
+    job_options,
+    policy_for,
+    stored_marks,
+    stored_settings,
+)
+from crawler.runtime.learner import load_checkpoint
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
-from crawler.workflows.replay import replay
+from crawler.workflows.replay import Replay, stored_reward
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.page import Page
-from models.page.language import language_of
 from models.page.shingles import Shingles
 from models.page.urls import url_key
-from models.storage import pack
 from models.verdict import Verdict
 
 _LEARNED_MARKS = "learned_marks"
@@ -32,27 +40,29 @@ _VERDICT_SETTINGS = ("FOCUS_THRESHOLD", "FOCUS_LANGUAGES", "FOCUS_MIN_OBJECTS", 
 
 @dataclass
 class Changes:
+    """How many pages a rejudge judged, and how many results it gained and lost."""
+
     judged: int = 0
     gained: int = 0
     lost: int = 0
 
 
 class Rejudging:
-    """Making one retrains the model and changes nothing; `apply` changes the job."""
+    """One rejudge. Making it retrains the model in memory; only `apply` changes the job."""
 
     def __init__(self, store: Store, marks: Mapping[str, bool], given: Options) -> None:
         self._store = store
         self._options = job_options(store, given)
-        self.model = current_model(store)
+        self.model, _ = current_models(store, self._options)
         self._judge = judge_for(self.model, self._options)
         urls = {url_key(f.url): f.url for f, _ in store.journal() if f.outcome in _JUDGED}
         if not urls:
             raise FocusError("The job holds no pages to judge.")
-        self.strangers = [url for url in marks if url_key(url) not in urls]
-        """Marked addresses that are not pages of this job."""
-        if marks and len(self.strangers) == len(marks):
+        self.unknown_urls = [url for url in marks if url_key(url) not in urls]
+        """Labelled URLs that are not pages of this job."""
+        if marks and len(self.unknown_urls) == len(marks):
             raise FocusError(
-                f"None of the marked pages is in this job; the first is {self.strangers[0]}."
+                f"None of the marked pages is in this job; the first is {self.unknown_urls[0]}."
             )
         own = {urls[key]: mark for url, mark in marks.items() if (key := url_key(url)) in urls}
         self.marks = stored_marks(store) | own
@@ -60,6 +70,7 @@ class Rejudging:
         self._teach()
 
     def apply(self) -> Changes:
+        """Store the new verdicts, link priorities and model."""
         store = self._store
         verdicts = {
             fetch.number: self._verdict(fetch, Page.from_bytes(parts[Part.PAGE]))
@@ -70,11 +81,33 @@ class Rejudging:
         settings = stored_settings(store) | {n: self._options[n] for n in _VERDICT_SETTINGS}
         store.save({MARKS: marks, "settings": json.dumps(settings).encode(), REJUDGING: b"1"})
         changes = self._revise(verdicts)
-        checkpoint = pack(replay(store, self.model, self._options, self.marks))
-        learned = {"model": self.model.to_bytes(), "checkpoint": checkpoint, _LEARNED_MARKS: marks}
+        learned = self._retrain_policy() | {_LEARNED_MARKS: marks}
         # Without versions, workers take nothing that was published before the checkpoint.
         store.save(learned | {"versions": b"", REJUDGING: b""})
         return changes
+
+    def _retrain_policy(self) -> dict[str, bytes]:
+        """Rank the open links anew, and return the checkpoint that goes with them.
+
+        A policy's statistics and link features come from the old scores and cannot be patched,
+        so a new policy repeats the job with the new ones.
+        """
+        store, policy = self._store, policy_for(self.model, self._options)
+        if store.load("hubs") and (checkpoint := load_checkpoint(store)):
+            policy.load_weights(checkpoint["weights"])  # an earlier job's share is in no journal
+        has_custom_reward = stored_settings(store).get("own_reward")
+
+        def result_of(fetch: Fetch, page: Page | None) -> Result:
+            is_kept = has_custom_reward and self.marks.get(fetch.url, True)
+            reward = stored_reward(store, fetch) if is_kept else None
+            verdict = Verdict(fetch.found, fetch.score)
+            return Result(Outcome(fetch.outcome), "", page, verdict, custom_reward=reward)
+
+        with closing(Replay(self._judge, policy, self._options)) as replay:
+            for _ in replay.repeat(store, result_of):
+                pass
+            replay.rank_waiting_links(store)
+            return replay.learner.checkpoint(store.progress().fetched)
 
     def _teach(self) -> None:
         new = dict(self.marks.items() - stored_marks(self._store, _LEARNED_MARKS).items())
@@ -93,9 +126,8 @@ class Rejudging:
 
     def _verdict(self, fetch: Fetch, page: Page) -> Verdict:
         verdict = self._judge(page)
-        if (mark := self.marks.get(fetch.url)) is not None:
-            verdict.relevant, verdict.score = mark, float(mark)
-        return verdict
+        mark = self.marks.get(fetch.url)
+        return verdict if mark is None else replace(verdict, relevant=mark, score=float(mark))
 
     def _revise(self, verdicts: Mapping[int, Verdict]) -> Changes:
         store, changes = self._store, Changes(len(verdicts))
@@ -118,8 +150,7 @@ class Rejudging:
                     new = new._replace(outcome=Outcome.DUPLICATE.value, detail=original)
                     new = new._replace(found=False)
                 elif item is None:
-                    item = PageItem.of(page, new)
-                    item["language"] = language_of(page)
+                    item = PageItem.judged(page, verdict, new)
             if item is not None:
                 item.take(verdict)
             store.revise(new, {} if item is None else {Part.ITEM: item_to_bytes(item)})

@@ -1,88 +1,91 @@
-"""A policy goes through the job's fetches again, as if they had had their new scores all along.
+"""Crawls without a network: the one replay behind `rejudge`, `train --from-job` and benchmarks."""
 
-What it remembers and what it knows of each waiting link both come from the old scores and the old
-filter's words, and neither can be patched. So a new policy crawls the journal into a scratch store.
-"""
-
-from collections.abc import Mapping
-from contextlib import closing
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
-from crawler.frontier.links import LinkRanker, Result
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.lease import Result
 from crawler.frontier.scope import Scope
-from crawler.frontier.traps import Traps
-from crawler.jobs.stores import stored_settings
 from crawler.options import Options
-from crawler.runtime.learner import load_checkpoint
-from crawler.storage.base import Store, all_links
+from crawler.politeness.hosts import Hosts, Politeness
+from crawler.runtime.learner import Learner
+from crawler.runtime.parsing import ResponseParser
+from crawler.runtime.screening import screen
+from crawler.storage.base import Store, Terms, all_links
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore
-from models.model import Model
-from models.page import Link, Page
+from models.page import Page
 from models.page.urls import url_key
-from models.storage import State
-from models.value import Policy, make_policy
+from models.value import Policy
+from models.verdict import Judge
 
 _BATCH = 2_000
 
 
-def replay(store: Store, model: Model, options: Options, marks: Mapping[str, bool]) -> State:
-    """Ranks the store's open links anew, and returns the checkpoint that goes with them."""
-    policy = make_policy(options.policy, model.filter)
-    # What a job has inherited from an earlier one is in no journal.
-    inherited = store.load("hubs") and load_checkpoint(store)
-    if weights := inherited["weights"] if inherited else model.policies.get(options.policy.method):
-        policy.load_weights(weights)
-    with closing(SqliteStore()) as scratch:
-        crawl = _Replay(store, scratch, policy, marks)
-        for fetch, parts in store.journal(parts=[Part.PAGE, Part.TRANSITION]):
-            crawl.repeat(fetch, parts)
-        crawl.rank_open_links()
-    position = store.progress().fetched
-    return {"position": position, "weights": policy.weights(), "memory": policy.memory()}
+class Replay:
+    """A crawl's own frontier and learner, on a temporary store, fed with pages that are at hand."""
 
-
-class _Replay:
     def __init__(
-        self, store: Store, scratch: Store, policy: Policy, marks: Mapping[str, bool]
+        self, judge: Judge, policy: Policy, options: Options, clock: Callable[[], float] = time.time
     ) -> None:
-        self._store = store
-        self._scratch = scratch
-        self._policy = policy
-        self._marks = marks
-        self._has_own_reward = bool(stored_settings(store).get("own_reward"))
-        self._intake = LinkRanker(scratch, policy, Scope(), Traps(0))
+        self.store = SqliteStore(clock=clock)
+        hosts = Hosts(options.politeness, clock)
+        self.frontier = Frontier(self.store, policy, options.frontier, Scope(), hosts)
+        self.learner = Learner(self.store, policy, judge.model, self.frontier.queue)
+        self._judge, self._policy, self._options = judge, policy, options
+        self._parser = ResponseParser.from_options(options)
 
-    def repeat(self, fetch: Fetch, parts: Mapping[Part, bytes]) -> None:
-        key = url_key(fetch.url)
-        row = self._scratch.lookup([key]).get(key) or LinkRow(key, fetch.url)
-        row = row._replace(depth=fetch.depth)
-        done = row._replace(status=Status.DONE.value, link_features=b"")
-        if fetch.outcome == Outcome.REDIRECT:
-            self._scratch.add([done, row._replace(key=url_key(fetch.detail), url=fetch.detail)])
-        if (transition := parts.get(Part.TRANSITION)) is None:
-            return
-        result, links = self._result(fetch, parts), list[LinkRow]()
-        if fetch.outcome != Outcome.LISTING:  # a sitemap's links are not stored with it
-            own = row.link_features or self._policy.blank([row.url]).tobytes()
-            link_features = np.frombuffer(bytearray(own), self._policy.dtype)
-            links, transition = self._intake.rows(row, link_features, result)
-        self._scratch.add([*links, done._replace(reward=result.earned)])
-        self._policy.observe(transition)
-        self._policy.train()
+    def process(self, row: LinkRow, page: Page | None) -> Result:
+        """Judge, commit and learn from the page of a link that `frontier.dispatcher` has leased.
 
-    def rank_open_links(self) -> None:
-        rows = (row for row in all_links(self._store) if _is_open(row))
+        A `page` of None is a dead link.
+        """
+        self.frontier.served(row)
+        result = Result(Outcome.ERROR, "HTTP 404")
+        if page:
+            result = replace(self._parser.result_of(page), verdict=self._judge(page))
+            result = screen(row, result, self.frontier, self._options)
+            self.learner.expect(page)
+        self._end(row, result)
+        return result
+
+    def repeat(
+        self, job: Store, result_of: Callable[[Fetch, Page | None], Result]
+    ) -> Iterator[tuple[LinkRow, Result]]:
+        """Repeat a job's fetches in their order, and yield each just before it is committed.
+
+        Args:
+            job: The job, which is only read.
+            result_of: Gives a fetch its verdict and reward.
+        """
+        self.learner = Learner(self.store, self._policy, self._judge.model, None)
+        self.frontier.hosts.politeness = Politeness()
+        last = {fetch.url: fetch.number for fetch, _ in job.journal()}
+        for fetch, parts in job.journal(parts=[Part.PAGE, Part.TRANSITION]):
+            status = Status.REFUSED if fetch.number < last.get(fetch.url, 0) else Status.DONE
+            if fetch.outcome == Outcome.REDIRECT:
+                self._end(self._lease(fetch), Result(Outcome.REDIRECT, fetch.detail), status)
+            elif Part.TRANSITION in parts:
+                page = Page.from_bytes(parts[Part.PAGE]) if Part.PAGE in parts else None
+                row, result = self._lease(fetch), result_of(fetch, page)
+                if page:  # with the links that the job's policy saw, whatever its scope was then
+                    keys = {url_key(link.url): link for link in page.links}
+                    seen = job.lookup(list(keys))
+                    links = [link for key, link in keys.items() if _was_ranked(seen.get(key))]
+                    result = replace(result, links=links)
+                yield row, result
+                self._end(row, result, status)
+
+    def rank_waiting_links(self, job: Store) -> None:
+        """Give the open links of a repeated job the features and priorities that they have here."""
+        rows = (row for row in all_links(job) if row.link_features and row.status != Status.DONE)
         while batch := list(islice(rows, _BATCH)):
-            replayed = self._scratch.lookup([row.key for row in batch])
-            records = [
-                replayed.get(row.key, row).link_features or row.link_features for row in batch
-            ]
-            link_features = np.frombuffer(bytearray().join(records), self._policy.dtype)
-            values = self._policy.values(link_features).tolist()
-            self._store.add(
+            own = self.store.lookup([row.key for row in batch])
+            records = [own.get(row.key, row).link_features or row.link_features for row in batch]
+            values = self._policy.values(self._policy.decode(records)).tolist()
+            job.add(
                 [
                     row._replace(
                         link_features=record, priority=row.priority if row.urgent else value
@@ -91,24 +94,29 @@ class _Replay:
                 ]
             )
 
-    def _result(self, fetch: Fetch, parts: Mapping[Part, bytes]) -> Result:
-        result = Result(Outcome(fetch.outcome), score=fetch.score, relevant=fetch.found)
-        if Part.PAGE in parts:
-            result.page = Page.from_bytes(parts[Part.PAGE])
-            result.links = self._followed(result.page)
-        if self._has_own_reward and self._marks.get(fetch.url, True):
-            key = url_key(fetch.url)
-            result.reward = self._store.lookup([key]).get(key, LinkRow(key, "")).reward
-        return result
+    def close(self) -> None:
+        """Delete the temporary store."""
+        self.store.close()
 
-    def _followed(self, page: Page) -> list[Link]:
-        """The links that the crawl showed its policy, whatever its scope was at the time."""
-        known = self._store.lookup([url_key(link.url) for link in page.links])
-        shown = {
-            key for key, row in known.items() if row.link_features or row.status == Status.DONE
-        }
-        return [link for link in page.links if url_key(link.url) in shown]
+    def _lease(self, fetch: Fetch) -> LinkRow:
+        key = url_key(fetch.url)
+        row = self.store.lookup([key]).get(key) or LinkRow(key, fetch.url)
+        row = row._replace(depth=fetch.depth, status=Status.WAITING.value)
+        self.store.add([row])
+        self.store.lease(row, Terms())
+        self.frontier.hosts.begin(row.host)
+        return row
+
+    def _end(self, row: LinkRow, result: Result, status: Status = Status.DONE) -> None:
+        self.frontier.end(row, result, status)
+        self.learner.step()
 
 
-def _is_open(row: LinkRow) -> bool:
-    return bool(row.link_features) and row.status != Status.DONE
+def stored_reward(job: Store, fetch: Fetch) -> float | None:
+    """Return the reward that the job's crawl gave a fetch."""
+    row = job.lookup([key := url_key(fetch.url)]).get(key)
+    return row.reward if row else None
+
+
+def _was_ranked(row: LinkRow | None) -> bool:
+    return row is not None and (bool(row.link_features) or row.status == Status.DONE)

@@ -1,25 +1,25 @@
-"""Settling a job's model and seeds before its first request: new, resumed, or since another."""
+"""Sets up a job's model and seeds before its first request: new, resumed, or since another."""
 
 from contextlib import ExitStack, closing
 
 from scrapy import Spider
 
 from crawler.frontier.scope import Scope
-from crawler.frontier.seeds import Seeds
 from crawler.inputs.lines import read_entries
 from crawler.inputs.urls import SeedUrl, read_addresses
-from crawler.jobs.stores import open_job, stored_model, stored_settings
 from crawler.options import Options
+from crawler.runtime.jobs import open_job, stored_model, stored_settings
+from crawler.runtime.seeds import Seeds
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store
 from crawler.utils.log import say
-from crawler.workflows.recrawl import inherit
+from crawler.workflows.recrawl import warm_start
 from crawler.workflows.train import Inputs, load_model
 from models.errors import FocusError
 from models.model import Model
 
 
-class Opening:
+class JobSetup:
     """Reads and checks the user's files when it is made, before the job is touched."""
 
     def __init__(self, options: Options, spider: Spider) -> None:
@@ -35,18 +35,18 @@ class Opening:
         self._given = load_model(options["FOCUS_MODEL"]) if options["FOCUS_MODEL"] else None
         self._needs_seeds = type(spider).start is FocusedSpider.start
         start_urls = spider.start_urls if self._needs_seeds else []
-        self._addresses: list[SeedUrl] = read_addresses([*options["FOCUS_SEEDS"], *start_urls])
+        self._seeds: list[SeedUrl] = read_addresses([*options["FOCUS_SEEDS"], *start_urls])
         if self._inputs:
-            self._addresses += self._inputs.seeds
+            self._seeds += self._inputs.seeds
 
-    def settle(self, store: Store) -> tuple[Model, Seeds, Scope]:
-        """Changes the store only once nothing is left to refuse."""
+    def initialize(self, store: Store) -> tuple[Model, Seeds, Scope]:
+        """Return the job's model, seeds and scope. The store changes only if all is in order."""
         options = self._options
         with ExitStack() as stack:
             earlier = store if store.load("model") else None
             if earlier is None and options["FOCUS_SINCE"]:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
-            seeds = Seeds(self._addresses, Seeds.stored(earlier) if earlier else [])
+            seeds = Seeds(self._seeds, Seeds.stored(earlier) if earlier else [])
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
             policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
@@ -56,7 +56,7 @@ class Opening:
                     f"The job was begun with FOCUS_POLICY={policy}, and cannot change it."
                 )
             if earlier and earlier is not store:
-                inherit(earlier, store, seeds.urls, options["FOCUS_BUDGET"], same_policy)
+                warm_start(earlier, store, seeds.urls, options["FOCUS_BUDGET"], same_policy)
         if earlier is not store:
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker

@@ -1,4 +1,4 @@
-"""From the user's inputs to a model."""
+"""Trains a model from the user's inputs."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Inputs:
-    """Read and checked, but not yet fetched or parsed."""
+    """What the user says to look for: read and checked, but not yet fetched or parsed."""
 
     topic: str
     examples: list[Document]
@@ -31,7 +31,7 @@ class Inputs:
 
     @classmethod
     def read(cls, options: Options) -> "Inputs | None":
-        """None if nothing describes a topic."""
+        """Read the inputs that the settings name. Return None if nothing describes a topic."""
         inputs = cls(
             options["FOCUS_TOPIC"],
             _documents(options["FOCUS_EXAMPLES"]),
@@ -46,10 +46,11 @@ class Inputs:
 
     @property
     def seeds(self) -> list[SeedUrl]:
+        """The examples that were given by URL."""
         return [document.address for document in self.examples if document.address]
 
     def digest(self) -> str:
-        """Of the content alone, so that files may be moved, reordered or saved anew."""
+        """Return a hash of the content alone, so files may be moved, reordered or saved anew."""
         pages = [
             sorted(
                 " ".join(f"{d.address and d.url} {d.title} {d.html or d.body}".split())
@@ -61,6 +62,7 @@ class Inputs:
         return hashlib.sha256(content.encode()).hexdigest()
 
     def train(self, options: Options, progress: Callable[[str], None] | None = None) -> Model:
+        """Fetch and parse the pages, and return the trained model."""
         documents = self.examples + self.counterexamples
         if progress and documents:
             progress("Loading the given pages")
@@ -81,11 +83,12 @@ class Inputs:
 
 
 def load_model(name: str) -> Model:
+    """Return the model in a folder, which may be a packed one."""
     return Model.load(files.find(name) or name)
 
 
 def judge_for(model: Model, options: Options) -> Judge:
-    """Settings that need no training apply to a trained model; others must agree with it."""
+    """Return the model's judge. Raise `FocusError` if a setting contradicts its training."""
     trained = {
         "FOCUS_FILTER": model.filter_decides and model.filter.options.method,
         "FOCUS_DETECTOR": model.detector and model.detector.options.method,

@@ -5,20 +5,22 @@ import json
 import pytest
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.links import Result
-from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.scope import Scope, looks_like_page
-from crawler.jobs.stores import stored_model
-from crawler.politeness.hosts import Hosts
+from crawler.frontier.lease import Result
+from crawler.frontier.options import FrontierOptions
+from crawler.frontier.scope import Scope
+from crawler.politeness.hosts import Hosts, Politeness
+from crawler.runtime.jobs import stored_model
 from crawler.runtime.learner import Learner
 from crawler.storage.records import Flag, LinkRow, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import segment
+from models.page.readers import looks_like_page
 from models.page.urls import url_key
 from models.storage import pack
 from models.topic import FilterOptions
 from models.value import PolicyOptions, make_policy
+from models.verdict import Verdict
 from tests.support.pages import site
 
 SEED = "http://a.test/"
@@ -46,11 +48,15 @@ class Crawl:
         fetched = []
         while row := self.frontier.dispatcher.lease():
             page = segment(PAGES[row.url], row.url)
-            result = Result(
-                Outcome.PAGE, page=page, score=float("cars" not in row.url), links=page.links
-            )
-            result.parts[Part.RAP_LINES] = json.dumps([f"{len(fetched)} tbsp honey"]).encode()
-            self.frontier.complete(row, result)
+            score = float("cars" not in row.url)
+            parts = {
+                Part.RAP_LINES: json.dumps([f"{len(fetched)} tbsp honey"]).encode(),
+                Part.TOPIC_SCORE: json.dumps(score).encode(),
+                Part.PAGE: page.to_bytes(),
+            }
+            verdict = Verdict(bool(score), score)
+            self.frontier.end(row, Result(Outcome.PAGE, "", page, verdict, page.links, parts=parts))
+            self.learner.expect(page)
             self.learner.step()
             fetched.append(row.url)
         return fetched
@@ -65,13 +71,17 @@ def test_breadth_first_goes_level_by_level():
     assert Crawl(method="breadth").run() == list(PAGES)
 
 
-def test_without_a_last_checkpoint_the_network_and_rules_come_back(tmp_path):
+def test_without_a_last_checkpoint_the_network_filter_and_rules_come_back(tmp_path):
     killed = Crawl(tmp_path, budget=280)
     untrained = pack(killed.policy.weights())
+    probe = segment(PAGES[SEED], SEED)
+    first_score = killed.model.filter.judge(probe).score
     killed.run()
     killed.store.close()
     resumed = Crawl(tmp_path)
     assert pack(resumed.policy.weights()) == pack(killed.policy.weights()) != untrained
+    scores = [crawl.model.filter.judge(probe).score for crawl in (killed, resumed)]
+    assert scores[1] == pytest.approx(scores[0], abs=1e-3) != first_score
     assert resumed.model.detector.rules == killed.model.detector.rules
     assert any(rule.added_by_rap for rule in resumed.model.detector.rules)
 
@@ -98,4 +108,4 @@ def test_the_deny_list(denied, url, admitted):
 def test_a_file_name_in_a_query_or_a_wiki_title_is_still_a_page():
     assert looks_like_page("http://a.test/view?file=a.pdf")
     assert looks_like_page("http://a.test/wiki/Node.js")
-    assert not looks_like_page("http://a.test/a.pdf?download")
+    assert not looks_like_page("http://a.test/a.zip?download")

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.links import Result
-from crawler.frontier.options import FrontierOptions, Politeness
+from crawler.frontier.lease import Result
+from crawler.frontier.options import FrontierOptions
 from crawler.frontier.scope import Scope
-from crawler.politeness.hosts import Hosts
+from crawler.politeness.hosts import Hosts, Politeness
 from crawler.runtime.learner import Learner
-from crawler.storage.records import LinkRow, Outcome, Part
+from crawler.storage.records import LinkRow, Outcome, Part, Status
 from models.model import Model
 from models.page import segment
 from models.page.urls import url_key
@@ -26,7 +26,7 @@ FOODS = ["rice", "oats", "barley", "lentils", "raisins", "cocoa", "yogurt", "sem
 
 
 class Counting(BreadthFirst):
-    """Its memory is the number of lessons, and its weights the number of trainings."""
+    """Its memory is the number of transitions, and its weights the number of trainings."""
 
     transitions = trainings = 0
 
@@ -44,10 +44,10 @@ class Counting(BreadthFirst):
         self.trainings = weights["trainings"]
 
     def memory(self):
-        return {"lessons": self.transitions}
+        return {"transitions": self.transitions}
 
     def load_memory(self, memory):
-        self.transitions = memory["lessons"]
+        self.transitions = memory["transitions"]
 
     def values(self, link_features):
         return np.ones(len(link_features), np.float32)
@@ -72,7 +72,7 @@ class Worker:
         parsed = segment(page("birds", url, links), url)
         parts = {Part.RAP_LINES: json.dumps(list(lines)).encode()}
         result = Result(Outcome.PAGE, page=parsed, links=parsed.links, parts=parts)
-        assert self.frontier.complete(self.lease(url), result)
+        assert self.frontier.end(self.lease(url), result)
         self.learner.step()
 
 
@@ -102,7 +102,7 @@ def join(server, model):
         yield join
 
 
-def test_all_absorb_the_lessons_and_followers_take_the_leader_s_weights(join):
+def test_all_observe_the_transitions_and_followers_take_the_leader_s_weights(join):
     leader, follower = join(), join()
     for number in range(12):
         follower.fetch(f"http://a.test/{number}")
@@ -127,7 +127,7 @@ def test_a_follower_s_lines_become_rules_for_all(join, server):
     assert any("RAP" in line and "hand" in line for line in listing.splitlines())
 
 
-def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_shortlist(join):
+def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_queue(join):
     one, other = join(), join()
     one.fetch("http://a.test/", ["/1", "/2"])
     other.learner.step()
@@ -155,7 +155,7 @@ def test_a_host_that_has_answered_one_worker_has_room_for_another(join):
 
 def test_refused_links_get_another_look_in_a_new_run_and_not_when_a_worker_joins(join):
     first = join()
-    first.frontier.refuse(first.lease("http://a.test/"), Result(Outcome.REFUSED))
+    first.frontier.end(first.lease("http://a.test/"), Result(Outcome.REFUSED), Status.REFUSED)
     second = join()
     assert second.lease() is None
     first.store.close()

@@ -16,8 +16,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from crawler import signals as focus_signals
-from crawler.extensions.job import Job
 from crawler.extensions.monitor import STATUS_FILE, write_status
+from crawler.job import Job
 from crawler.spiders.focused import FocusedSpider
 from crawler.utils.feed_paths import local_feeds
 from models.errors import FocusError
@@ -26,7 +26,7 @@ REPORT_FILE = "report.html"
 
 
 class Publisher:
-    """Built before the job, whose training takes a while, and before the feeds are read."""
+    """Publishes the status. It is built before the job, whose training takes a while."""
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
@@ -48,19 +48,19 @@ class Publisher:
         return cls(crawler)
 
     def _publish(self, status: Mapping[str, Any]) -> None:
-        """The last status comes after the report, so whoever waits for it finds everything."""
+        """Write the status, the last one after the report so that it signals both."""
         job = Job.of(self._crawler)
-        with job.failing_on_error():
+        with job.guard:
             if status["state"] not in ("running", "failed"):
                 from crawler.output.report import write_report
 
-                name = job.options["FOCUS_JOB"] or job.crawler.settings["JOBDIR"] or "JOB"
+                name = job.options["FOCUS_JOB"] or self._crawler.settings["JOBDIR"] or "JOB"
                 write_report(job.store, self._folder / REPORT_FILE, name)
             _write(self._folder, status)
 
 
 def publish_failure(settings: BaseSettings, job_id: str | None, error: str) -> None:
-    """Also for a run that is refused before any extension is built."""
+    """Publish an error, also that of a run that was refused before it began."""
     if folder := _served_folder(settings, job_id):
         status = {}
         with suppress(OSError, ValueError):
@@ -70,7 +70,7 @@ def publish_failure(settings: BaseSettings, job_id: str | None, error: str) -> N
 
 
 def _served_folder(settings: BaseSettings, job_id: str | None) -> Path | None:
-    """Scrapyd passes the job's id as the argument `_job`, and names the feed after it."""
+    """Return the folder beside the feed that Scrapyd names after the job's id."""
     feeds = (path for path in local_feeds(settings) if job_id and path.name == f"{job_id}.jl")
     return next((path.with_suffix("") for path in feeds), None)
 

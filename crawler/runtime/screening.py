@@ -1,0 +1,40 @@
+"""Decides whether a judged page counts: copies, old pages and noindex pages are no results."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.lease import Result
+from crawler.options import Options
+from crawler.storage.base import to_json
+from crawler.storage.records import Flag, LinkRow, Outcome, Part
+from models.errors import FocusError
+
+
+def screen(row: LinkRow, result: Result, frontier: Frontier, options: Options) -> Result:
+    """Return the result of a judged page with its final outcome."""
+    assert result.page is not None
+    is_old = result.page.published and result.page.published < options.published_after
+    if result.noindex:
+        result = replace(result, outcome=Outcome.NOINDEX)
+    elif is_old or row.flags & Flag.SEEN_BEFORE:
+        result = replace(result, outcome=Outcome.OLD)
+    result = frontier.deduplicate(result)
+    score = result.verdict.topic_score
+    if result.outcome is Outcome.PAGE and score is not None and options["FOCUS_FILTER_ADAPT"]:
+        return result.with_part(Part.TOPIC_SCORE, to_json(score))
+    return result
+
+
+def custom_reward(function: Callable[[Any], float], item: Any) -> float:
+    """Return the user's FOCUS_REWARD for `item`. Raise `FocusError` if it is out of range."""
+    value = function(item)
+    try:
+        reward = float(value)
+    except (TypeError, ValueError):
+        reward = math.nan
+    if not 0 <= reward <= 1:
+        raise FocusError(f"FOCUS_REWARD must return a number from 0 to 1, not {value!r}.")
+    return reward

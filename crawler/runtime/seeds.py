@@ -1,0 +1,46 @@
+"""A job's seeds, and what their hosts are trusted with."""
+
+from collections.abc import Sequence
+
+from w3lib.http import basic_auth_header
+
+from crawler.inputs.urls import SeedUrl
+from crawler.storage.base import Store, load_json, to_json
+from crawler.storage.records import Flag, LinkRow
+from models.page.urls import host_of, origin_of, url_key
+
+
+class Seeds:
+    """The seeds of this run and of the earlier ones. Their credentials are never stored."""
+
+    def __init__(self, given: Sequence[SeedUrl], earlier: Sequence[str]) -> None:
+        self.urls = list(dict.fromkeys([*earlier, *(seed.url for seed in given)]))
+        self.hosts = set(map(host_of, self.urls))
+        self._given = given
+        self._logins = {
+            origin_of(seed.url): basic_auth_header(*seed.credentials, encoding="utf-8")
+            for seed in given
+            if seed.credentials
+        }
+
+    @staticmethod
+    def stored(store: Store) -> list[str]:
+        """Return the URLs of a job's seeds."""
+        return list(load_json(store, "seeds", []))
+
+    def save(self, store: Store) -> None:
+        """Store the seeds' URLs with the job."""
+        store.save({"seeds": to_json(self.urls)})
+
+    def rows(self) -> list[LinkRow]:
+        """Return the frontier's rows for the seeds of this run."""
+        guessed = Flag.SEED | Flag.GUESSED_SCHEME
+        return [
+            LinkRow(url_key(url), url, flags=(guessed if is_guess else Flag.SEED).value)
+            for url, is_guess, _ in self._given
+        ]
+
+    def authorization(self, url: str) -> bytes | None:
+        """Return the header for a seed's own origin, or for the same host over https."""
+        origin = origin_of(url)
+        return self._logins.get(origin) or self._logins.get(origin.replace("https:", "http:", 1))

@@ -1,0 +1,46 @@
+"""The pure decision on a failed request."""
+
+import pytest
+from scrapy.exceptions import DownloadTimeoutError
+from scrapy.http import Response
+
+from crawler.politeness.health import OriginHealth
+from crawler.runtime.failures import PostponedError, RefusedError, classify
+from crawler.runtime.retry import RetryLimits, decide
+from crawler.storage.records import Flag, LinkRow, Outcome, Status
+
+URL = "https://a.test/"
+TIMEOUT = DownloadTimeoutError()
+
+
+def ending(cause, health=None, pause=0.0, **row):
+    cause = Response(URL, cause) if isinstance(cause, int) else cause
+    failure = classify(cause, True, frozenset([500, 503]))
+    link, limits = LinkRow(1, URL, **row), RetryLimits(2, 60)
+    decision = decide(failure, link, health or OriginHealth(), pause, limits)
+    return decision.status, decision.result and decision.result.outcome
+
+
+@pytest.mark.parametrize(
+    ("cause", "row", "expected"),
+    [
+        (404, {}, (Status.DONE, Outcome.ERROR)),
+        (404, {"flags": Flag.SEED}, (Status.REFUSED, Outcome.ERROR)),
+        (503, {"tries": 1}, (Status.WAITING, None)),
+        (503, {"tries": 2}, (Status.UNREACHABLE, Outcome.ERROR)),
+        (500, {"tries": 2}, (Status.DONE, Outcome.ERROR)),
+        (RefusedError("robots"), {}, (Status.REFUSED, Outcome.REFUSED)),
+        (PostponedError(), {}, (Status.WAITING, None)),
+        (TIMEOUT, {"flags": Flag.GUESSED_SCHEME}, (Status.REFUSED, Outcome.REDIRECT)),
+    ],
+)
+def test_a_failure_on_a_healthy_host(cause, row, expected):
+    assert ending(cause, **row) == expected
+
+
+def test_retries_wait_while_link_after_link_fails():
+    assert ending(TIMEOUT, OriginHealth(links=3)) == (Status.UNREACHABLE, Outcome.ERROR)
+
+
+def test_a_crawl_delay_beyond_the_limit_refuses_the_link():
+    assert ending(PostponedError(), pause=61) == (Status.REFUSED, Outcome.REFUSED)
