@@ -21,9 +21,9 @@ from playwright.sync_api import sync_playwright
 from scrapy.settings import Settings
 
 from crawler.items import PageItem, item_to_bytes
-from crawler.jobs.stores import record_settings
 from crawler.options import Options
 from crawler.output.report import write_report
+from crawler.runtime.jobs import record_settings
 from crawler.storage.base import LeaseResult, Store, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore

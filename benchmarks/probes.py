@@ -46,12 +46,12 @@ class Stopwatch:
         return cls(crawler)
 
     def _time_slices(self, spider):
-        from crawler.extensions.job import Job
+        from crawler.job import Job
 
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")
-        self._time(job.model.filter, "adapt", "adapting the filter")
-        self._time(job.frontier, "complete", "ranking and committing a page's links")
+        self._time(job.learner.model.filter, "adapt", "adapting the filter")
+        self._time(job.frontier, "end", "ranking and committing a page's links")
         self._time(job.store, "tidy", "emptying SQLite's log")
         self._beat(time.monotonic())
 

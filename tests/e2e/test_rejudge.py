@@ -5,11 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.jobs.stored import is_half_rejudged, stored_marks
-from crawler.jobs.stores import open_job, stored_model, stored_settings
 from crawler.output.export import Selection
 from crawler.output.export.pages import page_rows
 from crawler.output.report import write_report
+from crawler.runtime.jobs import (
+    is_half_rejudged,
+    open_job,
+    stored_marks,
+    stored_model,
+    stored_settings,
+)
 from crawler.runtime.learner import load_checkpoint
 from crawler.storage.base import all_links
 from crawler.storage.records import Outcome, Part

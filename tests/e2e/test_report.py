@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from crawler.inputs.marks import read_marks
-from crawler.jobs.stores import stored_model
 from crawler.output.report import write_report
+from crawler.runtime.jobs import stored_model
 from crawler.runtime.learner import load_checkpoint
 from crawler.storage.base import LeaseResult, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status

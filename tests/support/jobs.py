@@ -8,8 +8,8 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-from crawler.jobs.stores import open_job
 from crawler.options import Options
+from crawler.runtime.jobs import open_job
 from crawler.spiders.focused import FocusedSpider
 from examples import sample_web
 from tests.support.commands import ROOT, crawl_words, scrapy

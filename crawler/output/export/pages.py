@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
-from crawler.jobs.stored import job_options
-from crawler.jobs.stores import stored_model
 from crawler.output.export.tables import Columns, Row
+from crawler.runtime.jobs import job_options, stored_model
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from models.errors import FocusError
 from models.page import Page
-from models.page.language import language_of
 from models.verdict import Verdict
 
 PAGE_COLUMNS: Columns = {
@@ -76,11 +74,9 @@ def selected(
         if fetch.found and not selection.everything:
             continue  # one of the user's pipelines dropped it
         page = Page.from_bytes(kept[Part.PAGE])
-        item = PageItem.of(page, fetch)
         relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
-        item.take(Verdict(relevant, fetch.score, detector.detect(page) if detector else None))
-        item["language"] = language_of(page)
-        yield item, kept
+        verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
+        yield PageItem.judged(page, verdict, fetch), kept
 
 
 def page_rows(store: Store, selection: Selection) -> Iterator[Row]:

@@ -4,9 +4,9 @@ import logging
 from io import BytesIO
 from typing import BinaryIO
 
-from crawler.jobs.stores import stored_settings
 from crawler.output.export.pages import Selection, selected
 from crawler.output.export.tables import as_json
+from crawler.runtime.jobs import stored_settings
 from crawler.storage.base import Store
 from crawler.storage.records import Part
 from crawler.storage.responses import http_message

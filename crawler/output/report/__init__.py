@@ -7,11 +7,11 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from crawler.jobs.stored import job_options
 from crawler.output.files import write_file
 from crawler.output.report.learning import learning_of
 from crawler.output.report.overview import overview_of
 from crawler.output.report.pages import page_table
+from crawler.runtime.jobs import job_options
 from crawler.storage.base import Store
 from crawler.utils.log import printable
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from crawler.jobs.stored import UNFINISHED, is_half_rejudged, stored_status
 from crawler.options import Options
 from crawler.runtime.finish import REASONS
+from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, stored_status
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome
 from models.page.urls import host_of, text_key

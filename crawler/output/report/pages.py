@@ -9,8 +9,8 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from crawler.items import item_from_bytes
-from crawler.jobs.stored import stored_marks
 from crawler.output.report.passages import Passage, passage_of
+from crawler.runtime.jobs import stored_marks
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.log import printable
