@@ -16,18 +16,15 @@ from urllib.parse import unquote
 
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler import settings
-from crawler.frontier.frontier import Frontier
-from crawler.frontier.links import Result
-from crawler.frontier.options import FrontierOptions, Politeness
-from crawler.frontier.scope import Scope, looks_like_page
-from crawler.politeness.hosts import Hosts
-from crawler.runtime.learner import Learner
-from crawler.storage.records import Flag, LinkRow, Outcome
-from crawler.storage.sqlite import SqliteStore
+from crawler.frontier.lease import Result
+from crawler.options import Options
+from crawler.storage.records import Flag, LinkRow
+from crawler.workflows.replay import Replay
 from models.model import Model
 from models.page.urls import url_key
-from models.topic import FilterOptions, TopicFilter
+from models.topic import FilterOptions
 from models.value import LinkTextScorer, Policy, PolicyOptions, make_policy
+from models.verdict import Judge
 
 GIVEN = ("labelled", "examples", "topic")
 _SECONDS_A_PAGE = 0.015
@@ -44,38 +41,29 @@ def crawl(
     patience: float = settings.FOCUS_PATIENCE,
     make: PolicyFactory = make_policy,
 ) -> Iterator[tuple[LinkRow, Result]]:
-    """Each fetch, as it ends."""
+    """Crawl a task's web within its budget, and yield each fetch as it ends."""
     is_blind = options.method in ("breadth", "random")  # then judging would only cost time
     model = _train(task, "topic" if is_blind else given, options.random_seed)
-    policy, now = make(options, model.filter), 0.0
-    limits = FrontierOptions(
-        task.budget, concurrency=settings.CONCURRENT_REQUESTS, patience=patience
-    )
-    hosts = Hosts(Politeness(delay), lambda: now)
-    with closing(SqliteStore(clock=lambda: now)) as store:
-        frontier = Frontier(store, policy, limits, Scope(), hosts)
-        learner = Learner(store, policy, model, frontier.queue)
-        frontier.open()
-        frontier.add([LinkRow(url_key(url), url, flags=Flag.SEED.value) for url in task.seeds])
-        in_flight: deque[LinkRow] = deque()
-        while store.progress().fetched < task.budget:
-            while len(in_flight) < limits.concurrency and (row := frontier.dispatcher.lease()):
+    limits = Options.of(FOCUS_BUDGET=task.budget, DOWNLOAD_DELAY=delay, FOCUS_PATIENCE=patience)
+    judge, web, now = Judge(model, use_filter=not is_blind), stored_web(task.web), 0.0
+    with closing(Replay(judge, make(options, model.filter), limits, lambda: now)) as replay:
+        dispatcher, in_flight = replay.frontier.dispatcher, deque[LinkRow]()
+        replay.frontier.add([LinkRow(url_key(u), u, flags=Flag.SEED.value) for u in task.seeds])
+        while replay.store.progress().fetched < task.budget:
+            while len(in_flight) < limits.frontier.concurrency and (row := dispatcher.lease()):
                 in_flight.append(row)
             if in_flight:
                 now += _SECONDS_A_PAGE
                 row = in_flight.popleft()
-                result = _fetch(task, row, frontier, None if is_blind else model.filter)
-                frontier.complete(row, result)
-                learner.step()
-                yield row, result
-            elif (wait := hosts.next_opening()) is not None:
+                yield row, replay.process(row, web.page(row.url))
+            elif (wait := dispatcher.seconds_to_wait()) is not None:
                 now += wait + 1e-6
-            elif not frontier.dispatcher.interrupted:
+            else:
                 return
 
 
 def harvest(task: Task, fetches: Iterator[tuple[LinkRow, Result]]) -> list[float]:
-    """After each fetch of the budget, the share of the task's wanted pages found so far."""
+    """Return the share of the task's wanted pages found after each fetch of the budget."""
     left = task.wanted
     total, shares = len(left), []
     for row, _ in fetches:
@@ -98,23 +86,6 @@ def _train(task: Task, given: str, random_seed: int) -> Model:
         counterexamples=counterexamples,
         filter_options=FilterOptions(random_seed=random_seed),
     )
-
-
-def _fetch(
-    task: Task, row: LinkRow, frontier: Frontier, topic_filter: TopicFilter | None
-) -> Result:
-    frontier.hosts.answered(row.host)
-    page = stored_web(task.web).page(row.url)
-    if page is None:
-        return Result(Outcome.ERROR, "404")
-    score = topic_filter.judge(page).score if topic_filter else 0.0
-    links = [link for link in page.links if not link.nofollow and looks_like_page(link.url)]
-    result = Result(Outcome.PAGE, page=page, score=score, relevant=score >= 0.5, links=links)
-    frontier.screen(row, result)
-    if topic_filter and result.outcome is Outcome.PAGE:
-        topic_filter.observe(page, score)
-        topic_filter.adapt()
-    return result
 
 
 def _option(text: str) -> tuple[str, object]:

@@ -92,10 +92,6 @@ class Policy(ABC):
     def values(self, link_features: LinkFeatures) -> Floats:
         """Return the current priority of each link; higher is sooner."""
 
-    def examine(self, visit: Visit) -> tuple[LinkFeatures, bytes]:
-        """Return what `rank` does, without the priorities."""
-        return self.rank(visit)[::2]
-
     def encode(self, link_features: LinkFeatures) -> list[bytes]:
         """Return a versioned record to store for each link."""
         data, size = link_features.tobytes(), self.dtype.itemsize
