@@ -31,11 +31,12 @@ def tell(message: str) -> None:
 class FocusCommand(ScrapyCommand):
     """Checks the settings, and ends on a `FocusError` with its one sentence."""
 
+    options: "Options"
     requires_crawler_process = False
     argument_counts = range(1, 2)
 
     @abstractmethod
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         """Do the command's work."""
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -51,7 +52,8 @@ class FocusCommand(ScrapyCommand):
             sys.stdout.reconfigure(errors="backslashreplace")
         logging.basicConfig(format="Warning: %(message)s")
         try:
-            self.execute(args, opts, Options(self.settings))
+            self.options = Options(self.settings)
+            self.execute(args, opts)
             sys.stdout.flush()
         except FocusError as error:
             complain(str(error))

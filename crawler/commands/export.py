@@ -2,13 +2,9 @@
 
 import argparse
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
 from models.errors import FocusError
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 
 class Command(FocusCommand):
@@ -32,13 +28,13 @@ class Command(FocusCommand):
         )
         add("--all", action="store_true", help="also rejected pages, duplicates and old pages")
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.output.export import Selection, export
         from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, open_job
 
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all)
-        with closing(open_job(job, options)) as store:
+        with closing(open_job(job, self.options)) as store:
             if is_half_rejudged(store):
                 tell(f"Warning: {UNFINISHED}")
             count = export(store, target, opts.rows, selection)

@@ -2,12 +2,8 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 
 class Command(FocusCommand):
@@ -25,14 +21,14 @@ class Command(FocusCommand):
             "--explain", action="store_true", help="say which words, votes and rules decided"
         )
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.inputs.documents import read_documents
         from crawler.inputs.fetch import fetched
         from crawler.workflows.judge import DocumentJudge, judge_all
         from crawler.workflows.train import judge_for, load_model
 
-        judge = judge_for(load_model(args[0]), options)
-        judge_document = DocumentJudge(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
-        documents = fetched(lambda: read_documents(args[1:]), options.settings)
+        judge = judge_for(load_model(args[0]), self.options)
+        judge_document = DocumentJudge(judge, self.options["DOWNLOAD_MAXSIZE"], opts.explain)
+        documents = fetched(lambda: read_documents(args[1:]), self.options.settings)
         for line in judge_all(judge_document, documents):
             print(line)

@@ -5,15 +5,11 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scrapy.utils.conf import closest_scrapy_cfg
 
 from crawler.command import FocusCommand, tell
 from models.errors import FocusError
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 _NAME = re.compile(r"[A-Za-z0-9][\w-]*")
 
@@ -30,7 +26,7 @@ class Command(FocusCommand):
     def long_desc(self) -> str:
         return f"{self.short_desc()}. Whatever was packed as NAME before is replaced."
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.inputs.files import PACKED
 
         name, *files = args

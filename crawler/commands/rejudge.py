@@ -2,13 +2,9 @@
 
 import argparse
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
 from models.errors import FocusError
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 
 class Command(FocusCommand):
@@ -24,7 +20,7 @@ class Command(FocusCommand):
         super().add_options(parser)
         parser.add_argument("--save", metavar="MODEL_DIR", help="also save the corrected model")
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from threadpoolctl import threadpool_limits
 
         from crawler.inputs import files
@@ -34,10 +30,10 @@ class Command(FocusCommand):
 
         marks = read_marks(files.require(args[1])) if args[1:] else {}
         threadpool_limits(1)  # the arrays are small
-        with closing(open_job(args[0], options, writable=True)) as store:
+        with closing(open_job(args[0], self.options, writable=True)) as store:
             if not store.heartbeat():  # which also frees the links that a killed crawl had leased
                 raise FocusError("Workers are crawling this job: stop them first.")
-            rejudging = Rejudging(store, marks, options)
+            rejudging = Rejudging(store, marks, self.options)
             if unknown_urls := rejudging.unknown_urls:
                 tell(
                     f"Warning: the job lacks {len(unknown_urls):,} of the marked pages, "

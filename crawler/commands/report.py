@@ -3,12 +3,8 @@
 import argparse
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 FILE_NAME = "report.html"
 
@@ -26,11 +22,11 @@ class Command(FocusCommand):
             "-o", "--output", metavar="FILE", help=f"where to write it (default: JOB/{FILE_NAME})"
         )
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.output.report import write_report
         from crawler.runtime.jobs import open_job
 
-        with closing(open_job(args[0], options)) as store:
+        with closing(open_job(args[0], self.options)) as store:
             default = Path(FILE_NAME) if store.shared else Path(args[0], FILE_NAME)
             path = Path(opts.output or default).expanduser()
             write_report(store, path, args[0])

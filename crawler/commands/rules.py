@@ -3,14 +3,10 @@
 import argparse
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand
 from crawler.utils.log import printable
 from models.errors import FocusError
-
-if TYPE_CHECKING:
-    from crawler.options import Options
 
 
 class Command(FocusCommand):
@@ -20,16 +16,16 @@ class Command(FocusCommand):
     def short_desc(self) -> str:
         return "List the object detector's rules, with those that RAP added"
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.runtime.jobs import open_job, stored_model
         from crawler.storage.sqlite_file import FILE_NAME
         from crawler.workflows.train import load_model
 
         name = args[0]
         if Path(name, FILE_NAME).is_file() or (
-            options["FOCUS_REDIS_URL"] and not Path(name).exists()
+            self.options["FOCUS_REDIS_URL"] and not Path(name).exists()
         ):
-            with closing(open_job(name, options)) as store:
+            with closing(open_job(name, self.options)) as store:
                 model = stored_model(store)
         else:
             model = load_model(name)

@@ -8,7 +8,6 @@ from crawler.command import FocusCommand, tell
 from models.errors import FocusError
 
 if TYPE_CHECKING:
-    from crawler.options import Options
     from models.model import Model
 
 _PAGES = "an HTML file, a folder, JSON Lines, CSV or URLs"
@@ -40,20 +39,20 @@ class Command(FocusCommand):
             if value := getattr(opts, name):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
-    def execute(self, args: list[str], opts: argparse.Namespace, options: "Options") -> None:
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.runtime.jobs import open_job, stored_model
         from crawler.workflows.train import Inputs
         from crawler.workflows.train_policy import train_policy
 
-        inputs = Inputs.read(options)
+        inputs = Inputs.read(self.options)
         if opts.from_job:
-            with closing(open_job(opts.from_job, options)) as store:
-                model = inputs.train(options, tell) if inputs else stored_model(store)
-                tell(f"Training the policy {options.policy.method} on the job's pages")
-                weights = train_policy(store, model, options, is_same_topic=not inputs)
-                model.policies[options.policy.method] = weights
+            with closing(open_job(opts.from_job, self.options)) as store:
+                model = inputs.train(self.options, tell) if inputs else stored_model(store)
+                tell(f"Training the policy {self.options.policy.method} on the job's pages")
+                weights = train_policy(store, model, self.options, is_same_topic=not inputs)
+                model.policies[self.options.policy.method] = weights
         elif inputs:
-            model = inputs.train(options, tell)
+            model = inputs.train(self.options, tell)
         else:
             raise FocusError("Say what to look for: add --topic, --examples or --objects.")
         model.save(args[0])

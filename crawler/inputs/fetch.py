@@ -6,45 +6,36 @@ just those URLs, as politely as any crawl, and its job is read afterwards.
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from scrapy.settings import BaseSettings
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.python import global_object_name
 
 from crawler.inputs.documents import Document
 from crawler.inputs.urls import SeedUrl
+from crawler.spiders.focused import FocusedSpider
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError
 from models.page import Page
 from models.page.urls import host_of, url_key
 
-_INHERITED = (
-    "AUTOTHROTTLE_",
-    "CONCURRENT_REQUESTS",
-    "COOKIES_",
-    "DEFAULT_REQUEST_HEADERS",
-    "DNS",
-    "DOWNLOAD",
-    "FOCUS_ALLOW_PRIVATE",
-    "FOCUS_BACKOFF",
-    "FOCUS_CONTACT",
-    "FOCUS_MAX_PAUSE",
-    "HTTP",
-    "REDIRECT_",
-    "RETRY_ENABLED",
-    "RETRY_TIMES",
-    "ROBOTSTXT_",
-    "TWISTED_DNS_RESOLVER",
-    "USER_AGENT",
+# The settings that say how to fetch, as against what to fetch and what to do with it.
+_INHERITED = re.compile(
+    "AUTOTHROTTLE|CONCURRENT_REQ|COOKIES|DEFAULT_REQUEST|DNS|DOWNLOAD|HTTP|REDIRECT|ROBOTSTXT"
+    "|RETRY_(ENABLED|TIMES)|TWISTED_DNS|USER_AGENT|FOCUS_(ALLOW_PRIVATE|BACKOFF|CONTACT|MAX_PAUSE)"
 )
+_ONLY_FETCH = {"FOCUS_FILTER": "off", "FOCUS_POLICY": "breadth", "FOCUS_BUDGET": 0}
 _LONGEST_REST = 30.0
 
 
@@ -63,29 +54,21 @@ def fetched(
     else:
         return
     urls = [document.address for document in documents() if document.address]
-    with tempfile.TemporaryDirectory() as folder:
-        store = _crawl(urls, Path(folder), settings)
-        try:
-            fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
-            for document in chain([first], stream):
-                yield _filled(document, fetches, store) if document.address else document
-            # A crawl of the same hosts may follow at once.
-            waits = store.host_waits()
-            rest = max(waits.get(host_of(seed.url), 0.0) for seed in urls)
-            time.sleep(min(rest, _LONGEST_REST))
-        finally:
-            store.close()
+    with tempfile.TemporaryDirectory() as folder, closing(_crawl(urls, folder, settings)) as store:
+        fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
+        for document in chain([first], stream):
+            yield _filled(document, fetches, store) if document.address else document
+        # A crawl of the same hosts may follow at once.
+        waits = store.host_waits()
+        time.sleep(min(max(waits.get(host_of(seed.url), 0.0) for seed in urls), _LONGEST_REST))
 
 
-def _crawl(urls: list[SeedUrl], folder: Path, settings: BaseSettings) -> SqliteStore:
-    values = {
-        name: value
-        for name, value in settings.copy_to_dict().items()
-        if name.startswith(_INHERITED) and settings.getpriority(name)
-    }
-    values |= {"JOBDIR": str(folder), "FOCUS_SEEDS": [seed.spelled() for seed in urls]}
+def _crawl(urls: list[SeedUrl], folder: str, settings: BaseSettings) -> SqliteStore:
+    given = settings.copy_to_dict().items()
+    values = {name: v for name, v in given if _INHERITED.match(name) and settings.getpriority(name)}
+    values |= {"JOBDIR": folder, "FOCUS_SEEDS": [seed.spelled() for seed in urls]}
     child = subprocess.run(
-        [sys.executable, "-P", "-m", "crawler.inputs.fetcher"],
+        [sys.executable, "-P", "-m", __name__],
         input=json.dumps(_plain(values)),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # which may hold an egg
         capture_output=True,
@@ -94,7 +77,7 @@ def _crawl(urls: list[SeedUrl], folder: Path, settings: BaseSettings) -> SqliteS
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2]
         raise FocusError(f"The pages given by URL could not be fetched: {cause}")
-    return SqliteStore(folder, writable=False)
+    return SqliteStore(Path(folder), writable=False)
 
 
 def _plain(value: Any) -> Any:
@@ -119,3 +102,12 @@ def _filled(document: Document, fetches: dict[int, Fetch], store: SqliteStore) -
             return document._replace(fetched=Page.from_bytes(parts[Part.PAGE]))
     cause = (fetch.detail or fetch.outcome) if fetch else "its host does not respond"
     return document._replace(error=f"It could not be fetched ({cause}).")
+
+
+if __name__ == "__main__":
+    child_settings = Settings(json.load(sys.stdin) | _ONLY_FETCH, priority="cmdline")
+    child_settings.setmodule("crawler.settings")
+    process = AsyncCrawlerProcess(child_settings)
+    crawl = process.crawl(FocusedSpider, topic="anything", follow_links=False)
+    process.start()
+    crawl.result()
