@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Self, TypeVar
 
@@ -45,44 +45,22 @@ _BOUNDS = {
 _TRUTH = dict.fromkeys(["1", "true", "yes", "on"], True)
 _TRUTH |= dict.fromkeys(["0", "false", "no", "off"], False)
 
-DETECTOR_SETTINGS = {
-    "method": "FOCUS_DETECTOR",
-    "alpha": "FOCUS_LSOD_ALPHA",
-    "vocabulary_size": "FOCUS_LSOD_VOCABULARY",
-    "min_objects": "FOCUS_MIN_OBJECTS",
-    "rap_capacity": "FOCUS_RAP_CAPACITY",
-    "rap_site_lines": "FOCUS_RAP_SITE_LINES",
-    "rap_interval": "FOCUS_RAP_INTERVAL",
-    "random_seed": "FOCUS_RANDOM_SEED",
-}
-FILTER_SETTINGS = {
-    "method": "FOCUS_FILTER",
-    "grid_search": "FOCUS_GRID_SEARCH",
-    "tagger": "FOCUS_TAGGER",
-    "embeddings": "FOCUS_EMBEDDINGS",
-    "adapt": "FOCUS_FILTER_ADAPT",
-    "random_seed": "FOCUS_RANDOM_SEED",
-}
-POLICY_SETTINGS = {
-    "method": "FOCUS_POLICY",
-    "discount": "FOCUS_DISCOUNT",
-    "trace_decay": "FOCUS_LAMBDA",
-    "learning_rate": "FOCUS_LEARNING_RATE",
-    "exploration": "FOCUS_EXPLORATION",
-    "replay_size": "FOCUS_REPLAY_SIZE",
-    "pretrained": "FOCUS_PRETRAINED",
-    "online": "FOCUS_ONLINE_LEARNING",
-    "embeddings": "FOCUS_EMBEDDINGS",
-    "yafc_words": "FOCUS_YAFC_WORDS",
-    "yafc_min_frequency": "FOCUS_YAFC_MIN_FREQUENCY",
-    "yafc_binary": "FOCUS_YAFC_BINARY",
-    "yafc_frontier": "FOCUS_YAFC_FRONTIER",
-    "yafc_roots": "FOCUS_YAFC_ROOTS",
-    "yafc_episodes": "FOCUS_YAFC_EPISODES",
-    "yafc_steps": "FOCUS_YAFC_STEPS",
-    "random_seed": "FOCUS_RANDOM_SEED",
-}
 _INPUTS = {"SEEDS", "EXAMPLES", "COUNTEREXAMPLES", "OBJECTS"}
+
+
+def _settings_of(options: type, **others: str) -> dict[str, str]:
+    """Return the setting for each field: `FOCUS_` and its name, unless `others` names another."""
+    names = [field.name for field in fields(options)]
+    return {name: f"FOCUS_{others.get(name, name.upper())}" for name in names}
+
+
+DETECTOR_SETTINGS = _settings_of(
+    DetectorOptions, method="DETECTOR", alpha="LSOD_ALPHA", vocabulary_size="LSOD_VOCABULARY"
+)
+FILTER_SETTINGS = _settings_of(FilterOptions, method="FILTER", adapt="FILTER_ADAPT")
+POLICY_SETTINGS = _settings_of(
+    PolicyOptions, method="POLICY", trace_decay="LAMBDA", online="ONLINE_LEARNING"
+)
 
 
 class Options:

@@ -5,8 +5,8 @@ import pytest
 from scrapy.cmdline import execute
 
 from benchmarks.data import DATA
-from tests.support.commands import ROOT, crawl_words, scrapy
-from tests.support.web import Web
+from benchmarks.support.commands import ROOT, crawl_words, scrapy
+from benchmarks.support.web import Web
 
 # Tests run side by side, so thread pools would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -34,11 +34,11 @@ class Command(FocusCommand):
             raise FocusError(f"The name {name!r} must be letters, digits, - and _ alone.")
         target = _packed_folder() / name
         sources = _sources(files, target)
-        with tempfile.TemporaryDirectory() as draft:  # a source may be inside the target
+        with tempfile.TemporaryDirectory() as staging:  # a source may be inside the target
             for child, source in sources.items():
-                _copy(source, Path(draft, child))
+                _copy(source, Path(staging, child))
             shutil.rmtree(target, ignore_errors=True)
-            _copy(Path(draft), target)
+            _copy(Path(staging), target)
         tell("Packed. After scrapyd-deploy, give these in place of the paths:")
         for child in sources:
             print(f"{PACKED}{name}/{child}")

@@ -122,7 +122,7 @@ class Frontier:
 
     def served(self, row: LinkRow) -> None:
         """Note that the link's server has responded, and release the retries that waited."""
-        self.hosts.answered(row.host)
+        self.hosts.responded(row.host)
         if deferred := self.health.served(row.url):
             self._store.add(deferred)
             self.queue.offer(deferred, rescore=True)

@@ -68,5 +68,5 @@ class Lease:
     result: Result = field(default_factory=lambda: Result(Outcome.ERROR))
     sent: bool = False
     """Whether the request has reached the downloader, and so counts against the budget."""
-    is_answered: bool = False
+    has_response: bool = False
     is_over: bool = False

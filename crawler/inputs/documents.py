@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 from w3lib.encoding import html_to_unicode
 
 from crawler.inputs import files
-from crawler.inputs.urls import SeedUrl, addresses_in, read_addresses
+from crawler.inputs.urls import SeedUrl, read_urls, urls_in
 from models.errors import FocusError
 from models.page import Page, PageError, segment
-from models.page.readers import is_binary
+from models.page.readers import FILE_TYPES, is_binary
 from models.page.urls import resolve
 
-_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _CONTENT = ("html", "body", "text")
 # What browsers call the folder of a saved page's images and frames.
 _ASSETS = re.compile(r".*(?:_files|[-_](?:Dateien|fichiers|archivos|bestanden|arquivos))|__MACOSX")
@@ -32,7 +31,7 @@ class Document(NamedTuple):
     html: str | None = None
     title: str = ""
     body: str = ""
-    address: SeedUrl | None = None
+    to_fetch: SeedUrl | None = None
     fetched: Page | None = None
     error: str = ""
 
@@ -68,18 +67,18 @@ def _source(source: str) -> Iterator[Document]:
         return _folder(path) if path.is_dir() else chain.from_iterable(map(_file, [path]))
     if "," in source and all(map(files.find, names := re.split(r"\s*,\s*", source))):
         return read_documents(names)
-    return map(_to_fetch, read_addresses([source]))
+    return map(_to_fetch, read_urls([source]))
 
 
-def _to_fetch(address: SeedUrl) -> Document:
-    return Document(address.url, address.url, address=address)
+def _to_fetch(seed: SeedUrl) -> Document:
+    return Document(seed.url, seed.url, to_fetch=seed)
 
 
 def _folder(folder: Path) -> Iterator[Document]:
     paths = sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in _HTML_SUFFIXES
+        if path.suffix.lower() in FILE_TYPES
         and not path.is_dir()
         and not any(
             part.startswith(".") or _ASSETS.fullmatch(part)
@@ -99,10 +98,12 @@ def _html_file(path: Path) -> Document:
 
 
 def _file(path: Path) -> Iterable[Document]:
-    if path.suffix.lower() in _HTML_SUFFIXES:
+    if path.suffix.lower() in FILE_TYPES:
         return [_html_file(path)]
     try:
-        content = (line.strip() for line in files.lines(path) if not files.is_remark(line))
+        content = (
+            line.strip() for line in files.lines(path) if not files.is_blank_or_comment(line)
+        )
         head = list(islice(content, _MAX_TITLE_LINES))
     except FocusError as error:
         return [Document(str(path), error=str(error))]
@@ -117,7 +118,7 @@ def _file(path: Path) -> Iterable[Document]:
         return table
     if path.suffix.lower() in (".jsonl", ".jl") or any(line.startswith("{") for line in head):
         return _json_lines(path)
-    return map(_to_fetch, addresses_in(path))
+    return map(_to_fetch, urls_in(path))
 
 
 def _json_file(path: Path) -> Iterator[Document]:
@@ -131,7 +132,7 @@ def _json_file(path: Path) -> Iterator[Document]:
 
 def _json_lines(path: Path) -> Iterator[Document]:
     for number, line in enumerate(files.lines(path), 1):
-        if files.is_remark(line):
+        if files.is_blank_or_comment(line):
             continue
         where = f"{path}, line {number}"
         try:
@@ -181,7 +182,7 @@ def _record(record: Any, where: str) -> Document:
         body = texts["body"] or texts["text"]
         return Document(where, url, texts["html"] or None, texts["title"], body)
     if resolve("", url):
-        return _to_fetch(read_addresses([texts["url"].replace(" ", "%20")])[0])
+        return _to_fetch(read_urls([texts["url"].replace(" ", "%20")])[0])
     return Document(where, error='It has none of "html", "body", "text" and "url".')
 
 

@@ -48,16 +48,16 @@ def fetched(
     """
     stream = documents()
     for first in stream:
-        if first.address:
+        if first.to_fetch:
             break
         yield first
     else:
         return
-    urls = [document.address for document in documents() if document.address]
+    urls = [document.to_fetch for document in documents() if document.to_fetch]
     with tempfile.TemporaryDirectory() as folder, closing(_crawl(urls, folder, settings)) as store:
         fetches = {url_key(fetch.url): fetch for fetch, _ in store.journal()}
         for document in chain([first], stream):
-            yield _filled(document, fetches, store) if document.address else document
+            yield _filled(document, fetches, store) if document.to_fetch else document
         # A crawl of the same hosts may follow at once.
         waits = store.host_waits()
         time.sleep(min(max(waits.get(host_of(seed.url), 0.0) for seed in urls), _LONGEST_REST))

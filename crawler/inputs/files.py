@@ -2,6 +2,7 @@
 
 import atexit
 import csv
+import logging
 import re
 import shutil
 import tempfile
@@ -21,6 +22,7 @@ PACKED = "packed:"
 DELIMITERS = "\t;,|"
 
 _SAMPLE_BYTES = 1 << 20
+_GUESSED = "%s is not UTF-8, and is read as %s. If its letters come out wrong, save it as UTF-8."
 # What editors and spreadsheets save today. With DOS and Mac code pages, short files are misread.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += [f"cp{number}" for number in (*range(1250, 1259), 866, 874, 932, 949)]
@@ -60,13 +62,7 @@ def require(name: str) -> Path:
 def lines(path: Path) -> Iterator[str]:
     """Yield the file's lines with their endings, in the encoding that its first megabyte has."""
     try:
-        with path.open("rb") as file:
-            sample = file.read(_SAMPLE_BYTES)
-        found = chardet.detect(
-            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
-        encoding = "utf-8" if found in ("ascii", None) else found  # the rest may not be ASCII
-        with path.open(encoding=encoding, errors="replace", newline="") as text:
+        with path.open(encoding=_encoding(path), errors="replace", newline="") as text:
             if is_binary(text.read(1024)):
                 raise FocusError(f"{path} is not a text file; save it as plain text or CSV.")
             text.seek(0)
@@ -76,7 +72,7 @@ def lines(path: Path) -> Iterator[str]:
         raise FocusError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def is_remark(line: str) -> bool:
+def is_blank_or_comment(line: str) -> bool:
     """Return whether a line is blank, a comment, or a spreadsheet's empty row."""
     return not line.strip().strip(f'{DELIMITERS} "') or bool(_COMMENT.match(line))
 
@@ -87,7 +83,7 @@ def rows(text: Iterable[str], delimiter: str, where: object) -> Iterator[tuple[i
     number = 1
     try:
         for row in reader:
-            if not is_remark(delimiter.join(row)):
+            if not is_blank_or_comment(delimiter.join(row)):
                 yield number, [cell.strip() for cell in row]
             number = reader.line_num + 1
     except csv.Error as error:
@@ -96,6 +92,18 @@ def rows(text: Iterable[str], delimiter: str, where: object) -> Iterator[tuple[i
 
 def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", " ", cell).strip().casefold()
+
+
+@cache
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if found and not found.startswith(("ascii", "utf")):
+        logging.getLogger(__name__).warning(_GUESSED, path, found)
+    return "utf-8" if found in ("ascii", None) else found  # the rest may not be ASCII
 
 
 def _scratch() -> Path:

@@ -77,7 +77,7 @@ def _without_header(column: list[str]) -> list[str]:
 
 
 def _plain_lines(text: Sequence[str]) -> list[str]:
-    numbers = [number for number, line in enumerate(text) if not files.is_remark(line)]
+    numbers = [number for number, line in enumerate(text) if not files.is_blank_or_comment(line)]
     entries = [_unquoted(text[number].strip()) for number in numbers]
     for position, entry in enumerate(entries[:_MAX_TITLE_LINES]):
         if _is_column_name(entry) and (position == 0 or " " not in entry):

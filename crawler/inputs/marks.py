@@ -27,7 +27,7 @@ def read_marks(path: Path) -> dict[str, bool]:
     A row without a mark is skipped, so an exported table with a new column will do.
     """
     text = list(files.lines(path))
-    first = next((line for line in text if not files.is_remark(line)), "")
+    first = next((line for line in text if not files.is_blank_or_comment(line)), "")
     if first.lstrip().startswith("["):
         raise FocusError(f"{path} is a JSON array: save the marks as CSV or as JSON Lines.")
     rows = _json_rows(text, path) if first.lstrip().startswith("{") else _table_rows(text, path)
@@ -53,7 +53,7 @@ def _mark(word: str) -> bool | None:
 
 def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
     for number, line in enumerate(text, 1):
-        if files.is_remark(line):
+        if files.is_blank_or_comment(line):
             continue
         try:
             record = {files.column_name(key): value for key, value in json.loads(line).items()}

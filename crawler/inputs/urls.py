@@ -50,22 +50,24 @@ class SeedUrl(NamedTuple):
         return rest if self.guessed_scheme else f"{scheme}://{rest}"
 
 
-def read_addresses(sources: Iterable[str]) -> list[SeedUrl]:
+def read_urls(sources: Iterable[str]) -> list[SeedUrl]:
     """Return the distinct URLs of all sources. Each is a file's name or a string of URLs."""
     found: dict[str, SeedUrl] = {}
     for source in sources:
         path = files.find(source)
-        for seed in addresses_in(path) if path else _typed(source):
+        for seed in urls_in(path) if path else _typed(source):
             found.setdefault(seed.url, seed)
     return list(found.values())
 
 
-def addresses_in(path: Path) -> list[SeedUrl]:
+def urls_in(path: Path) -> list[SeedUrl]:
     """Return the URLs in a file, or raise `FocusError` with the line that holds none."""
     text = [line.rstrip("\r\n") for line in files.lines(path)]
     table = _column(text, path)
     numbered = table or [
-        (number, _words(line)) for number, line in enumerate(text, 1) if not files.is_remark(line)
+        (number, _words(line))
+        for number, line in enumerate(text, 1)
+        if not files.is_blank_or_comment(line)
     ]
     found: list[SeedUrl] = []
     for position, (number, words) in enumerate(numbered):
@@ -86,7 +88,7 @@ def addresses_in(path: Path) -> list[SeedUrl]:
 def _typed(source: str) -> Iterator[SeedUrl]:
     for word in _words(source):
         if path := None if _looks_like_url(word) else files.find(word):
-            yield from addresses_in(path)
+            yield from urls_in(path)
         elif _looks_like_url(word):
             yield _parse(word)
         else:

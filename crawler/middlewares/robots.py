@@ -84,7 +84,7 @@ class RobotsMiddleware:
         hosts.set_crawl_delay(host, origin, delay if 0 < delay < math.inf else 0)
         with self._guard:
             if not recalled:
-                hosts.answered(host)
+                hosts.responded(host)
                 stored = zlib.compress(b"%f %s" % (time.time(), body), 1)
                 self._store.save({f"robots {origin}": stored})
             if self._reads_sitemaps:

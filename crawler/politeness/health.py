@@ -1,7 +1,8 @@
 """Tracks which servers keep failing. That goes by origin: a closed port says nothing of others."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from crawler.storage.records import LinkRow
 from models.page.urls import origin_of
@@ -39,16 +40,11 @@ class Health:
 
     def __init__(self, backoff: float) -> None:
         self._backoff = backoff
-        self._origins: OrderedDict[str, OriginHealth] = OrderedDict()
+        self._origins = LRUCache[str, OriginHealth](_REMEMBERED)
 
     def of(self, url: str) -> OriginHealth:
         """Return the record of the URL's server."""
-        name = origin_of(url)
-        origin = self._origins.setdefault(name, OriginHealth())
-        self._origins.move_to_end(name)
-        if len(self._origins) > _REMEMBERED:
-            self._origins.popitem(last=False)
-        return origin
+        return self._origins.setdefault(origin_of(url), OriginHealth())
 
     def served(self, url: str) -> list[LinkRow]:
         """Clear the server's record, and return the links that were deferred."""

@@ -2,9 +2,10 @@
 
 import random
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from crawler.storage.base import Hold
 
@@ -30,7 +31,7 @@ class Politeness:
 class _Host:
     crawl_delays: dict[str, float] = field(default_factory=dict)
     """By origin, since each has its own robots.txt."""
-    has_answered: bool = False
+    has_responded: bool = False
     in_flight: int = 0
     closed_at: float = 0.0
     ready_at: float = 0.0
@@ -46,7 +47,7 @@ class Hosts:
     def __init__(self, politeness: Politeness, clock: Callable[[], float] = time.monotonic) -> None:
         self.politeness = politeness
         self.clock = clock
-        self._hosts: OrderedDict[str, _Host] = OrderedDict()
+        self._hosts = LRUCache[str, _Host](_REMEMBERED)
         self._closed: dict[str, _Host] = {}
 
     def delay(self, name: str) -> float:
@@ -57,7 +58,7 @@ class Hosts:
     def concurrency(self, name: str) -> int:
         """Return the host's limit, which is 1 until robots.txt may have asked for a delay."""
         host = self._host(name)
-        if not host.has_answered or host.is_failing or self.delay(name):
+        if not host.has_responded or host.is_failing or self.delay(name):
             return 1
         default = self.politeness.host_concurrency
         return int(self.politeness.slots.get(name, {}).get("concurrency", default))
@@ -73,10 +74,10 @@ class Hosts:
         host.closed_at = self.clock()
         self._closed[name] = host
 
-    def answered(self, name: str) -> None:
+    def responded(self, name: str) -> None:
         """Note that the host responds."""
         host = self._host(name)
-        host.has_answered, host.is_failing = True, False
+        host.has_responded, host.is_failing = True, False
 
     def failed(self, name: str) -> None:
         """Note that a request failed through the host's fault."""
@@ -101,7 +102,7 @@ class Hosts:
     def held(self, hold: Hold) -> None:
         """Note other workers' leases on a host, and pause it briefly if they leave no room."""
         host = self._host(hold.host)
-        host.has_answered |= hold.concurrency > 1
+        host.has_responded |= hold.concurrency > 1
         if hold.leases >= self.concurrency(hold.host):
             self.pause(hold.host, _POLL)
             host.closed_at -= hold.age  # so it stalls when they do
@@ -131,10 +132,6 @@ class Hosts:
         return max(min(ends) - self.clock(), 0.0) if ends else None
 
     def _host(self, name: str) -> _Host:
-        if name in self._hosts:
-            self._hosts.move_to_end(name)
-        else:
+        if name not in self._hosts:
             self._hosts[name] = self._closed.get(name) or _Host()
-            if len(self._hosts) > _REMEMBERED:
-                self._hosts.popitem(last=False)
         return self._hosts[name]

@@ -43,9 +43,9 @@ class Leases:
         self.in_flight += 1
         return Lease(row)
 
-    def answered(self, lease: Lease) -> None:
+    def responded(self, lease: Lease) -> None:
         """Note that the link's server has given a usable response."""
-        lease.is_answered = True
+        lease.has_response = True
         self._frontier.served(lease.row)
 
     def fail(self, lease: Lease, cause: BaseException | Response) -> bool:

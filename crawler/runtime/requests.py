@@ -116,7 +116,7 @@ class RequestHandler:
             if not 200 <= response.status < 300:
                 self._leases.fail(lease, response)
                 return False
-            self._leases.answered(lease)
+            self._leases.responded(lease)
             if result.outcome is Outcome.REDIRECT:
                 self._leases.redirect(lease, result.detail)
             elif result.outcome is Outcome.PAGE and result.page:
@@ -152,10 +152,10 @@ class RequestHandler:
 
     def _on_scheduled(self, request: Request) -> None:
         """End the lease that a middleware has answered with another request."""
-        if (lease := lease_of(request)) and not lease.is_answered:
+        if (lease := lease_of(request)) and not lease.has_response:
             request.meta[IS_REDIRECT] = True
             with self._guard:
-                self._leases.answered(lease)
+                self._leases.responded(lease)
                 self._leases.redirect(lease, request.url, request)
 
 

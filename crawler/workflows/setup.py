@@ -6,7 +6,7 @@ from scrapy import Spider
 
 from crawler.frontier.scope import Scope
 from crawler.inputs.lines import read_entries
-from crawler.inputs.urls import SeedUrl, read_addresses
+from crawler.inputs.urls import SeedUrl, read_urls
 from crawler.options import Options
 from crawler.runtime.jobs import open_job, stored_model, stored_settings
 from crawler.runtime.seeds import Seeds
@@ -35,7 +35,7 @@ class JobSetup:
         self._given = load_model(options["FOCUS_MODEL"]) if options["FOCUS_MODEL"] else None
         self._needs_seeds = type(spider).start is FocusedSpider.start
         start_urls = spider.start_urls if self._needs_seeds else []
-        self._seeds: list[SeedUrl] = read_addresses([*options["FOCUS_SEEDS"], *start_urls])
+        self._seeds: list[SeedUrl] = read_urls([*options["FOCUS_SEEDS"], *start_urls])
         if self._inputs:
             self._seeds += self._inputs.seeds
 

@@ -47,13 +47,13 @@ class Inputs:
     @property
     def seeds(self) -> list[SeedUrl]:
         """The examples that were given by URL."""
-        return [document.address for document in self.examples if document.address]
+        return [document.to_fetch for document in self.examples if document.to_fetch]
 
     def digest(self) -> str:
         """Return a hash of the content alone, so files may be moved, reordered or saved anew."""
         pages = [
             sorted(
-                " ".join(f"{d.address and d.url} {d.title} {d.html or d.body}".split())
+                " ".join(f"{d.to_fetch and d.url} {d.title} {d.html or d.body}".split())
                 for d in documents
             )
             for documents in (self.examples, self.counterexamples)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from benchmarks.support.pages import site
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
@@ -21,7 +22,6 @@ from models.storage import pack
 from models.topic import FilterOptions
 from models.value import PolicyOptions, make_policy
 from models.verdict import Verdict
-from tests.support.pages import site
 
 SEED = "http://a.test/"
 PAGES = site(400, "http://a.test", fan=20)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crawler.inputs.documents import read_documents
 from crawler.inputs.lines import read_lines
-from crawler.inputs.urls import read_addresses
+from crawler.inputs.urls import read_urls
 from models.errors import FocusError
 
 URLS = ["http://a.test/x", "https://b.test/q?a=1,2;b", "http://c.test/caf%C3%A9"]
@@ -53,7 +53,7 @@ def reading(reader, content, name="file.csv"):
 
 
 def seeds(path):
-    return [address.url for address in read_addresses([str(path)])]
+    return [address.url for address in read_urls([str(path)])]
 
 
 def bodies(path):
@@ -135,7 +135,7 @@ def test_object_lines_lose_their_header_whatever_its_name(content):
 
 
 def test_typed_seeds_may_lack_a_scheme_or_shout():
-    first, second = read_addresses(["Example.ORG/Birds, HTTP://ann:word@B.TEST"])
+    first, second = read_urls(["Example.ORG/Birds, HTTP://ann:word@B.TEST"])
     assert (first.url, first.guessed_scheme) == ("https://example.org/Birds", True)
     assert (second.url, second.credentials) == ("http://b.test/", ("ann", "word"))
 
@@ -185,7 +185,7 @@ def test_a_page_s_charset_does_not_decide_that_of_the_file_around_it():
 
 def test_a_missing_file_is_not_taken_for_a_host():
     with pytest.raises(FocusError, match="neither a URL nor an existing file"):
-        read_addresses(["seeds.txt"])
+        read_urls(["seeds.txt"])
 
 
 def test_plain_object_lines_keep_their_commas():

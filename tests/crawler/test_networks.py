@@ -11,7 +11,7 @@ PRIVATE = """
 
 
 @pytest.mark.parametrize("host", PRIVATE.split())
-def test_private_addresses_in_every_spelling(host):
+def test_private_urls_in_every_spelling(host):
     assert not is_public(literal_address(host))
 
 

@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pytest
 
+from benchmarks.support.commands import ROOT, scrapy
+from benchmarks.support.pages import page
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
@@ -18,8 +20,6 @@ from models.model import Model
 from models.page import segment
 from models.page.urls import url_key
 from models.value.baselines import BreadthFirst
-from tests.support.commands import ROOT, scrapy
-from tests.support.pages import page
 from tests.support.redis import RedisServer
 
 FOODS = ["rice", "oats", "barley", "lentils", "raisins", "cocoa", "yogurt", "semolina", "millet"]
@@ -146,9 +146,9 @@ def test_a_host_that_another_worker_holds_is_waited_for_until_it_stalls(join, st
     assert other.hosts.closed() == (["a.test"], stalled)
 
 
-def test_a_host_that_has_answered_one_worker_has_room_for_another(join):
+def test_a_host_that_has_responded_one_worker_has_room_for_another(join):
     one, other = join(host_concurrency=3), join(host_concurrency=3)
-    one.hosts.answered("a.test")
+    one.hosts.responded("a.test")
     assert one.lease(*(f"http://a.test/{number}" for number in range(5)))
     assert [bool(other.lease()) for _ in range(3)] == [True, True, False]
 

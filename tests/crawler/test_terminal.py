@@ -3,9 +3,9 @@ import pty
 import subprocess
 from contextlib import suppress
 
+from benchmarks.support.commands import ROOT, SCRAPY, crawl_words, environment
+from benchmarks.support.pages import site
 from crawler.exporters import as_cell
-from tests.support.commands import ROOT, SCRAPY, crawl_words, environment
-from tests.support.pages import site
 
 
 def test_a_terminal_shows_a_live_view_in_which_crawled_text_stays_text(serve):

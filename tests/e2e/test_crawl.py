@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.support.commands import crawl_words, scrapy
-from tests.support.pages import page, save, site
-from tests.support.web import Answer, redirect
+from benchmarks.support.commands import crawl_words, scrapy
+from benchmarks.support.pages import page, save, site
+from benchmarks.support.web import Answer, redirect
 
 FIELDS = {"url", "title", "text", "relevant", "score", "objects", "language", "published"}
 FIELDS |= {"structured", "votes", "fetched_at", "depth", "referrer", "priority"}

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from benchmarks.support.commands import ROOT, SCRAPY, environment
 from crawler import settings
 from examples import sample_web
-from tests.support.commands import ROOT, SCRAPY, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The tests of Scrapyd run the commands of deploy.md, and CI runs those of make.

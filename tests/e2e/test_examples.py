@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks.support.commands import ROOT, environment, read_json_lines, scrapy
+from benchmarks.support.pages import page
+from benchmarks.support.web import Answer, redirect
 from examples import sample_web
-from tests.support.commands import ROOT, environment, read_json_lines, scrapy
-from tests.support.pages import page
-from tests.support.web import Answer, redirect
 
 WITH_EXAMPLES = {"PYTHONPATH": str(ROOT)}
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.support.commands import read_json_lines, scrapy
+from benchmarks.support.pages import page, text
 from crawler.output.export import Selection, export
 from crawler.storage.records import Part
 from models.errors import FocusError, MissingExtraError
-from tests.support.commands import read_json_lines, scrapy
 from tests.support.jobs import FORMULA, HOME, MARKUP, RESULTS, mixed_job, opened, recipe_job
-from tests.support.pages import page, text
 
 
 @pytest.fixture

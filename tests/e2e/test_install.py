@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, environment, read_json_lines
-from tests.support.pages import site
+from benchmarks.support.commands import ROOT, environment, read_json_lines
+from benchmarks.support.pages import site
 
 
 def run(*words, cwd=None):

@@ -2,8 +2,8 @@ import threading
 import time
 from email.utils import formatdate
 
-from tests.support.pages import page, site
-from tests.support.web import Answer, redirect
+from benchmarks.support.pages import page, site
+from benchmarks.support.web import Answer, redirect
 
 A, B, C = "http://a.test", "http://b.test", "http://c.test"
 EVERYTHING = {"FOCUS_FILTER": "off", "FOCUS_BACKOFF": 0.05}

@@ -7,9 +7,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.support.commands import ROOT
-from tests.support.pages import page
-from tests.support.web import Answer, redirect
+from benchmarks.support.commands import ROOT
+from benchmarks.support.pages import page
+from benchmarks.support.web import Answer, redirect
 
 STAND_IN_DNS = {
     "TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver",

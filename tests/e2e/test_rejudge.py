@@ -5,6 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy
+from benchmarks.support.pages import page, site
+from benchmarks.support.web import Web
 from crawler.output.export import Selection
 from crawler.output.export.pages import page_rows
 from crawler.output.report import write_report
@@ -23,11 +26,8 @@ from models.errors import FocusError
 from models.model import Model
 from models.page import segment
 from models.storage import pack
-from tests.support.commands import crawl_words, read_json_lines, scrapy
 from tests.support.jobs import HOME, RESULTS, mixed_job, opened, options, recipe_job
-from tests.support.pages import page, site
 from tests.support.redis import RedisServer
-from tests.support.web import Web
 
 BIRD, CAR = f"{HOME}/birds/1", f"{HOME}/cars/1"
 

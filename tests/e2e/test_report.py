@@ -2,6 +2,9 @@ import shutil
 
 import pytest
 
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.pages import site
+from benchmarks.support.web import Answer
 from crawler.inputs.marks import read_marks
 from crawler.output.report import write_report
 from crawler.runtime.jobs import stored_model
@@ -10,11 +13,8 @@ from crawler.storage.base import LeaseResult, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from crawler.workflows.rejudge import Rejudging
 from models.page.urls import url_key
-from tests.support.commands import crawl_words, read_json_lines, scrapy, start
 from tests.support.jobs import HOME, MARKUP, RESULTS, mixed_job, opened, options, recipe_job
-from tests.support.pages import site
 from tests.support.redis import wait_until
-from tests.support.web import Answer
 
 
 @pytest.fixture(scope="module")

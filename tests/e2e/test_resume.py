@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.commands import crawl_words, read_json_lines, scrapy, start
-from tests.support.pages import page, site
-from tests.support.web import Answer
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.pages import page, site
+from benchmarks.support.web import Answer
 
 EVERYTHING = {"FOCUS_FILTER": "off"}
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from benchmarks.support.pages import page
 from crawler.handlers import MAX_IDLE
-from tests.support.pages import page
 
 LOOPBACK_NAMES = {"TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver"}
 

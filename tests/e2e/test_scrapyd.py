@@ -13,10 +13,10 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.support.commands import ROOT, SCRAPY, environment, read_json_lines, scrapy
-from tests.support.pages import save, site
+from benchmarks.support.commands import ROOT, SCRAPY, environment, read_json_lines, scrapy
+from benchmarks.support.pages import save, site
+from benchmarks.support.web import Web
 from tests.support.redis import RedisServer, free_port, wait_until
-from tests.support.web import Web
 
 pytest.importorskip("scrapyd")
 pytestmark = [

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
-from tests.support.pages import page
-from tests.support.web import Answer
+from benchmarks.support.pages import page
+from benchmarks.support.web import Answer
 
 
 def dated(topic, name, days_ago, links=()):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from benchmarks.support.commands import crawl_words, scrapy
+from benchmarks.support.pages import page, save, site, text
+from benchmarks.support.web import redirect
 from models.model import Model
-from tests.support.commands import crawl_words, scrapy
-from tests.support.pages import page, save, site, text
-from tests.support.web import redirect
 
 
 @pytest.fixture(scope="module")

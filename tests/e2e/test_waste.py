@@ -3,8 +3,8 @@ import random
 from collections import Counter
 from urllib.parse import urlsplit
 
-from tests.support.pages import page, text
-from tests.support.web import Answer, redirect
+from benchmarks.support.pages import page, text
+from benchmarks.support.web import Answer, redirect
 
 EVERYTHING = {"FOCUS_FILTER": "off"}
 
@@ -139,8 +139,10 @@ def test_pages_are_read_as_they_come(serve, crawl):
         "/map": '<p>Map</p><map><area href="/area"></map>',
         "/stub": '<meta http-equiv="Refresh" content="0;URL=/refreshed">',
         "/after": '<html><p>End</p></html><a href="/trailing">x</a>',
-        "/wrong": Answer(f"<p>{russian}</p>".encode("cp1251")),
-        "/latin": Answer("<p>Vögel im Café</p>", content_type="text/html; charset=iso-8859-1"),
+        "/undeclared": Answer(f"<p>{russian}</p>".encode("cp1251"), content_type="text/html"),
+        "/latin": Answer(
+            "<p>Vögel im Café</p>".encode("cp1252"), content_type="text/html; charset=iso-8859-1"
+        ),
         "/loop": redirect("/loop"),
         "/nowhere": redirect("http://[broken"),
         "/deep": "<div>" * 3000 + "birds",
@@ -159,7 +161,7 @@ def test_pages_are_read_as_they_come(serve, crawl):
     texts = {urlsplit(item["url"]).path: item["text"] for item in run.items}
     assert {"/ok", "/sub/based", "/framed", "/area", "/refreshed", "/trailing"} <= texts.keys()
     assert not {"/stub", "/deep", "/huge", "/bomb"} & texts.keys()
-    assert (texts["/wrong"], texts["/latin"]) == (russian.strip(), "Vögel im Café")
+    assert (texts["/undeclared"], texts["/latin"]) == (russian.strip(), "Vögel im Café")
     assert max(map(len, web.fetched)) < 100
     assert web.fetched.count("/loop") == 3
     assert "errors 2, past a limit 3" in run.err

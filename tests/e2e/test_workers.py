@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.commands import crawl_words, read_json_lines, scrapy, start
-from tests.support.pages import site
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.pages import site
 from tests.support.redis import RedisServer, wait_until
 
 HOSTS = [f"http://{name}.test" for name in "abcd"]

@@ -24,11 +24,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from benchmarks.support.commands import read_json_lines
 from examples import sample_web
 from models.model import Model
 from models.page import segment
 from models.verdict import Judge
-from tests.support.commands import read_json_lines
 from tests.support.redis import RedisServer
 
 FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))

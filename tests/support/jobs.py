@@ -8,13 +8,13 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
+from benchmarks.support.commands import ROOT, crawl_words, scrapy
+from benchmarks.support.pages import page, text
+from benchmarks.support.web import Answer, Web, redirect
 from crawler.options import Options
 from crawler.runtime.jobs import open_job
 from crawler.spiders.focused import FocusedSpider
 from examples import sample_web
-from tests.support.commands import ROOT, crawl_words, scrapy
-from tests.support.pages import page, text
-from tests.support.web import Answer, Web, redirect
 
 HOME = "http://a.test"
 FORMULA = '=HYPERLINK("http://a.test/") birds'

@@ -23,15 +23,15 @@ SITE_COLUMNS: Columns = {
     "stopped": str,
     "cause": str,
 }
-_TROUBLES = (Outcome.ERROR, Outcome.REFUSED)
-_NO_PAGE = (*_TROUBLES, Outcome.REDIRECT, Outcome.NOT_HTML, Outcome.OVER_LIMIT)
+_FAILURES = (Outcome.ERROR, Outcome.REFUSED)
+_NO_PAGE = (*_FAILURES, Outcome.REDIRECT, Outcome.NOT_HTML, Outcome.OVER_LIMIT)
 
 
 @dataclass
 class _Site:
     fetched: int = 0
     found: int = 0
-    troubles: dict[str, tuple[str, str]] = field(default_factory=dict)
+    failures: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By URL, the outcome and its cause, unless a later run has done better."""
     links: Counter[int] = field(default_factory=Counter)
 
@@ -43,9 +43,9 @@ def site_rows(store: Store, selection: Selection) -> Iterator[Row]:
         site = sites[site_of(host_of(fetch.url))]
         site.fetched += fetch.outcome not in _NO_PAGE
         site.found += selection._replace(everything=False).admits(fetch)
-        site.troubles.pop(fetch.url, None)
-        if fetch.outcome in _TROUBLES:
-            site.troubles[fetch.url] = fetch.outcome, fetch.detail
+        site.failures.pop(fetch.url, None)
+        if fetch.outcome in _FAILURES:
+            site.failures[fetch.url] = fetch.outcome, fetch.detail
     for row in all_links(store):
         if row.status != Status.DONE and row.site in sites:
             sites[row.site].links[row.status] += 1
@@ -53,8 +53,8 @@ def site_rows(store: Store, selection: Selection) -> Iterator[Row]:
     cap, state = stored_settings(store).get("FOCUS_SITE_MAX", 0), stored_status(store).get("state")
     for name, requests in zip(names, store.site_requests(names), strict=True):
         site = sites[name]
-        outcomes = Counter(outcome for outcome, _ in site.troubles.values())
-        causes = Counter(cause for _, cause in site.troubles.values())
+        outcomes = Counter(outcome for outcome, _ in site.failures.values())
+        causes = Counter(cause for _, cause in site.failures.values())
         yield {
             "site": name,
             "requests": requests,
@@ -76,9 +76,9 @@ def _why_stopped(site: _Site, is_full: bool, job_state: str) -> str:
         return job_state
     if site.links[Status.UNREACHABLE]:
         return "errors"
-    if site.troubles and (site.links[Status.REFUSED] or not site.fetched):
-        refusals = sum(outcome == Outcome.REFUSED for outcome, _ in site.troubles.values())
-        return "refused" if 2 * refusals > len(site.troubles) else "errors"
+    if site.failures and (site.links[Status.REFUSED] or not site.fetched):
+        refusals = sum(outcome == Outcome.REFUSED for outcome, _ in site.failures.values())
+        return "refused" if 2 * refusals > len(site.failures) else "errors"
     if site.links[Status.TRAPPED]:
         return "trap"
     return "out_of_scope" if site.links[Status.OUT_OF_SCOPE] else "finished"
