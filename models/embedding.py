@@ -1,94 +1,180 @@
-"""Sentence embeddings from an ONNX model: the `embeddings` extra."""
+"""Text as unit vectors of meaning: static word embeddings by default, or an ONNX sentence model."""
 
 import json
+import logging
+import re
+from array import array
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
+from models.arrays import counted
 from models.errors import FocusError, MissingExtraError
 
+logger = logging.getLogger(__name__)
+
+Vectors = NDArray[np.float32]
+
+_WORD = re.compile("[a-zß-öø-ɏ]{1,40}")
+"""Latin script only: the model gives all texts of any other script nearly the same vector."""
+_REPEAT_POWER = 0.6
+"""A token that occurs n times counts n to this power."""
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
-_POOLING_FILE = "1_Pooling/config.json"
+_POOLING_FILE, _PROMPTS_FILE = "1_Pooling/config.json", "config_sentence_transformers.json"
+_POOLINGS = ("cls_token", "lasttoken", "mean_tokens")
 _MAX_TOKENS = 256
 _BATCH = 32
+_UNRELATED = ("tax law", "a ripe melon", "the Baltic coast", "violin strings", "spare tyres")
 
 
-class Embedder:
+class Embedder(Protocol):
+    dimensions: int
+
+    @property
+    def baseline(self) -> float:
+        """The cosine that the model gives to unrelated texts."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Return one row for each text, of length 1, or 0 if the model finds nothing to read."""
+
+
+class StaticEmbedder:
+    """Sums the English token vectors that come with the `wordllama` package.
+
+    The package's files are read directly, since importing it is slow and configures logging.
+    """
+
+    dimensions, baseline = 256, 0.0
+
+    def __init__(self) -> None:
+        from safetensors.numpy import load_file
+
+        package = find_spec("wordllama")
+        try:
+            folder = Path(package.origin if package and package.origin else "wordllama/-").parent
+            tokenizer = (folder / "tokenizers/l2_supercat_tokenizer_config.json").read_bytes()
+            weights = load_file(folder / "weights/l2_supercat_256.safetensors")
+        except OSError as error:
+            raise FocusError(
+                'The word embeddings are missing: run pip install "wordllama>=0.4,<0.5".'
+            ) from error
+        self._vectors: Vectors = weights["embedding.weight"].astype(np.float32)
+        self._model = Tokenizer.from_buffer(tokenizer).model
+        self._tokens_of = lru_cache(maxsize=100_000)(self._tokenize)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        rows = np.zeros((len(texts), self.dimensions), np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            tokens = np.frombuffer(b"".join(map(self._tokens_of, text.split())), np.uint16)
+            if len(tokens) > 20:
+                tokens, counts = counted(tokens)
+                row += counts.astype(np.float32) ** _REPEAT_POWER @ self._vectors[tokens]
+            else:
+                row += self._vectors.take(tokens, axis=0).sum(axis=0)
+        return unit(rows)
+
+    def _tokenize(self, chunk: str) -> bytes:
+        words = _WORD.findall(chunk[:2_000].lower())
+        return array("H", [t.id for w in words for t in self._model.tokenize(f"▁{w}")]).tobytes()
+
+
+class SentenceEmbedder:
     """A model with a `tokenizer.json` and a `model.onnx`, named by its folder or its hub name."""
 
-    def __init__(self, name_or_folder: str) -> None:
+    def __init__(self, name: str) -> None:
         try:
             import onnxruntime
-            import tokenizers
         except ImportError as error:
             raise MissingExtraError("A sentence model", "embeddings") from error
-        folder = Path(name_or_folder).expanduser()
+        folder = Path(name).expanduser()
         if not folder.is_dir():
-            folder = _download(name_or_folder)
-        model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
+            folder = _download(name)
+        model = next((folder / file for file in _MODEL_FILES if (folder / file).is_file()), None)
         if model is None or not (folder / "tokenizer.json").is_file():
-            raise FocusError(f"The model {name_or_folder} lacks model.onnx or tokenizer.json.")
+            raise FocusError(f"The model {name} lacks model.onnx or tokenizer.json.")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # idle workers spin, which starves the crawl
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self._session = onnxruntime.InferenceSession(
                 str(model), options, providers=["CPUExecutionProvider"]
             )
-            pooling = folder / _POOLING_FILE
-            stated = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
+            pooling, prompts = (
+                json.loads(path.read_bytes()) if path.is_file() else {}
+                for path in (folder / _POOLING_FILE, folder / _PROMPTS_FILE)
+            )
         except Exception as error:  # neither library has a narrower class
-            raise FocusError(f"The model {name_or_folder} cannot be loaded ({error}).") from error
-        self._pools_first_token = bool(stated.get("pooling_mode_cls_token"))
+            raise FocusError(f"The model {name} cannot be loaded ({error}).") from error
+        modes = [key[13:] for key, on in pooling.items() if on and key.startswith("pooling_mode_")]
+        self._pooling = " and ".join(modes) or "mean_tokens"
+        if self._pooling not in _POOLINGS:
+            raise FocusError(f"The model {name} pools by {self._pooling}, which is not supported.")
+        # The E5 family needs this prefix on every text, but states it only in its model cards.
+        self._prefix = "query: " if re.search(r"\be5\b", Path(name).name.lower()) else ""
+        self._prefix = prompts.get("prompts", {}).get(
+            prompts.get("default_prompt_name"), self._prefix
+        )
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
         self.dimensions: int = self._run([self._tokenizer.encode("a").ids]).shape[1]
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return one row of length 1 for each text."""
+    @cached_property
+    def baseline(self) -> float:
+        rows = self.embed(_UNRELATED)
+        return float((rows @ rows.T)[np.triu_indices(len(rows), 1)].mean())
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
         clean = (text[: 20 * _MAX_TOKENS].encode(errors="replace").decode() for text in texts)
-        tokens = [self._tokenizer.encode(text).ids for text in clean]
+        tokens = [self._tokenizer.encode(self._prefix + text).ids for text in clean]
         by_length = np.argsort([len(ids) for ids in tokens], kind="stable")  # less padding
         rows = np.zeros((len(texts), self.dimensions), np.float32)
         for start in range(0, len(texts), _BATCH):
             batch = by_length[start : start + _BATCH]
             rows[batch] = self._run([tokens[index] for index in batch])
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
-        return rows
+        return unit(rows)
 
-    def _run(self, tokens: list[list[int]]) -> NDArray[np.float32]:
+    def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.zeros((len(tokens), max(1, *map(len, tokens))), np.int64)
         mask = np.zeros_like(ids)
         for row, values in enumerate(tokens):
             ids[row, : len(values)], mask[row, : len(values)] = values, 1
-        known = {"input_ids": ids, "attention_mask": mask}
+        known = {"input_ids": ids, "attention_mask": mask, "position_ids": mask.cumsum(1) - mask}
         inputs = {i.name: known.get(i.name, np.zeros_like(ids)) for i in self._session.get_inputs()}
         output = self._session.run(None, inputs)[0]
-        if output.ndim == 3:
-            output = output[:, 0] if self._pools_first_token else (output * mask[..., None]).sum(1)
+        if output.ndim == 3 and self._pooling == "mean_tokens":
+            output = (output * mask[..., None]).sum(axis=1)
+        elif output.ndim == 3:
+            places = mask.sum(axis=1) - 1 if self._pooling == "lasttoken" else 0
+            output = output[np.arange(len(ids)), places]
         return np.asarray(output, np.float32)
 
 
 @cache
-def embedder_for(name_or_folder: str) -> Embedder:
-    """Return the named model, loaded once for the whole process."""
-    return Embedder(name_or_folder)
+def embedder_for(name: str = "") -> Embedder:
+    """Return the named sentence model, or the static default, loaded once for the process.
+
+    Raises:
+        FocusError: If the model or a package that it needs is missing or cannot be loaded.
+    """
+    return SentenceEmbedder(name) if name else StaticEmbedder()
+
+
+def unit(rows: Vectors) -> Vectors:
+    """Return the vector, or each row, scaled to length 1. Zero stays zero."""
+    return np.asarray(rows / np.sqrt(np.square(rows).sum(axis=-1, keepdims=True)).clip(1e-9))
 
 
 def _download(name: str) -> Path:
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
     except ImportError as error:
         raise MissingExtraError("A sentence model from the hub", "embeddings") from error
-    try:
-        folder = Path(hf_hub_download(name, "tokenizer.json")).parent
-    except Exception as error:  # the hub's errors have no common base
-        raise FocusError(
-            f"The model {name} is no folder, and the hub did not give it ({type(error).__name__})."
-        ) from error
 
     def fetch(file: str) -> bool:
         try:
@@ -96,6 +182,16 @@ def _download(name: str) -> Path:
         except Exception:
             return False
 
+    try:
+        if not any(isinstance(try_to_load_from_cache(name, file), str) for file in _MODEL_FILES):
+            logger.warning("Downloading the sentence model %s from the Hugging Face hub.", name)
+        folder = Path(hf_hub_download(name, "tokenizer.json")).parent
+    except Exception as error:  # the hub's errors have no common base
+        raise FocusError(
+            f"The model {name} is no folder, and the hub did not give it ({type(error).__name__})."
+        ) from error
     fetch(_POOLING_FILE)
-    any(map(fetch, _MODEL_FILES))
+    fetch(_PROMPTS_FILE)
+    if model := next(filter(fetch, _MODEL_FILES), None):
+        fetch(f"{model}_data")  # a large model keeps its weights in a file of their own
     return folder

@@ -8,9 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.embedding import embedder_for
 from models.errors import FocusError
 from models.page import Page
 from models.storage import State
+from models.topic.brief import read_brief
 from models.topic.combiner import Combiner, Scorer, sigmoid
 from models.topic.ensemble.training_set import TrainingSet
 from models.topic.ensemble.views import BAG_LENGTH
@@ -165,16 +167,19 @@ class TopicFilter:
         return True
 
     def link_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return three scores for each short text, such as an anchor; 0 means no evidence.
+        """Return four scores for each short text, such as an anchor; 0 means no evidence.
 
         0. Its words' learned weights, from -1 to 1; one of the strongest words gives about 0.7.
         1. Its match with the topic phrase, from 0 to 1, compounds included.
         2. Its match with the examples' titles, from 0 to 1.
+        3. Its nearness in meaning to the topic and the examples: a cosine, at most 1.
         """
         if not self._link_scorer:
+            embedder, brief = embedder_for(self.options.embeddings), read_brief(self.topic)
             titles = self.example_titles, self._counterexample_titles
             weights, language = self._trainer.ridge.weights, self._trainer.language
-            self._link_scorer = LinkScorer(weights, self.topic, titles, language)
+            phrase = ", ".join(brief.wanted)
+            self._link_scorer = LinkScorer(weights, phrase, titles, language, embedder, brief)
         return self._link_scorer(texts)
 
     def to_state(self) -> State:

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from models.embedding import Embedder, embedder_for
+from models.embedding import SentenceEmbedder, embedder_for
 from models.errors import FocusError, MissingExtraError
 from models.page import Page
 from models.storage import pack, unpack
@@ -39,23 +39,23 @@ def test_a_model_loads_from_a_folder(embedder, tmp_path):
 
     for name in ("tokenizer.json", "onnx/model.onnx"):
         (tmp_path / name.split("/")[-1]).symlink_to(hf_hub_download(MODEL, name))
-    assert Embedder(str(tmp_path)).embed(["heron"]) == pytest.approx(embedder.embed(["heron"]))
+    assert SentenceEmbedder(str(tmp_path)).embed(["heron"]) == pytest.approx(embedder.embed(["heron"]))
 
 
 def test_a_folder_without_a_working_model_is_named(tmp_path):
     pytest.importorskip("onnxruntime", reason="the embeddings extra is not installed")
     with pytest.raises(FocusError, match=r"lacks model\.onnx"):
-        Embedder(str(tmp_path))
+        SentenceEmbedder(str(tmp_path))
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("nonsense")
     with pytest.raises(FocusError, match="cannot be loaded"):
-        Embedder(str(tmp_path))
+        SentenceEmbedder(str(tmp_path))
 
 
 def test_a_missing_embeddings_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(MissingExtraError, match=r"\[embeddings\]"):
-        Embedder(MODEL)
+        SentenceEmbedder(MODEL)
 
 
 @pytest.mark.parametrize("count", [8, 40])

@@ -60,10 +60,12 @@ def test_an_explanation_names_words_of_the_page(trained):
 
 def test_link_scores_prefer_anchors_on_the_topic(trained):
     scores = trained.link_scores(["Birds", "gearbox", "", "of the"])
-    assert (scores.shape, scores.dtype) == ((4, 3), np.float32)
-    assert scores[0].max() > 0.5 > 0.05 > scores[1].max()
-    assert not scores[2:].any()
-    assert trained.link_scores([]).shape == (0, 3)
+    assert (scores.shape, scores.dtype) == ((4, 4), np.float32)
+    assert scores[0].max() > 0.5 > 0.05 > scores[1, :3].max()
+    assert scores[0, 3] > 0.3 > scores[1, 3]
+    assert not scores[2].any()
+    assert not scores[3, :3].any()
+    assert trained.link_scores([]).shape == (0, 4)
 
 
 def test_words_against_the_topic_explain_a_rejection():
