@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,10 +105,7 @@ class SentenceEmbedder:
             self._session = onnxruntime.InferenceSession(
                 str(model), options, providers=["CPUExecutionProvider"]
             )
-            pooling, prompts = (
-                json.loads(path.read_bytes()) if path.is_file() else {}
-                for path in (folder / _POOLING_FILE, folder / _PROMPTS_FILE)
-            )
+            pooling, prompts = map(_read_json, (folder / _POOLING_FILE, folder / _PROMPTS_FILE))
         except Exception as error:  # neither library has a narrower class
             raise FocusError(f"The model {name} cannot be loaded ({error}).") from error
         modes = [key[13:] for key, on in pooling.items() if on and key.startswith("pooling_mode_")]
@@ -168,6 +165,10 @@ def embedder_for(name: str = "") -> Embedder:
 def unit(rows: Vectors) -> Vectors:
     """Return the vector, or each row, scaled to length 1. Zero stays zero."""
     return np.asarray(rows / np.sqrt(np.square(rows).sum(axis=-1, keepdims=True)).clip(1e-9))
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
 
 def _download(name: str) -> Path:
