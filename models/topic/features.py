@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from models.page import Page
 from models.page.urls import text_key
-from models.topic.ensemble.views import TermCounts
+from models.topic.counts import TermCounts
 from models.topic.terms import Terms
 from models.topic.vector import BODY_LENGTH, Vector
 

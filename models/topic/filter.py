@@ -14,8 +14,8 @@ from models.page import Page
 from models.storage import State
 from models.topic.brief import read_brief
 from models.topic.combiner import Combiner, Scorer, sigmoid
+from models.topic.counts import BAG_LENGTH
 from models.topic.ensemble.training_set import TrainingSet
-from models.topic.ensemble.views import BAG_LENGTH
 from models.topic.ensemble.voting import Ensemble
 from models.topic.function_words import is_function_word
 from models.topic.inputs import checked

@@ -3,12 +3,12 @@ import sys
 import numpy as np
 import pytest
 
+from benchmarks.support.pages import text
 from models.embedding import SentenceEmbedder, embedder_for
 from models.errors import FocusError, MissingExtraError
 from models.page import Page
 from models.storage import pack, unpack
 from models.topic import FilterOptions, TopicFilter
-from tests.support.pages import text
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

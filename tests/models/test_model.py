@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from benchmarks.support.pages import page
 from models.errors import FocusError
 from models.model import Model
 from models.page import segment
 from models.storage import pack, unpack
 from models.topic import FilterOptions
 from models.verdict import Judge
-from tests.support.pages import page
 
 LINES = [
     f"{n} {unit} {food}"

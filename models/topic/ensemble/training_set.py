@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.storage import State
-from models.topic.ensemble.views import TermCounts
+from models.topic.counts import TermCounts
 from models.topic.terms import Floats
 
 _RAGGED = ("terms", "counts")

@@ -9,10 +9,11 @@ import numpy as np
 from models.errors import FocusError
 from models.storage import State
 from models.topic.combiner import Combiner, platt, stack
+from models.topic.counts import TermCounts
 from models.topic.ensemble.designs import designs_for
 from models.topic.ensemble.members import Forest, Linear
 from models.topic.ensemble.training_set import TrainingSet
-from models.topic.ensemble.views import WORD_BLOCKS, Space, TermCounts, View
+from models.topic.ensemble.views import WORD_BLOCKS, Space, View
 from models.topic.features import PageFeatures
 from models.topic.options import FilterOptions
 from models.topic.terms import Floats

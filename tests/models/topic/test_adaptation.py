@@ -2,10 +2,10 @@ import random
 
 import pytest
 
+from benchmarks.support.pages import WORDS, page, text
 from models.page import Page, segment
 from models.storage import pack, unpack
 from models.topic import FilterOptions, TopicFilter
-from tests.support.pages import WORDS, page, text
 
 SHOP = "price order basket delivery discount stock checkout cage seed refund"
 

@@ -5,16 +5,17 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.data import f1, records
+from benchmarks.support.pages import text
 from models.errors import FocusError, MissingExtraError
 from models.page import Page
 from models.storage import pack, unpack
 from models.topic import METHODS, FilterOptions, TopicFilter
 from models.topic.combiner import stack
+from models.topic.counts import TermCounts
 from models.topic.ensemble.designs import Design
-from models.topic.ensemble.meta import meta_features
 from models.topic.ensemble.training import Trainer
-from models.topic.ensemble.views import Row, Space, TermCounts
-from tests.support.pages import text
+from models.topic.ensemble.views import Row, Space
+from models.topic.meta import meta_features
 
 NEWS = Page.from_text("Mr. John Smith saw 2 fires in Chicago.", "Factory fire")
 

@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import pytest
 
+from benchmarks.support.pages import page, text
 from models.errors import FocusError
 from models.page import Page, segment
 from models.storage import pack, unpack
 from models.topic import FilterOptions, TopicFilter
-from tests.support.pages import page, text
 
 
 def pages(topic, count, batch="given"):

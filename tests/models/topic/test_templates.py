@@ -1,6 +1,6 @@
+from benchmarks.support.pages import page, site
 from models.page import segment
 from models.topic import TopicFilter
-from tests.support.pages import page, site
 
 
 def accepted_in_a_crawl(topic_filter):
