@@ -44,6 +44,8 @@ class RunStatistics:
 
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
+        self.unreadable: Counter[str] = Counter()
+        """By cause."""
         self.needs_javascript = 0
         self.best_score = 0.0
         self.started_at = time.monotonic()
@@ -53,13 +55,11 @@ class RunStatistics:
 
     def count(self, url: str, result: Result) -> None:
         """Count one fetch."""
-        outcome, score, found, page = (
-            result.outcome,
-            result.verdict.score,
-            result.found,
-            result.page,
-        )
+        outcome, page = result.outcome, result.page
+        score, found = result.verdict.score, result.found
         self.outcomes[outcome] += 1
+        if outcome is Outcome.UNREADABLE:
+            self.unreadable[result.detail] += 1
         self.best_score = max(self.best_score, score)
         if outcome not in _NO_FETCH:
             self._recent.append((time.monotonic(), found))

@@ -48,6 +48,8 @@ class Summary:
         counts["links on dead hosts"] = parked[Status.UNREACHABLE]
         if passed := [f"{label} {count:,}" for label, count in counts.items() if count]:
             yield f"Passed over: {', '.join(passed)}."
+        if unreadable := [f"{cause} ({n:,})" for cause, n in run.unreadable.most_common(5)]:
+            yield f"Unreadable: {'; '.join(unreadable)}."
         if lost_seeds:
             url, cause = next(iter(lost_seeds.items()))
             yield f"{_count(len(lost_seeds), 'seed')} gave nothing, such as {url} ({cause})."

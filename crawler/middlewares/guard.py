@@ -5,9 +5,11 @@ from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
 from scrapy.exceptions import CannotResolveHostError
 from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
+from tldextract import TLDExtract
 from twisted.internet.defer import Deferred
 
 from crawler.job import Job
@@ -32,6 +34,10 @@ class AddressGuardMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         job = Job.of(crawler)
+        # Scrapy's own would download the public suffix list, past every check, and block meanwhile.
+        cookies._split_domain = TLDExtract(
+            suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
+        )
         return cls(job.private_networks, job.seeds.hosts)
 
     async def process_request(self, request: Request) -> None:

@@ -20,6 +20,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
 from crawler.job import Job
+from crawler.politeness.agents import product_token, rules_for
 from crawler.politeness.robots_cache import RobotsCache, Rules
 from crawler.runtime.failures import PostponedError, RefusedError
 from crawler.runtime.requests import lease_of
@@ -42,7 +43,7 @@ class RobotsMiddleware:
         self._expiry: float = job.options["FOCUS_ROBOTS_EXPIRY"]
         follows_links = getattr(crawler.spider, "follow_links", False)
         self._reads_sitemaps = follows_links and job.options["FOCUS_SITEMAP_LIMIT"]
-        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self._agent = product_token(settings)
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._cache = RobotsCache()
         self._began_at = time.time()
@@ -77,7 +78,8 @@ class RobotsMiddleware:
             body, age = recalled or (await self._download(origin), 0.0)
         finally:
             del self._loading[origin]
-        parser = build_from_crawler(self._parser_class, self._crawler, body) if body else None
+        own = rules_for(body.decode(), self._agent).encode()
+        parser = build_from_crawler(self._parser_class, self._crawler, own) if own else None
         delay = float((parser and parser.crawl_delay(self._agent)) or 0)
         hosts, host = self._hosts, host_of(f"{origin}/")
         earlier_delay = hosts.delay(host)
@@ -91,7 +93,7 @@ class RobotsMiddleware:
                 self._add_sitemaps(body, origin)
         is_news = not recalled or hosts.delay(host) > earlier_delay
         lifetime = max(self._expiry - age, 3 * hosts.delay(host))
-        rules = Rules(parser, len(body), time.monotonic() + lifetime, is_news)
+        rules = Rules(parser, len(own), time.monotonic() + lifetime, is_news)
         self._cache.put(origin, rules)
         return rules
 

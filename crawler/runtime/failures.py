@@ -22,6 +22,13 @@ class PostponedError(exceptions.IgnoreRequest):
         self.cause = cause
 
 
+class LocalError(exceptions.IgnoreRequest):
+    """Raised for a fault of this machine. It stops the crawl, and the link waits for the next run.
+
+    Raise it `from` a `MemoryError`, which may be the page's doing and so counts as a crash.
+    """
+
+
 class FetchFailure(NamedTuple):
     """A failed request."""
 

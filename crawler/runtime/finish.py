@@ -12,7 +12,8 @@ REASONS = {
     "shutdown": "it was asked to",
     "failed": "of an error",
 }
-_FAILURES = (Outcome.ERROR, Outcome.REFUSED, Outcome.NOT_HTML, Outcome.OVER_LIMIT)
+_FAILURES = {Outcome.ERROR, Outcome.REFUSED}
+_FAILURES |= {Outcome.NOT_HTML, Outcome.OVER_LIMIT, Outcome.UNREADABLE}
 NATURAL_ENDS = ("finished", "budget", "dry")
 _SHOWN = 3
 

@@ -84,6 +84,8 @@ class Outcome(StrEnum):
     REDIRECT = "redirect"
     NOT_HTML = "not_html"
     OVER_LIMIT = "over_limit"
+    UNREADABLE = "unreadable"
+    """A document of a known type from which no text could be had."""
     ERROR = "error"
     REFUSED = "refused"
 
@@ -120,6 +122,8 @@ class Part(StrEnum):
     TOPIC_SCORE = "topic_score"
     """Only on pages that the topic filter is to learn from."""
     CHANGED_LINKS = "changed_links"
+    SKIPPED_FILES = "skipped_files"
+    """The URLs of the files that a page links to, and that are not fetched."""
 
 
 class Progress(NamedTuple):

@@ -39,7 +39,9 @@ def test_a_model_loads_from_a_folder(embedder, tmp_path):
 
     for name in ("tokenizer.json", "onnx/model.onnx"):
         (tmp_path / name.split("/")[-1]).symlink_to(hf_hub_download(MODEL, name))
-    assert SentenceEmbedder(str(tmp_path)).embed(["heron"]) == pytest.approx(embedder.embed(["heron"]))
+    assert SentenceEmbedder(str(tmp_path)).embed(["heron"]) == pytest.approx(
+        embedder.embed(["heron"])
+    )
 
 
 def test_a_folder_without_a_working_model_is_named(tmp_path):
