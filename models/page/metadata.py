@@ -1,126 +1,125 @@
-"""Reads what a page states about itself: title, language, date and so on."""
+"""Reads what a page states about itself in its title, meta tags, link tags and JSON-LD."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from datetime import date, datetime
-from itertools import accumulate
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-from dateutil.parser import parse
-
 from models.page.page import Refresh
+from models.page.parsing.characters import tidy
+from models.page.parsing.elements import Attributes, Elements
 from models.page.urls import resolve, url_key
 
-Attributes = Mapping[str, str]
-
-_DATE_NAMES = (
-    "article:published_time",
-    "og:published_time",
-    "datepublished",
-    "citation_publication_date",
-    "citation_date",
-    "dcterms.issued",
-    "dc.date.issued",
-    "pubdate",
-    "publishdate",
-    "publish_date",
-    "publication_date",
-    "dc.date",
-    "date",
-)
-_NUMERIC_DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)")
 _MAX_JSON_DEPTH = 50
+_MAX_TEXT_PIECES = 1_000_000
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
+_DIRECTIVE = re.compile(r"[a-z-]+(?::\s*[\w-]+)?")
+_RESTRICTIONS = frozenset(["noindex", "nofollow", "none"])
+_NOT_AGENTS = frozenset(["description", "keywords", "title", "referrer"])
 
 
 class Metadata:
-    """Collects the statements of a page from the elements that carry them."""
+    """The statements of a page.
 
-    TAGS = frozenset(["title", "base", "meta", "link", "script", "time"])
+    Attributes:
+        url: The page's URL as `resolve` spells it, or "".
+        base: The URL against which links are resolved.
+        structured: The JSON-LD values.
+    """
 
-    def __init__(self, url: str) -> None:
-        self.base = self._url = resolve("", url) or ""
+    def __init__(self, elements: Elements, url: str) -> None:
+        self.base = self.url = resolve("", url) or ""
         self.title = ""
         self.structured: list[Any] = []
-        self.robots: list[str] = []
         self.has_scripts = False
-        self._has_base = False
-        self._canonical = ""
-        self._named: dict[str, str] = {"content-language": ""}
+        self._named: dict[str, list[str]] = {}
+        self._related: dict[str, str] = {}
+        self._root = elements.attributes[min(1, len(elements.tags) - 1)]
+        bases = []
+        for index in elements.find("meta link script title base", unseen_too=True):
+            tag, attributes = elements.tags[index], elements.attributes[index]
+            if tag == "meta":
+                self._read_meta(attributes, elements.tags[elements.parents[index]])
+            elif tag == "link":
+                for relation in attributes.get("rel", "").lower().split():
+                    self._related.setdefault(relation, attributes.get("href", ""))
+            elif tag == "base":
+                bases.append(attributes.get("href"))
+            elif tag == "title":
+                if not self.title and elements.is_seen[index]:  # an <svg> has titles too
+                    self.title = tidy(elements.text_of(index, _MAX_TEXT_PIECES))
+            elif "ld+json" in attributes.get("type", "").lower():
+                self._read_json(elements.text_of(index, _MAX_TEXT_PIECES))
+            else:
+                self.has_scripts = True
+        self.base = resolve(self.base, next(filter(None, bases), "")) or self.base
 
-    @property
-    def canonical(self) -> str | None:
-        return resolve(self.base, self._canonical) if self._canonical else None
+    def all(self, name: str) -> list[str]:
+        """Return the contents of the meta tags with a lower-case name."""
+        return self._named.get(name, [])
+
+    def get(self, name: str) -> str:
+        """Return the content of the first meta tag with a lower-case name, or ""."""
+        return self._named.get(name, [""])[0]
+
+    def related(self, relation: str) -> str | None:
+        """Return the URL of the first link tag with a relation, such as "canonical"."""
+        href = self._related.get(relation)
+        return resolve(self.base, href) if href else None
 
     @property
     def language(self) -> str | None:
-        code = re.match(r"[a-z]{2,3}\b", self._named["content-language"].lower().replace("_", "-"))
+        stated = self._root.get("lang") or self.get("content-language")
+        code = re.match(r"[a-z]{2,3}\b", stated.lower().replace("_", "-"))
         return code[0] if code else None
 
     @property
-    def published(self) -> str | None:
-        stated = [self._named.get(name, "") for name in _DATE_NAMES]
-        candidates = [*_json_dates(self.structured), *stated, self._named.get("<time>", "")]
-        return next(filter(None, map(iso_date, candidates)), None)
+    def refresh(self) -> Refresh | None:
+        return parse_refresh(self.get("refresh"), self.base, self.url)
 
     @property
-    def refresh(self) -> Refresh | None:
-        return parse_refresh(self._named.get("refresh", ""), self.base, self._url)
+    def robots(self) -> tuple[str, ...]:
+        return tuple(_DIRECTIVE.findall(",".join(self.all("robots")).lower()))
 
-    def read_root(self, attributes: Attributes) -> None:
-        """Read the attributes of <html>."""
-        if language := attributes.get("lang"):
-            self._named["content-language"] = language
+    @property
+    def agent_robots(self) -> tuple[tuple[str, str], ...]:
+        return tuple(
+            (name, directive)
+            for name, contents in self._named.items()
+            if name != "robots" and name not in _NOT_AGENTS and ":" not in name
+            for content in contents
+            if "no" in (lowered := content.lower())
+            for directive in re.split(r"[\s,]+", lowered)
+            if directive in _RESTRICTIONS
+        )
 
-    def read(self, tag: str, attributes: Attributes, pieces: list[str], xpath: str) -> None:
-        """Read an element of one of `TAGS`, with the pieces of its text."""
-        if tag == "meta":
-            self._read_meta(attributes, xpath)
-        elif tag == "link":
-            if not self._canonical and "canonical" in attributes.get("rel", "").lower().split():
-                self._canonical = attributes.get("href", "")
-        elif tag == "script":
-            self._read_script(attributes, "".join(pieces))
-        elif tag == "time":
-            self._read_time(attributes, pieces, in_article="/article[" in xpath)
-        elif tag == "title":
-            if not self.title and "/svg[" not in xpath:
-                self.title = " ".join("".join(pieces).split())
-        elif not self._has_base and (href := attributes.get("href")):
-            self.base, self._has_base = resolve(self.base, href) or self.base, True
+    @cached_property
+    def things(self) -> list[dict[str, Any]]:
+        """The JSON-LD objects at the top level, in a graph, or named as the main entity."""
+        return list(_things(self.structured))
 
-    def _read_meta(self, attributes: Attributes, xpath: str) -> None:
+    @cached_property
+    def types(self) -> str:
+        """The types of `things` in lower case, each with a space on either side."""
+        stated = [thing.get("@type") for thing in self.things]
+        return f" {' '.join(name for value in stated for name in strings(value))} ".lower()
+
+    def _read_meta(self, attributes: Attributes, parent: str) -> None:
         get = attributes.get
         name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
-        content = get("content", "")
-        if name == "robots":
-            self.robots += re.findall(r"[a-z-]+(?::\s*[\w-]+)?", content.lower())
-        elif not self._named.get(name) and (name != "refresh" or "/noscript[" not in xpath):
-            self._named[name] = content
+        if (content := get("content")) and (name != "refresh" or parent != "noscript"):
+            self._named.setdefault(name.strip(), []).append(content)
 
-    def _read_script(self, attributes: Attributes, text: str) -> None:
-        if "ld+json" not in attributes.get("type", "").lower():
-            self.has_scripts = True
-            return
+    def _read_json(self, text: str) -> None:
         try:
             value = json.loads(text, strict=False, parse_constant=lambda _: None)
             # Lone surrogates and infinite numbers parse, but no feed could write them.
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):
             return
-        if _is_shallow(value):
+        if text.count("{") + text.count("[") <= _MAX_JSON_DEPTH or _is_shallow(value):
             self.structured += value if isinstance(value, list) else [value]
-
-    def _read_time(self, attributes: Attributes, pieces: list[str], *, in_article: bool) -> None:
-        # Any other <time> may be an event's or a neighbouring story's.
-        stated = attributes.get("itemprop") == "datePublished" or "pubdate" in attributes
-        if stated or in_article:
-            name = "datepublished" if stated else "<time>"
-            if name not in self._named:
-                # The date may be followed by other elements, such as the time it takes to read.
-                dated = filter(iso_date, accumulate(pieces))
-                self._named[name] = attributes.get("datetime") or next(dated, "")
 
 
 def parse_refresh(content: str, base: str, own_url: str) -> Refresh | None:
@@ -132,23 +131,14 @@ def parse_refresh(content: str, base: str, own_url: str) -> Refresh | None:
     return Refresh(float(seconds[:9]), url) if url and url_key(url) != url_key(own_url) else None
 
 
-def iso_date(text: str) -> str | None:
-    """Return the ISO date in a stated time, if its year, month and day are beyond doubt."""
-    try:
-        if numeric := _NUMERIC_DATE.match(text):
-            return date(*map(int, numeric.groups())).isoformat()
-        if len(text) < 60 and re.search(r"[A-Za-z]{3}", text):
-            return _spelled_date(text)
-    except (ValueError, OverflowError):
-        pass
-    return None
+def strings(value: object) -> list[str]:
+    """Return the texts in a JSON-LD value, which may be one or a list of them."""
+    return [item for item in listed(value) if isinstance(item, str)]
 
 
-def _spelled_date(text: str) -> str | None:
-    # What is missing is taken from the default, so two defaults show whether anything was.
-    defaults = (datetime(2000, 1, 1), datetime(2001, 3, 2))
-    first, second = (parse(text, default=default, ignoretz=True).date() for default in defaults)
-    return first.isoformat() if first == second else None
+def listed(value: object) -> list[Any]:
+    """Return a JSON-LD value as a list, as it may stand for a list of one."""
+    return value if isinstance(value, list) else [value]
 
 
 def _is_shallow(value: object, room: int = _MAX_JSON_DEPTH) -> bool:
@@ -159,10 +149,9 @@ def _is_shallow(value: object, room: int = _MAX_JSON_DEPTH) -> bool:
     return room > 0 and all(_is_shallow(child, room - 1) for child in value)
 
 
-def _json_dates(things: list[Any]) -> Iterator[str]:
-    for thing in things:
+def _things(value: object) -> Iterator[dict[str, Any]]:
+    for thing in listed(value):
         if isinstance(thing, dict):
-            if isinstance(stated := thing.get("datePublished"), str):
-                yield stated
-            if isinstance(graph := thing.get("@graph"), list):
-                yield from _json_dates(graph)
+            yield thing
+            yield from _things(thing.get("@graph"))
+            yield from _things(thing.get("mainEntity"))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from models.errors import FocusError
 
 FORMAT = 2
+PAGE_TYPES = ("article", "forum", "product", "other", "listing", "error")
 
 
 class PageError(FocusError):
@@ -53,6 +54,14 @@ class Link(NamedTuple):
     nofollow: bool = False
 
 
+class Category(NamedTuple):
+    """A tag, category or section under which a site files a page."""
+
+    text: str
+    url: str = ""
+    """The listing of its pages, if the page links to it."""
+
+
 class Refresh(NamedTuple):
     """A page's request that the browser move on to another URL."""
 
@@ -81,6 +90,20 @@ class Page:
     needs_javascript: bool = False
     refresh: Refresh | None = None
     """The meta refresh, if it leads to another page."""
+    agent_robots: tuple[tuple[str, str], ...] = ()
+    """Pairs of an agent and a directive, from robots meta tags that name a crawler."""
+    page_type: str | None = None
+    """One of `PAGE_TYPES`. None for plain text, and for pages that were stored without it."""
+    listing_probability: float | None = None
+    """How likely it is that the page mainly points to others."""
+    tags: tuple[Category, ...] = ()
+    """The tags and categories that the page is filed under. A listing has none."""
+    breadcrumbs: tuple[Category, ...] = ()
+    """The sections that lead to the page, from the top."""
+    next_page: str | None = None
+    """The URL of a listing's next page, or of what any page links to with rel="next"."""
+    code: tuple[tuple[int, str], ...] = ()
+    """The numbers of the lines whose layout matters, each with its text as laid out."""
 
     @classmethod
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:
@@ -90,8 +113,15 @@ class Page:
 
     @cached_property
     def text(self) -> str:
-        """The main text, without boilerplate."""
-        return "\n".join([line.text for line in self.lines if not line.boilerplate])
+        """The main text, without boilerplate. Preformatted text keeps its layout."""
+        laid_out = dict(self.code).get
+        lines = enumerate(self.lines)
+        return "\n".join([laid_out(at, line.text) for at, line in lines if not line.boilerplate])
+
+    def robots_for(self, agent: str) -> set[str]:
+        """Return the robots directives that hold for a crawler, given its product token."""
+        named = (directive for name, directive in self.agent_robots if name == agent.lower())
+        return {*self.robots, *named}
 
     def to_bytes(self) -> bytes:
         """Return the page as compressed JSON, for `from_bytes`."""
@@ -123,4 +153,6 @@ _FROM_JSON: dict[str, Callable[[Any], Any]] = {
     "lines": lambda rows: tuple(Line._make((*row, tuple(urls))) for *row, urls in rows),
     "links": lambda rows: tuple(map(Link._make, rows)),
     "refresh": Refresh._make,
+    **dict.fromkeys(["tags", "breadcrumbs"], lambda rows: tuple(map(Category._make, rows))),
+    **dict.fromkeys(["agent_robots", "code"], lambda rows: tuple(map(tuple, rows))),
 }

@@ -65,10 +65,10 @@ def is_binary(text: str) -> bool:
 
 
 def _read_html(body: bytes, url: str, content_type: str) -> Page:
-    _, html = html_to_unicode(content_type, body, url=url or None)
+    encoding, html = html_to_unicode(content_type, body, url=url or None)
     if is_binary(html):
         raise PageError("not_html", "not HTML: binary")
-    return segment(html, url)
+    return segment(html, url, encoding)
 
 
 _READERS: dict[str, Callable[[bytes, str, str], Page]] = dict.fromkeys(

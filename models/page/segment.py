@@ -2,23 +2,24 @@
 
 from functools import partial
 
-from models.page import boilerplate
-from models.page.lines import Lines, tidy
-from models.page.links import Mention, distinct_links, mentions_in
-from models.page.metadata import Metadata
-from models.page.page import Line, Page, PageError
-from models.page.walk import walk
+from models.page.content.categories import breadcrumbs_of, tags_of
+from models.page.content.page_type import LISTING, is_error, likeliest_type, type_probabilities
+from models.page.content.published import published_of
+from models.page.content.type_features import type_features
+from models.page.page import Line, Link, Page
+from models.page.parsing.layout import Layout
+from models.page.parsing.xpaths import block_xpaths
 
-MAX_TAGS = 1_000_000
 _as_line = partial(tuple.__new__, Line)  # `Line(...)` would run Python code for each
 
 
-def segment(html: str, url: str = "") -> Page:
+def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
     """Split HTML into lines and links, and mark the boilerplate.
 
     Args:
         html: The decoded markup. It need not be well formed.
         url: The page's URL. Without it, relative links are dropped.
+        encoding: The encoding that the page came in, which its links' queries are sent in.
 
     Returns:
         The page, with what it states about itself.
@@ -26,40 +27,36 @@ def segment(html: str, url: str = "") -> Page:
     Raises:
         PageError: If the page has too many tags or links, or is nested too deep.
     """
-    if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
-        raise PageError("tags", f"The page has over {MAX_TAGS:,} tags.")
-    metadata = Metadata(url)
-    notes = walk(html, metadata)
-    cut = Lines(notes)
-    mentions = mentions_in(notes, cut, metadata.base)
-    lines = _marked(cut, mentions)
-    links = distinct_links(mentions, notes, cut, lines, url)
-    title = metadata.title or next((lines[index].text for index in cut.headlines), "")
-    nearly_empty = len(links) < 3 and sum(len(line.text) for line in lines[:50]) < 100
+    layout = Layout(html, url, encoding)
+    metadata, texts, anchors = layout.metadata, layout.lines.texts, layout.anchors
+    numbered_next, stated_next = layout.numbered_next, layout.stated_next
+    probabilities = type_probabilities(type_features(layout))
+    page_type = "error" if is_error(layout) else likeliest_type(probabilities)
+    is_listing = page_type == "listing"
+    xpaths, in_template = block_xpaths(layout.elements), layout.in_template.tolist()
+    paths = [xpaths[owner] for owner in layout.lines.owners.tolist()]
+    links = anchors.links(xpaths, in_template, url)
+    if stated_next and stated_next not in anchors.urls:
+        links += (Link(stated_next, path="html head link"),)
+    headline = texts[layout.lines.firsts[layout.headlines[0]]] if len(layout.headlines) else ""
+    nearly_empty = len(links) < 3 and sum(map(len, texts[:50])) < 100
     return Page(
         url=url,
-        title=tidy(title),
-        lines=lines,
+        title=metadata.title or headline,
+        lines=tuple(map(_as_line, zip(texts, paths, in_template, anchors.by_line(), strict=True))),
         links=links,
         declared_language=metadata.language,
-        published=metadata.published,
+        published=published_of(layout),
         structured=tuple(metadata.structured),
-        canonical=metadata.canonical,
-        robots=tuple(metadata.robots),
+        canonical=metadata.related("canonical"),
+        robots=metadata.robots,
         needs_javascript=metadata.has_scripts and nearly_empty,
         refresh=metadata.refresh,
+        agent_robots=metadata.agent_robots,
+        page_type=page_type,
+        listing_probability=round(float(probabilities[LISTING]), 3),
+        tags=() if is_listing else tags_of(layout),
+        breadcrumbs=breadcrumbs_of(layout),
+        next_page=(numbered_next if is_listing else None) or stated_next,
+        code=tuple(layout.lines.code.items()),
     )
-
-
-def _marked(cut: Lines, mentions: list[Mention]) -> tuple[Line, ...]:
-    prose = list(map(len, cut.texts))
-    urls: dict[int, list[str]] = {}
-    for url, text, line, _ in mentions:
-        if line < len(prose):
-            prose[line] = max(prose[line] - len(text), 0)
-            urls.setdefault(line, []).append(url)
-    links: list[tuple[str, ...]] = [()] * len(prose)
-    for line, on_line in urls.items():
-        links[line] = tuple(on_line)
-    marks = boilerplate.mark(prose, cut.headlines, cut.regions)
-    return tuple(map(_as_line, zip(cut.texts, cut.xpaths, marks, links, strict=True)))

@@ -3,22 +3,25 @@
 import re
 from functools import cache, lru_cache
 from hashlib import blake2b
-from urllib.parse import urljoin, urlsplit, urlunsplit
+from urllib.parse import quote, urlsplit, urlunsplit
 
 import tldextract
+from ada_url import join_url
 from w3lib.url import safe_url_string
 
 MAX_URL_LENGTH = 8_000
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-# Most links are so plain that they can skip urllib and w3lib, which cost ten times as much.
+# Most links are so plain that they can skip ada and w3lib, which cost ten times as much.
 _PLAIN_PATH = r"(?:[\w~-][\w.~-]*+/)*(?:[\w~-][\w.~-]*+)?"
 _PLAIN_QUERY = r"(?:\?[\w.~=&%+,:/-]++)?"
-_PLAIN_ORIGIN = r"https?://(?:[a-z0-9-]{1,63}+\.)*[a-z0-9-]{1,63}+"
+_PLAIN_ORIGIN = r"https?://(?:[a-z0-9-]{1,63}+\.)*[a-z][a-z0-9-]{0,62}+"
 _PLAIN_RELATIVE = re.compile(rf"(?!\?)(/|(?:\.\./)*)({_PLAIN_PATH}{_PLAIN_QUERY})", re.ASCII)
 _PLAIN_ABSOLUTE = re.compile(rf"{_PLAIN_ORIGIN}/{_PLAIN_PATH}{_PLAIN_QUERY}", re.ASCII)
 _ALREADY_NORMAL = re.compile(rf"{_PLAIN_ORIGIN}/{_PLAIN_PATH}", re.ASCII)
-_HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f.]*:[0-9a-f:.]+", re.ASCII)
+_HOST = r"(?:[\w-]{1,63}+\.)*[\w-]{1,63}+\.?|\[[0-9a-f:.]+\]"
+_HTTP_URL = re.compile(rf"(https?://)(?:[^/]*@)?((?:{_HOST})(?::[1-9]\d*)?)(/.*)", re.ASCII)
+_SAFE = re.compile(r"[\w.~!$&()*+,;=:@/?%-]*+", re.ASCII)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _HARMLESS = re.compile(r"[\w~.!$'()*,:@-]", re.ASCII)
 _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|sess(?:ion)?_?id|cfid|cftoken|oscsid|zenid"
@@ -31,11 +34,18 @@ _NOISE_PARAMETER = re.compile(
 )
 
 
-def resolve(base: str, href: str) -> str | None:
+def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
     """Return the absolute HTTP URL that `href` names, without fragment or credentials.
 
-    The result is None if `href` has another scheme or is malformed. `base` is a URL that this
-    function gave, or empty.
+    Links resolve as in a browser. The result is then escaped as Scrapy escapes a request's URL.
+
+    Args:
+        base: A URL that this function gave, or "".
+        href: The link as the page has it.
+        encoding: The page's encoding, in which a browser sends the query.
+
+    Returns:
+        The URL, or None if it has another scheme or is malformed.
     """
     href = href.partition("#")[0].strip()
     if len(href) > MAX_URL_LENGTH:
@@ -47,32 +57,31 @@ def resolve(base: str, href: str) -> str | None:
         return _folder(base, climb) + rest
     if _PLAIN_ABSOLUTE.fullmatch(href):
         return href
+    if not href.isascii() and "?" in href and not encoding.startswith("utf"):
+        path, _, query = href.partition("?")
+        href = f"{path}?{_NOT_ASCII.sub(lambda run: _encoded(run[0], encoding), query)}"
     try:
-        return _clean(urljoin(base, href.replace("\\", "/")))
+        return _clean(join_url(base or "about:blank", href))
     except ValueError:
         return None
 
 
 @lru_cache(maxsize=256)
 def _folder(base: str, climb: str) -> str:
-    return urljoin(base, climb or "./")
+    return join_url(base, climb or "./")
 
 
-@lru_cache(maxsize=4096)
+def _encoded(text: str, encoding: str) -> str:
+    return quote(text, safe="", encoding=encoding, errors="xmlcharrefreplace")
+
+
 def _clean(url: str) -> str | None:
-    if not url.lower().startswith(("http://", "https://")):
+    """Return a URL that a browser would accept in our spelling, if it is one to crawl."""
+    if not (match := _HTTP_URL.fullmatch(url)):
         return None
-    parts = urlsplit(safe_url_string(url))
-    host = parts.hostname
-    if not host or not _HOST.fullmatch(host) or parts.port == 0:
-        return None
-    netloc = f"[{host}]" if ":" in host else host
-    if parts.port not in (None, _DEFAULT_PORTS[parts.scheme]):
-        netloc += f":{parts.port}"
-    path = parts.path or "/"
-    if "/." in path:
-        path = urlsplit(urljoin("http://host/", f".{path}")).path
-    return urlunsplit((parts.scheme, netloc, path, parts.query, ""))
+    scheme, host, rest = match.groups()
+    url = f"{scheme}{host}{rest}".removesuffix("?" if rest.count("?") == 1 else "")
+    return url if _SAFE.fullmatch(rest) else safe_url_string(url)
 
 
 def normalise(url: str) -> str:

@@ -1,5 +1,9 @@
 import gzip
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from models.page.listing import read_listing
 
 URL = "http://a.test/map.xml"
@@ -35,10 +39,44 @@ def test_unpacking_stops_at_the_size_limit():
 def test_entities_are_not_read_from_files(tmp_path):
     (tmp_path / "secret").write_text("secret")
     doctype = f'<!DOCTYPE urlset [<!ENTITY x SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
-    assert urls(f"{doctype}<urlset><url><loc>/a&x;</loc></url></urlset>".encode()) == [
-        "http://a.test/a"
-    ]
+    (url,) = urls(f"{doctype}<urlset><url><loc>/a&x;</loc></url></urlset>".encode())
+    assert "secret" not in url
 
 
 def test_html_is_no_listing():
     assert read_listing(b"<!doctype html><html><p>feed</p></html>", URL, 10) is None
+
+
+@given(st.lists(st.sampled_from(["&", "&nbsp;", "&x;", "&#1;", "&#xe9;", "\x01", "\f", "é", " "])))
+def test_faulty_text_costs_no_later_ampersand(faults):
+    body = f"<rss><title>{''.join(faults)}</title><item><link>/m?x=1&copy=2</link></item>"
+    body += "<item><link>/n?x=1&amp;y=2</link></item><item><link><![CDATA[/o?x&y]]></link></item>"
+    paths = ["/m?x=1&copy=2", "/n?x=1&y=2", "/o?x&y"]
+    assert urls(body.encode()) == [f"http://a.test{path}" for path in paths]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
+def test_a_title_keeps_its_accents(encoding):
+    body = f'<?xml version="1.0" encoding="{encoding}"?><rss><item><link>/a</link>'
+    body += "<title>caf&eacute; thé</title></item></rss>"
+    assert read_listing(body.encode(encoding), URL, 10)[0].link.anchor == "café thé"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_text_sitemap_has_one_url_a_line(pack):
+    body = "\ufeff# pages\r\nhttp://a.test/a \r\n\r\nnonsense\r\nhttp://a.test/b\nhttp://a.test/c"
+    assert urls(pack(body.encode()), 2) == ["http://a.test/a", "http://a.test/b"]
+    assert read_listing(b"Read this:\nhttp://a.test/a\n", URL, 10) is None
+
+
+def test_an_atom_entry_has_its_own_base_and_date():
+    body = b'<feed xml:base="/blog/"><entry xml:base="2024/"><link rel="edit" href="/e"/>'
+    body += b'<link href="owls"/><source><published>2001-01-01</published></source>'
+    body += b"<updated>2024-05-31</updated></entry></feed>"
+    (entry,) = read_listing(body, URL, 10)
+    assert (entry.link.url, entry.date) == ("http://a.test/blog/2024/owls", "2024-05-31")
+
+
+def test_an_id_that_is_no_permalink_is_not_fetched():
+    body = b'<rss><item><guid isPermaLink="false">http://a.test/?p=1</guid></item>'
+    assert urls(body + b"<item><guid>http://a.test/b</guid></item></rss>") == ["http://a.test/b"]

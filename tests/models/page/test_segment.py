@@ -128,3 +128,23 @@ def test_deep_nesting_within_the_limit_keeps_the_rest_of_the_page():
 def test_a_meta_refresh_counts_if_it_leads_elsewhere(markup, refresh):
     page = segment(markup, "http://a.test/")
     assert Page.from_bytes(page.to_bytes()).refresh == refresh
+
+
+def test_xpaths_stay_short_and_right_however_deep_the_page():
+    html = "<div>" * 1_900 + "".join(f"<p>{number}" for number in range(20_000))
+    lines = segment(html).lines
+    assert sum(len(line.xpath) for line in lines) < 100 * len(html)
+    tree = Selector(body=html.encode(), type="html", encoding="utf-8", huge_tree=True)
+    assert tree.xpath(f"{lines[-1].xpath}/text()").get() == "19999"
+
+
+def test_a_link_tag_to_the_next_page_is_a_link():
+    page = segment('<link rel="next" href="/page/2"><p>Herons', "http://a.test/")
+    assert [link.url for link in page.links] == [page.next_page] == ["http://a.test/page/2"]
+
+
+def test_robots_tags_hold_for_all_crawlers_or_the_one_they_name():
+    html = '<meta name="robots" content="noarchive"><meta name="WrenBot" content="NoIndex,follow">'
+    page = Page.from_bytes(segment(html).to_bytes())
+    assert page.robots_for("wrenbot") == {"noarchive", "noindex"}
+    assert page.robots_for("otherbot") == {"noarchive"}

@@ -31,7 +31,7 @@ hrefs = st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max
 
 
 @given(hrefs)
-def test_any_href_gives_a_plain_http_address_or_none(href):
+def test_any_href_gives_a_plain_http_url_or_none(href):
     if url := resolve(BASE, href):
         assert url.isascii()
         assert url.isprintable()
@@ -76,7 +76,7 @@ def test_the_fast_path_keeps_a_query_as_w3lib_does(start, query):
         "http://a.test/~p;jsessionid=AB12?a=1&b=2&sid=0123456789abcdef0123",
     ],
 )
-def test_spellings_of_one_address_share_a_key(spelling):
+def test_spellings_of_one_url_share_a_key(spelling):
     assert url_key(resolve("", spelling)) == url_key("http://a.test/~p?a=1&b=2")
 
 
@@ -106,3 +106,30 @@ def test_different_pages_keep_different_keys():
 )
 def test_a_site_is_the_registered_domain_or_the_whole_host(host, site):
     assert site_of(host) == site
+
+
+@pytest.mark.parametrize(
+    ("base", "href", "url"),
+    [
+        ("http://a.test/web/http://b.test/a/", "b", "http://a.test/web/http://b.test/a/b"),
+        ("http://a.test/a//b/c", "../d e", "http://a.test/a//d%20e"),
+        (BASE, "?", "http://a.test/x/y/z.html"),
+        (BASE, "\\a\\b?c\\d", "http://a.test/a/b?c%5Cd"),
+        (BASE, "///b.test/a", "http://b.test/a"),
+        (BASE, "https:/b.test/a", "https://b.test/a"),
+        (BASE, "/a\n/b/%2e%2e/c", "http://a.test/a/c"),
+        (BASE, "//faß.test", "http://xn--fa-hia.test/"),
+        (BASE, "http://0x7f.1/", "http://127.0.0.1/"),
+        (BASE, "http://b.test:0/", None),
+        (BASE, "mailto:ann@b.test", None),
+        ("", "/a", None),
+    ],
+)
+def test_links_resolve_as_in_a_browser(base, href, url):
+    assert resolve(base, href) == url
+
+
+def test_a_query_is_sent_in_the_pages_encoding_and_a_path_in_utf8():
+    url = resolve(BASE, "/я?q=я&r=é", "cp1251")
+    assert url == "http://a.test/%D1%8F?q=%FF&r=%26%23233%3B"
+    assert resolve("", url) == url

@@ -1,0 +1,88 @@
+"""Finds how a site files a page: its tags and its breadcrumbs."""
+
+import re
+from html import unescape
+
+from models.page.metadata import listed, strings
+from models.page.page import Category
+from models.page.parsing.characters import tidy
+from models.page.parsing.elements import HEADINGS
+from models.page.parsing.layout import Layout
+from models.page.urls import origin_of, resolve
+
+_MAX_CATEGORIES = 30
+_MAX_NAME = 80
+_DEFAULT_SECTIONS = ("post", "posts", "blog")  # what site generators state for every post
+_TAG_URL = re.compile(
+    r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]", re.I
+)
+
+
+def tags_of(layout: Layout) -> tuple[Category, ...]:
+    """Return the tags and categories that the page is filed under, without the site's others."""
+    metadata, found = layout.metadata, _tag_links(layout)
+    names = [*metadata.all("article:tag"), *metadata.all("article:section")]
+    for thing in metadata.things:
+        if "headline" in thing:
+            names += strings(thing.get("articleSection")) + strings(thing.get("keywords"))
+    found += [Category(_name(name)) for text in names for name in text.split(",")]
+    distinct: dict[str, Category] = {}
+    for tag in found:
+        if tag.text and (tag.url or tag.text.lower() not in _DEFAULT_SECTIONS):
+            distinct.setdefault(tag.text.casefold(), tag)
+    return tuple(distinct.values())[:_MAX_CATEGORIES]
+
+
+def breadcrumbs_of(layout: Layout) -> tuple[Category, ...]:
+    """Return the trail of sections that leads to the page, from the top, without the page."""
+    metadata, elements, anchors = layout.metadata, layout.elements, layout.anchors
+    trails = elements.nearest(layout.hinted("breadcrumb") & (layout.shares < 0.5))
+    numbers = trails[anchors.indexes].nonzero()[0].tolist()
+    found = [Category(_name(anchors.texts[number]), anchors.urls[number]) for number in numbers]
+    for thing in metadata.things:
+        if not found and thing.get("@type") == "BreadcrumbList":
+            found = [_crumb(step, metadata.base) for step in listed(thing.get("itemListElement"))]
+    crumbs = (crumb for crumb in found if crumb.text and crumb.url not in ("", metadata.url))
+    return tuple(dict.fromkeys(crumbs))[:_MAX_CATEGORIES]
+
+
+def _tag_links(layout: Layout) -> list[Category]:
+    """Return the links to tags that stand with the page's own text."""
+    elements, anchors, lines = layout.elements, layout.anchors, layout.lines
+    is_part = layout.shares < 0.5
+    in_tags = elements.nearest(layout.hinted("tags") & is_part)[anchors.indexes].tolist()
+    is_aside = layout.hinted("menu sidebar widget related popup breadcrumb") & is_part
+    has_heading = elements.count_within(elements.has_tag(HEADINGS)) > 0
+    is_card = elements.has_tag("article") | (layout.hinted("card") & has_heading)
+    is_aside |= is_card & (layout.shares < 0.15)  # another page's teaser
+    in_content = elements.nearest(elements.has_tag("main article")) > 0
+    is_aside |= elements.has_tag("header footer") & ~in_content & ~layout.hinted("article")
+    is_aside &= elements.count_within(elements.has_tag("h1")) == 0
+    asides = elements.nearest(is_aside)[anchors.indexes].tolist()
+    origin = layout.metadata.url and origin_of(layout.metadata.url)
+    groups: dict[int, list[Category]] = {}
+    holders = elements.nearest(lines.lasts - lines.firsts > 1)[elements.parents[anchors.indexes]]
+    for number, index in enumerate(anchors.indexes.tolist()):
+        url = anchors.urls[number]
+        if asides[number] or not url.startswith(origin):
+            continue
+        is_stated = "tag" in elements.attributes[index].get("rel", "").split()
+        if is_stated or in_tags[number] or _TAG_URL.search(url):
+            tag = Category(_name(anchors.texts[number]), url)
+            groups.setdefault(int(holders[number]), []).append(tag)
+    # A longer run is the site's tag cloud.
+    return [tag for tags in groups.values() if len(tags) <= _MAX_CATEGORIES for tag in tags]
+
+
+def _crumb(step: object, base: str) -> Category:
+    if not isinstance(step, dict):
+        return Category("")
+    item = step.get("item")
+    inner = item if isinstance(item, dict) else {"@id": item}
+    name, href = step.get("name") or inner.get("name"), inner.get("@id") or inner.get("url")
+    url = resolve(base, href) if isinstance(href, str) else None
+    return Category(_name(name) if isinstance(name, str) else "", url or "")
+
+
+def _name(text: str) -> str:
+    return tidy(unescape(text)).strip("#, ") if len(text) <= _MAX_NAME else ""

@@ -1,0 +1,76 @@
+"""Tells listings, articles, forum threads, products and error pages apart.
+
+The weights come from `python -m benchmarks.page_types`. They were fitted to statistics of
+WCXB (Murrough Foley, CC BY 4.0) and of the benchmarks' stored webs.
+"""
+
+import re
+
+import numpy as np
+
+from models.page.content.network import logits
+from models.page.parsing.layout import Layout
+
+PREDICTED_TYPES = ("article", "forum", "listing", "other", "product")
+LISTING = PREDICTED_TYPES.index("listing")
+
+_NOT_FOUND = (
+    r"(?:error|erreur|fehler|erro|errore|http)? ?40[134](?: error| page| forbidden)?"
+    r"|(?:(?:the|this|that|requested) )*(?:page|file|article|post|product|content|nothing)?"
+    r" ?(?:you (?:requested|(?:are|were|re) looking for) )?(?:was |is )?"
+    r"(?:(?:not|(?:can ?not|can t|could not|couldn t) be) found|(?:does not|doesn t) exist"
+    r"|no longer (?:available|exists))|nothing (?:was )?found|page (?:unavailable|missing)"
+    r"|we (?:can t|cannot|couldn t|could not) find (?:the|this|that) page.*"
+    r"|access denied|just a moment|attention required"
+    r"|(?:seite )?(?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)"
+    r"|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)|sayfa bulunamadı"
+    r"|nie znaleziono strony|страница не найдена|页面(?:不存在|未找到)|找不到页面"
+    r"|(?:お探しの)?ページ[がは]見つかりません(?:でした)?|페이지를 찾을 수 없습니다"
+)
+_ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_NOT_FOUND})")
+_TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
+_ERROR_PROSE = 600
+_LOGIN_PROSE = 300
+
+
+def type_probabilities(features: np.ndarray) -> np.ndarray:
+    """Return the probability of each of `PREDICTED_TYPES`, given a page's `type_features`."""
+    scores = logits("page_type", features)
+    odds: np.ndarray = np.exp(scores - scores.max())
+    return odds / float(odds.sum())
+
+
+def likeliest_type(probabilities: np.ndarray) -> str:
+    """Return the likeliest type. A listing is not exported, so it must beat the rest together."""
+    if probabilities[LISTING] > 0.5:
+        return "listing"
+    return PREDICTED_TYPES[
+        np.where(np.arange(len(probabilities)) == LISTING, 0, probabilities).argmax()
+    ]
+
+
+def is_error(layout: Layout) -> bool:
+    """Return whether a page says no more than that it is missing, or that one must log in."""
+    elements, lines, is_content = layout.elements, layout.lines, ~layout.in_template
+    prose = layout.prose[is_content].sum()
+    if prose > _ERROR_PROSE:
+        return False
+    openings = [*lines.firsts[layout.headlines[:2]], *is_content.nonzero()[0][:1]]
+    headings = _TITLE_PARTS.split(layout.metadata.title) + [lines.texts[at] for at in openings]
+    if any(_ERROR_HEADING.fullmatch(_words(heading[:120])) for heading in headings):
+        return True
+    return prose <= _LOGIN_PROSE and _asks_for_password(layout, elements.find("input"))
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def _asks_for_password(layout: Layout, inputs: list[int]) -> bool:
+    """Return whether the page has a password field that is no part of its template."""
+    elements = layout.elements
+    fields = [at for at in inputs if elements.attributes[at].get("type", "").lower() == "password"]
+    if not fields:
+        return False
+    is_aside = layout.hinted("menu header footer sidebar popup overlay hidden widget")
+    return not elements.nearest(is_aside & (layout.shares < 0.7))[fields].all()

@@ -1,0 +1,1 @@
+"""From HTML to elements, lines and links, with what the markup says about each."""

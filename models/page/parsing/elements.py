@@ -1,0 +1,192 @@
+"""Parses HTML into a flat table of elements.
+
+The parser calls Python for every element, so it builds no tree and does no more than append to
+lists. All else is worked out from the table, with one array operation for all elements at once.
+"""
+
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from lxml import etree
+from numpy.typing import NDArray
+
+from models.page.page import PageError
+
+Attributes = Mapping[str, str]
+Integers = NDArray[np.intp]
+Booleans = NDArray[np.bool_]
+
+MAX_TAGS = 1_000_000
+MAX_NESTING = 2_000  # in a tree, libxml2 drops the rest of the page at 2,048
+
+HEADINGS = "h1 h2 h3 h4 h5 h6"
+LISTS = "ul ol dl dir menu table"
+# The paper (Barbosa and Freire, section 3) breaks lines at p, dt, dd, tr, li, br and headings.
+# Today's pages are built from divs, so every block element breaks a line here.
+BLOCKS = (
+    f"{HEADINGS} {LISTS} li tr html body p dt dd div main section article aside nav header footer"
+    " address blockquote center pre form fieldset figure figcaption caption details summary dialog"
+    " legend"
+)
+_UNSEEN = "title script style template svg select textarea noframes noembed datalist iframe"
+_INLINE = "a area frame br hr td th img b strong i em code s del button label input time noscript"
+TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} meta link base".split())
+"""The tags that `Elements.codes` tells apart. All others have the code 0."""
+BREAK = "\0"  # no parsed text has it
+
+_CODES = {tag: code for code, tag in enumerate(TAGS)}
+_OPENING = dict.fromkeys(f"{BLOCKS} br hr".split(), BREAK) | {"td": " ", "th": " "}
+_CLOSING = dict.fromkeys(BLOCKS.split(), BREAK)
+_NO_ATTRIBUTES: Attributes = {}
+_NOTICE_LENGTH = 400
+_FALLBACK_LENGTH = 80
+
+
+class Elements:
+    """The elements of a page in document order. Element 0 is the document itself.
+
+    Attributes:
+        pieces: The visible text, with a piece of its own for every start tag and end tag.
+            That piece is `BREAK` where a line ends, and otherwise empty or a space.
+        opens: The piece of each element's start tag.
+        closes: The piece of each element's end tag.
+        ends: For each element, the first element after its descendants.
+        is_seen: Whether a browser without scripts would show the element.
+
+    Raises:
+        PageError: If the page has too many tags or is nested too deep.
+    """
+
+    def __init__(self, html: str) -> None:
+        if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
+            raise PageError("tags", f"The page has over {MAX_TAGS:,} tags.")
+        recorder: Any = _Recorder()  # lxml's stubs want methods that a target may leave out
+        parser = etree.HTMLParser(target=recorder, encoding="utf-8", huge_tree=True)
+        etree.fromstring(html.encode(errors="replace").replace(b"\0", b"") or b" ", parser)
+        self._all_pieces: list[str] = recorder.pieces.copy()
+        self.tags: tuple[str, ...]
+        self.attributes: tuple[Attributes, ...]
+        self.tags, self.attributes, parents, opens = zip(*recorder.rows, strict=True)
+        self.parents: Integers = np.array(parents)
+        self.opens: Integers = np.array(opens)
+        self.closes: Integers = np.array(recorder.closes)
+        # The parser is part of a cycle, so what it can reach would wait for the garbage collector.
+        recorder.pieces.clear()
+        recorder.rows.clear()
+        self.ends = self.opens.searchsorted(self.closes)
+        closed_before = np.sort(self.closes).searchsorted(self.opens)
+        self._depth = int((np.arange(len(self.tags)) - closed_before).max())
+        self.codes: Integers = np.array([_CODES.get(tag, 0) for tag in self.tags])
+        self.pieces = self._all_pieces.copy()
+        self.is_seen = np.ones(len(self.tags), np.bool_)
+        self._hide(self.find(_UNSEEN))
+        self._hide([index for index in self.find("noscript") if not self._is_fallback(index)])
+        self._space_touching_elements()
+
+    def has_tag(self, tags: str) -> Booleans:
+        """Return which elements are seen and have one of some space-separated tags."""
+        return _tag_table(tags)[self.codes] & self.is_seen
+
+    def find(self, tags: str, *, unseen_too: bool = False) -> list[int]:
+        """Return the elements that have one of some space-separated tags."""
+        found = _tag_table(tags)[self.codes] if unseen_too else self.has_tag(tags)
+        indexes: list[int] = found.nonzero()[0].tolist()
+        return indexes
+
+    def count_within(self, chosen: Booleans) -> Integers:
+        """Return how many of each element's descendants are chosen."""
+        so_far = chosen.cumsum()
+        return np.asarray(so_far[self.ends - 1] - so_far)
+
+    def nearest(self, chosen: Booleans) -> Integers:
+        """Return for each element itself if chosen, else its nearest chosen ancestor, else 0."""
+        nearest = np.where(chosen, np.arange(len(chosen)), self.parents)
+        for _ in range(self._depth.bit_length()):  # each round doubles the distance covered
+            nearest = nearest[nearest]
+        return nearest
+
+    @cached_property
+    def blocks(self) -> Integers:
+        """The innermost block element at or around each element."""
+        return self.nearest(self.has_tag(BLOCKS))
+
+    def text_of(self, index: int, max_pieces: int = 64) -> str:
+        """Return the start of an element's raw text, whether it is seen or not."""
+        first = self.opens[index]
+        stop = min(self.closes[index], first + max_pieces)
+        return "".join(self._all_pieces[first:stop]).replace(BREAK, " ")
+
+    def _hide(self, indexes: list[int]) -> None:
+        """Blank the text of some elements, which stay seen, and mark their descendants unseen."""
+        hidden_until = 0
+        columns = self.opens[indexes], self.closes[indexes], self.ends[indexes]
+        for index, first, stop, end in zip(indexes, *(c.tolist() for c in columns), strict=True):
+            if index >= hidden_until:
+                self.pieces[first:stop] = [""] * (stop - first)
+                if end > index + 1:
+                    self.is_seen[index + 1 : end] = False
+                hidden_until = end
+
+    def _is_fallback(self, noscript: int) -> bool:
+        """Return whether a <noscript> holds content, and no mere notice or tracking image."""
+        first = self.opens[noscript]
+        pieces = self.pieces[first : min(self.closes[noscript], first + 2_000)]
+        text = " ".join("".join(pieces).replace(BREAK, " ").split())
+        return len(text) > (_NOTICE_LENGTH if "javascript" in text.lower() else _FALLBACK_LENGTH)
+
+    def _space_touching_elements(self) -> None:
+        """Make <span>1</span><span>cup</span> two words, while <b>B</b>ird stays one."""
+        pieces = self.pieces
+        is_close = np.zeros(len(pieces), np.bool_)
+        is_close[self.closes] = True
+        touching = is_close[self.opens - 1] & self.is_seen & ~self.has_tag(BLOCKS)
+        after = 0
+        for index in touching.nonzero()[0].tolist():
+            at = int(self.opens[index])
+            if at < after or self.tags[index] == "wbr":
+                continue
+            before, after = at - 1, at
+            while not pieces[before]:
+                before -= 1
+            while not pieces[after]:
+                after += 1
+            if pieces[before][-1].isalnum() and pieces[after][0].isalnum():
+                pieces[at] = " "
+
+
+class _Recorder:
+    """A target for lxml's parser."""
+
+    def __init__(self) -> None:
+        self.pieces = [" "]
+        self.rows: list[tuple[str, Attributes, int, int]] = [("", _NO_ATTRIBUTES, 0, 0)]
+        self.closes = [0]
+        self.data = self.pieces.append  # so text costs no Python call
+        self._open = [0]
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        open_elements, pieces = self._open, self.pieces
+        if len(open_elements) > MAX_NESTING:
+            raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
+        self.rows.append((tag, attributes or _NO_ATTRIBUTES, open_elements[-1], len(pieces)))
+        open_elements.append(len(self.closes))
+        self.closes.append(0)
+        pieces.append(_OPENING.get(tag, ""))
+
+    def end(self, tag: str) -> None:
+        self.closes[self._open.pop()] = len(self.pieces)
+        self.pieces.append(_CLOSING.get(tag, ""))
+
+    def close(self) -> None:
+        while self._open:
+            self.end(self.rows[self._open[-1]][0])
+        self.pieces.append(" ")
+
+
+@cache
+def _tag_table(tags: str) -> Booleans:
+    table = np.zeros(len(TAGS), np.bool_)
+    table[[_CODES[tag] for tag in tags.split()]] = True
+    return table

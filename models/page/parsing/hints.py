@@ -1,0 +1,121 @@
+"""Reads what an element is for from its tag, ARIA role, classes and id."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.page.parsing.elements import TAGS, Attributes, Elements
+
+# Each pattern matches a whole word of a name, such as "site" or "nav" in "site-nav".
+_WORDS = {
+    "menu": r".*(?:nav|navbar|navigation|menu|menubar)|nav(?:header|footer|box|links?)",
+    "footer": r".*footer|contentinfo|copyright|colophon",
+    "sidebar": r".*sidebar|sphinxsidebarwrapper|complementary",
+    "breadcrumb": r".*crumbs?|breadcrumblist",
+    "consent": r"consent|gdpr|onetrust|cookies?|cookie(?:bot|banner|notice|bar|consent|law)|didomi|cky|cmplz",
+    "share": r"share|sharing|sharedaddy|social",
+    "related": r"related|relatedposts|recommend.*|upsells?",
+    "comments": r"comments|commentlist|disqus|respond",
+    "signup": r"newsletter|subscribe|signup",
+    "advert": r"ads|advert.*|adsbygoogle",
+    "popup": r"popup|modal|dialog",
+    "skip": r"skip",
+    "header": r"header|banner|masthead|topbar",
+    "main": r"main",
+    "hidden": r"hidden|hide|sr|visually|visuallyhidden|reader|invisible|offscreen",
+    "widget": r"widgets?|aside|rail|side|secondary|cloud|tagcloud",
+    "overlay": r"overlay|drawer|tooltip|dropdown|popover|toolbar|search|offcanvas",
+    "promotion": r"cta|promo|ad|sponsor.*|login|contact|popular|trending|latest|recent|more",
+    "content": r"content|contents|body|text|description",
+    "article": r"entry|article|post|story|prose|rich|richtext|markdown|wysiwyg|rte|single|hentry",
+    "author": r"authors?|byline|bio|username|creator|writer|poster",
+    "date": r"date|time|published|posted|timestamp|pubdate|postdate|dateline|created",
+    "updated": r"updated?|modified|edited|reviewed|reviewer|lastmod",
+    "meta": r"meta|metadata|info|stats|actions?|controls|reactions?|votes?|user|profile|avatar",
+    "tags": r"tags?|categor(?:y|ies)|cats?|taxonomy|terms?|taglist|keywords",
+    "toc": r"toc|toctree|tableofcontents",
+    "pagination": r"pagination|pager|paging|paginator|pagenav|next|prev|previous|older|newer",
+    "card": r"cards?|teaser|tile|excerpt|summary|preview|thumb|thumbnail",
+    "list": r"grid|listings?|results?|archives?|collections?|feed|posts|products|paged|loop",
+    "filter": r"filters?|facets?|sort|sorting|refinements?",
+    "product": r"product|sku|pdp|specs?|specifications?",
+    "price": r"prices?|pricing|cart|buy|shipping|variants?|swatch",
+    "forum": r"forums?|threads?|topic|message|discussion|bbp|bb|postbit|postbody|cooked",
+    "comment": r"comment|reply|replies|answers?",
+    "signature": r"signature|sig|disclaimer|disclosure|legal|notice",
+    "quote": r"quote|blockquote|testimonials?",
+    "review": r"reviews?|ratings?|stars?",
+    "title": r"title|headline|heading",
+    "caption": r"caption|credit|figure|image|gallery|video",
+    "faq": r"faqs?|accordion|question|tabs?|tabpanel",
+    "hero": r"hero|intro|lead|subtitle",
+    "carousel": r"carousel|slider|swiper|slide|slick",
+    "button": r"btn|button",
+    "logo": r"logo|brand|branding",
+}
+HINTS = tuple(_WORDS)
+_BITS = {hint: 1 << number for number, hint in enumerate(HINTS)}
+_COLUMNS = np.array(list(_BITS.values()))
+_HINT = re.compile("|".join(f"(?P<{hint}>{words})" for hint, words in _WORDS.items()))
+# "has-sidebar" is no sidebar, and "tag-social" files a post under that word.
+_WORD = re.compile(
+    r"\b(?:no|not|has|with|without)[-_]\S*|(?<!\S)(?:tag|category)-(?!list|link|cloud)\S*"
+    r"|([A-Z]?[a-z]+|[A-Z]+(?![a-z]))"
+)
+_TAG_HINTS = {"nav": "menu", "menu": "menu", "aside": "sidebar", "dialog": "popup", "time": "date"}
+_TAG_HINTS |= {hint: hint for hint in ("footer", "header", "main", "button")}
+_TAG_BITS = np.array([_BITS.get(_TAG_HINTS.get(tag, ""), 0) for tag in TAGS])
+_HIDING_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
+_NAMING = frozenset(["id", "role", "itemprop", "rel", "hidden", "aria-hidden", "style"])
+_MAX_NAMES = 300
+
+
+def bits(hints: str) -> int:
+    """Return the bit mask of some space-separated names from `HINTS`."""
+    return sum(_BITS[hint] for hint in hints.split())
+
+
+def unpack(masks: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Return a row for each bit mask, with a column for each of `HINTS`."""
+    table: NDArray[np.bool_] = masks[:, None] & _COLUMNS > 0
+    return table
+
+
+def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Return a bit mask of `HINTS` for each element. Only the chosen have their names read."""
+    hints: NDArray[np.int64] = _TAG_BITS[elements.codes]
+    attributes = [elements.attributes[index] for index in chosen.tolist()]
+    named = [
+        _in_names(own.get("class", "")[:_MAX_NAMES])
+        if _NAMING.isdisjoint(own)
+        else _in_attributes(own)
+        for own in attributes
+    ]
+    hints[chosen] |= np.array(named, np.int64)
+    return hints
+
+
+def _in_attributes(attributes: Attributes) -> int:
+    get = attributes.get
+    found = _in_names(get("class", "")[:_MAX_NAMES])
+    found |= _in_names(f"{get('id', '')} {get('role', '')} {get('itemprop', '')}"[:_MAX_NAMES])
+    if get("rel") == "author":
+        found |= _BITS["author"]
+    is_hidden = "hidden" in attributes or get("aria-hidden") == "true"
+    return found | _BITS["hidden"] if is_hidden or _HIDING_STYLE.search(get("style", "")) else found
+
+
+@lru_cache(maxsize=16_384)
+def _in_names(names: str) -> int:
+    found = 0
+    for word in _WORD.findall(names):
+        found |= _in_word(word)
+    return found
+
+
+@lru_cache(maxsize=16_384)
+def _in_word(word: str) -> int:
+    match = _HINT.fullmatch(word.lower())
+    return _BITS[match.lastgroup or ""] if match else 0

@@ -1,0 +1,133 @@
+"""Cuts a page's text into lines, at every block boundary.
+
+Divs cut up list items, table rows and pairs of a name and a value, so short ones are joined again.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from models.page.parsing.characters import Kind, kinds_in, tidy, without_controls
+from models.page.parsing.elements import BLOCKS, BREAK, LISTS, Booleans, Elements, Integers
+from models.page.parsing.hints import bits, hints_of
+
+_SHORT_ITEM = 250
+_OWN_LINES = bits("menu footer sidebar breadcrumb consent share related comments advert popup main")
+
+
+class Lines:
+    """The lines of a page, and where each element lies among them.
+
+    Attributes:
+        texts: The tidied lines.
+        owners: The innermost block element around each line.
+        edges: The position at which each line starts, and then the end of the text.
+        code: The text with its layout, for the preformatted lines that tidying changed.
+        starts, stops: The positions between which each element's text lies.
+        firsts, lasts: Each element's first line, and the line after its last.
+        hints: Each element's bit mask of hints.
+    """
+
+    def __init__(self, elements: Elements) -> None:
+        self._elements = elements
+        text = "".join(elements.pieces)
+        kinds = kinds_in(text)
+        visible = kinds.nonzero()[0]
+        self._kinds = kinds[visible]
+        lengths = np.fromiter(map(len, elements.pieces), np.intp, len(elements.pieces))
+        positions = visible.searchsorted(lengths.cumsum() - lengths)
+        self.starts, self.stops = positions[elements.opens], positions[elements.closes]
+        self.hints = hints_of(elements, (self.stops > self.starts).nonzero()[0])
+        self.code: dict[int, str] = {}
+        self._cut(text.split(BREAK), positions)
+        self._locate_elements()
+        if len(joined := self._short_items()):
+            self._join(joined)
+            self._locate_elements()
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """The number of visible characters in each line."""
+        return np.diff(self.edges)
+
+    @cached_property
+    def kinds(self) -> Integers:
+        """A row for each line, with its number of characters of each `Kind`."""
+        cells = np.arange(0, len(self.texts) * len(Kind), len(Kind)).repeat(self.sizes)
+        counts = np.bincount(cells + self._kinds, minlength=len(self.texts) * len(Kind))
+        return counts.reshape(-1, len(Kind))
+
+    def within(self, chosen: Booleans | Integers) -> Booleans:
+        """Return which lines hold text of any of the chosen elements."""
+        count = len(self.edges)
+        opened = np.bincount(self.firsts[chosen], minlength=count)
+        return (opened - np.bincount(self.lasts[chosen], minlength=count)).cumsum()[:-1] > 0
+
+    def _cut(self, stretches: list[str], positions: Integers) -> None:
+        """Make lines of the stretches of text between two breaks."""
+        elements = self._elements
+        opening = elements.has_tag(f"{BLOCKS} br hr").nonzero()[0]
+        closing = elements.has_tag(BLOCKS).nonzero()[0]
+        breaks = np.concatenate([[0], elements.opens[opening], elements.closes[closing]])
+        inside = np.concatenate([[0], opening, elements.parents[closing]])
+        order = breaks.argsort()
+        edges = np.append(positions[breaks[order]], len(self._kinds))
+        filled = (edges[1:] > edges[:-1]).nonzero()[0]
+        self.owners = elements.blocks[inside[order[filled]]]
+        self.edges = np.append(edges[filled], len(self._kinds))
+        raw = [stretches[index] for index in filled.tolist()]
+        if (is_pre := elements.has_tag("pre")).any():
+            self._cut_code(raw, (elements.nearest(is_pre)[self.owners] > 0).tolist())
+        else:
+            self.texts = list(map(tidy, raw))
+
+    def _cut_code(self, stretches: list[str], are_code: list[bool]) -> None:
+        """Make a line of each stretch, or of each of its own lines if it is preformatted."""
+        self.texts, counts = [], []
+        for stretch, is_code in zip(stretches, are_code, strict=True):
+            before, blank = len(self.texts), ""
+            for raw in stretch.split("\n") if is_code else [stretch]:
+                if text := tidy(raw):
+                    if is_code and (blank or text != raw):
+                        self.code[len(self.texts)] = blank + without_controls(raw).rstrip()
+                    self.texts.append(text)
+                blank = "" if text or len(self.texts) == before else blank + "\n"
+            counts.append(len(self.texts) - before)
+        self.owners = self.owners.repeat(counts)
+        self.edges = np.cumsum([0, *(len(text) - text.count(" ") for text in self.texts)])
+
+    def _locate_elements(self) -> None:
+        self.firsts = self.edges.searchsorted(self.starts, "right") - 1
+        self.lasts = np.where(
+            self.stops > self.starts, self.edges.searchsorted(self.stops), self.firsts
+        )
+
+    def _short_items(self) -> Integers:
+        """Return the outermost items and rows whose text belongs on one line."""
+        elements = self._elements
+        counts = self.lasts - self.firsts
+        is_block = elements.has_tag(BLOCKS) & (counts > 0)
+        is_item = elements.has_tag("li tr") & (counts > 0) & (elements.count_within(is_block) > 0)
+        if not is_item.any():
+            return np.flatnonzero(is_item)
+        before = np.cumsum([0, *map(len, self.texts)])
+        is_item &= (counts == 1) | (before[self.lasts] - before[self.firsts] <= _SHORT_ITEM)
+        is_barrier = is_block & (
+            elements.has_tag(f"{LISTS} h1 pre") | (self.hints & _OWN_LINES > 0)
+        )
+        is_item &= elements.count_within(is_barrier | elements.has_tag("br hr")) == 0
+        return np.flatnonzero(is_item & (elements.nearest(is_item)[elements.parents] == 0))
+
+    def _join(self, items: Integers) -> None:
+        firsts, lasts = self.firsts[items], self.lasts[items]
+        for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+            self.texts[first] = " ".join(self.texts[first:last])
+        self.owners[firsts] = items
+        is_kept = ~self.within(items)
+        is_kept[firsts] = True
+        kept = is_kept.nonzero()[0]
+        self.code = {
+            int(kept.searchsorted(line)): text for line, text in self.code.items() if is_kept[line]
+        }
+        self.texts = [self.texts[line] for line in kept.tolist()]
+        self.owners, self.edges = self.owners[kept], np.append(self.edges[kept], self.edges[-1])

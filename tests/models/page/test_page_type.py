@@ -1,0 +1,81 @@
+import pytest
+
+from models.page import Page, segment
+
+BIRDS = ["heron", "owl", "tern", "gull", "wren", "swift", "crane", "stork"]
+PROSE = "It nests in colonies near water, and returns to the same trees every spring. " * 4
+MENU = '<nav><a href="/">Home</a> <a href="/about/">About</a> <a href="/tags/">Tags</a></nav>'
+TEASERS = "".join(
+    f'<article><h2><a href="/{bird}/">Where the {bird} spends the winter</a></h2>'
+    f"<time>2024-05-31</time><p>{PROSE[:120]}…</p></article>"
+    for bird in BIRDS
+)
+POST = f"<h1>Where the heron winters</h1>{f'<p>{PROSE}</p>' * 4}"
+
+
+def page_of(body, path="/a/", title="Marsh notes"):
+    html = f"<title>{title}</title>{MENU}<main>{body}</main><footer>Marsh club</footer>"
+    return segment(html, f"http://a.test{path}")
+
+
+def test_teasers_make_a_listing_whatever_the_url():
+    page = page_of(TEASERS, "/vögel/")
+    assert page.page_type == "listing"
+    assert page.listing_probability > 0.5
+
+
+def test_a_post_with_teasers_beside_it_is_an_article():
+    page = page_of(f"<article>{POST}</article><aside>{TEASERS}</aside>", "/where-herons-winter/")
+    assert page.page_type == "article"
+
+
+def test_plain_text_has_no_type():
+    assert Page.from_text(PROSE).page_type is None
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "is_error"),
+    [
+        ("Marsh notes", "<h1>Oops! Page not found.</h1><p>Try the search.", True),
+        ("404 - Marsh notes", "<p>Try the search.", True),
+        ("Marsh notes", "<h2>Seite nicht gefunden</h2>", True),
+        ("Members", '<form>Name <input> Password <input type="password"></form>', True),
+        (
+            "Herons",
+            '<p>Herons nest.<div class="sidebar">Log in <input type="password"></div>',
+            False,
+        ),
+        ("404 Not Found", f"<h1>404 Not Found</h1>{POST}", False),
+        ("Rare owl not found in Kent", "<p>The search goes on.", False),
+    ],
+)
+def test_soft_404s_and_login_walls_are_errors(title, body, is_error):
+    assert (page_of(body, title=title).page_type == "error") == is_error
+
+
+@pytest.mark.parametrize(
+    ("own", "following"),
+    [
+        ("/tags/birds/", "/tags/birds/page/2/"),
+        ("/tags/birds/page/7/", "/tags/birds/page/8/"),
+        ("/list?kind=3", "/list?kind=3&seite=2"),
+        ("/index.html", "/index2.html"),
+        ("/2024/", None),
+    ],
+)
+def test_a_listings_next_page_is_found_by_its_number(own, following):
+    hrefs = ["/tags/birds/page/6/", "/2025/", following or "/"]
+    page = page_of(TEASERS + "".join(f'<a href="{href}">›</a>' for href in hrefs), own)
+    assert page.next_page == (following and f"http://a.test{following}")
+
+
+def test_a_post_has_its_own_tags_and_breadcrumbs_and_not_the_sites():
+    page = page_of(
+        '<ol class="breadcrumbs"><li><a href="/birds/">Birds</a><li><a href="/a/">Herons</a></ol>'
+        f'<article>{POST}<footer><a rel="tag" href="/t/waders">#waders</a></footer></article>'
+        '<meta property="article:tag" content="Winter"><meta property="article:tag" content="Waders">'
+        '<aside><a href="/tags/owls/">owls</a></aside>'
+    )
+    page = Page.from_bytes(page.to_bytes())
+    assert page.tags == (("waders", "http://a.test/t/waders"), ("Winter", ""))
+    assert page.breadcrumbs == (("Birds", "http://a.test/birds/"),)
