@@ -37,7 +37,8 @@ def type_probabilities(features: np.ndarray) -> np.ndarray:
     """Return the probability of each of `PREDICTED_TYPES`, given a page's `type_features`."""
     scores = logits("page_type", features)
     odds: np.ndarray = np.exp(scores - scores.max())
-    return odds / float(odds.sum())
+    odds /= odds.sum()
+    return odds
 
 
 def likeliest_type(probabilities: np.ndarray) -> str:
@@ -45,7 +46,7 @@ def likeliest_type(probabilities: np.ndarray) -> str:
     if probabilities[LISTING] > 0.5:
         return "listing"
     return PREDICTED_TYPES[
-        np.where(np.arange(len(probabilities)) == LISTING, 0, probabilities).argmax()
+        int(np.where(np.arange(len(probabilities)) == LISTING, 0, probabilities).argmax())
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.page.parsing.characters import Kind
 from models.page.parsing.elements import HEADINGS, TAGS, Booleans
-from models.page.parsing.hints import HINTS, unpack
+from models.page.parsing.hints import unpack
 from models.page.parsing.layout import Layout
 from models.page.urls import origin_of
 
@@ -36,27 +36,8 @@ _SCHEMA_TYPES = (
     (" service ", " localbusiness ", " softwareapplication ", " course "),
 )
 _OPEN_GRAPH_TYPES = ("article", "website", "product", "product.group")
-_COUNTED_TAGS = np.array(
-    [
-        TAGS.index(tag)
-        for tag in [
-            "h1",
-            "h2",
-            "h3",
-            "h4",
-            "p",
-            "li",
-            "tr",
-            "dt",
-            "pre",
-            "article",
-            "img",
-            "time",
-            "button",
-            "input",
-        ]
-    ]
-)
+_COUNTED = "h1 h2 h3 h4 p li tr dt pre article img time button input"
+_COUNTED_TAGS = np.array([TAGS.index(tag) for tag in _COUNTED.split()])
 _LENGTHS = np.array([15, 40, 100, 250, 600])
 
 
@@ -66,7 +47,7 @@ def type_features(layout: Layout) -> np.ndarray:
     is_content = np.append(~layout.in_template, False)
     in_content = is_content[lines.firsts] & layout.elements.is_seen
     sizes = lines.sizes * is_content[:-1]
-    shares = layout.total(sizes) / max(int(sizes.sum()), 1)
+    shares = layout.share_of(sizes)
     numbers = [
         *_url(layout.metadata.url),
         bool(layout.numbered_next),
@@ -74,7 +55,11 @@ def type_features(layout: Layout) -> np.ndarray:
         *_statements(layout),
         *_links(layout, in_content, shares),
     ]
-    parts = [numbers, _text(layout, is_content[:-1]), *_markup(layout, in_content, shares)]
+    parts = [
+        np.array(numbers),
+        _text(layout, is_content[:-1]),
+        *_markup(layout, in_content, shares),
+    ]
     return np.concatenate(parts, dtype=np.float32)
 
 
@@ -123,7 +108,7 @@ def _text(layout: Layout, is_content: Booleans) -> np.ndarray:
     ]
     return np.concatenate(
         [
-            np.log1p(amounts) / 3,
+            np.log1p(np.array(amounts)) / 3,
             np.array(amounts[-5:]) / count,
             [prose.sum() / total, runs[-1] / total, total / max(lines.edges[-1], 1)],
             np.bincount(_LENGTHS.searchsorted(sizes), sizes, len(_LENGTHS) + 1) / total,
@@ -211,6 +196,6 @@ def _markup(layout: Layout, in_content: Booleans, shares: np.ndarray) -> list[np
         np.log1p(np.bincount(codes, minlength=len(TAGS))[_COUNTED_TAGS]) / 2,
         np.minimum(np.bincount(codes, shares[in_content], len(TAGS))[_COUNTED_TAGS[:-4]], 1),
         np.log1p(table[~is_frame].sum(axis=0)) / 2,
-        table[is_frame].any(axis=0),
-        unpack(np.bitwise_or.reduce(hints, keepdims=True))[0, : len(HINTS)],
+        table[is_frame].sum(axis=0) > 0,
+        unpack(np.bitwise_or.reduce(hints, keepdims=True))[0],
     ]

@@ -14,7 +14,7 @@ _WORDS = {
     "footer": r".*footer|contentinfo|copyright|colophon",
     "sidebar": r".*sidebar|sphinxsidebarwrapper|complementary",
     "breadcrumb": r".*crumbs?|breadcrumblist",
-    "consent": r"consent|gdpr|onetrust|cookies?|cookie(?:bot|banner|notice|bar|consent|law)|didomi|cky|cmplz",
+    "consent": r"consent|gdpr|onetrust|cookie(?:s|bot|banner|notice|bar|consent|law)?|cky|cmplz",
     "share": r"share|sharing|sharedaddy|social",
     "related": r"related|relatedposts|recommend.*|upsells?",
     "comments": r"comments|commentlist|disqus|respond",

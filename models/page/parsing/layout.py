@@ -64,7 +64,7 @@ class Layout:
         last = starts.searchsorted(lines.edges, "right")
         linked = np.concatenate([[0], (stops - starts).cumsum()])[last]
         linked -= np.maximum(np.concatenate([[0], stops])[last] - lines.edges, 0)
-        return lines.sizes - np.diff(linked)
+        return np.asarray(lines.sizes - np.diff(linked))
 
     @cached_property
     def shares(self) -> np.ndarray:

@@ -73,7 +73,8 @@ def test_a_post_has_its_own_tags_and_breadcrumbs_and_not_the_sites():
     page = page_of(
         '<ol class="breadcrumbs"><li><a href="/birds/">Birds</a><li><a href="/a/">Herons</a></ol>'
         f'<article>{POST}<footer><a rel="tag" href="/t/waders">#waders</a></footer></article>'
-        '<meta property="article:tag" content="Winter"><meta property="article:tag" content="Waders">'
+        '<meta property="article:tag" content="Winter">'
+        '<meta property="article:tag" content="Waders">'
         '<aside><a href="/tags/owls/">owls</a></aside>'
     )
     page = Page.from_bytes(page.to_bytes())
