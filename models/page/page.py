@@ -102,6 +102,8 @@ class Page:
     """The sections that lead to the page, from the top."""
     next_page: str | None = None
     """The URL of a listing's next page, or of what any page links to with rel="next"."""
+    media_type: str | None = None
+    """What the page was read from, such as "text/html". None if it was stored without it."""
     code: tuple[tuple[int, str], ...] = ()
     """The numbers of the lines whose layout matters, each with its text as laid out."""
 

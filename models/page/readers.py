@@ -6,7 +6,8 @@ from collections.abc import Callable
 from w3lib.encoding import html_to_unicode
 
 from models.page.page import Page, PageError
-from models.page.segment import segment
+from models.page.plain import markdown_to_html, text_to_html
+from models.page.segment import segment, segment_document
 
 _UNREADABLE = """
     7z aac aiff apk au avi bin bmp bz2 css csv deb dmg doc docx dvi eot eps epub exe flac flv gif gz
@@ -19,6 +20,7 @@ FILE_TYPES = dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "text/html")
 """The media type of a saved file, by its suffix in lower case."""
 # Pages are called Node.js and File:Robin.jpg too; their headers will tell.
 _MAY_BE_PAGE = re.compile(r"/wiki/|/blob/")
+_MARKDOWN_URL = re.compile(r"^[^?]*\.(?:md|markdown)(?:\?|$)", re.IGNORECASE)
 
 
 def read_page(body: bytes, url: str, content_type: str) -> Page:
@@ -34,6 +36,8 @@ def read_page(body: bytes, url: str, content_type: str) -> Page:
             binary, or with the name of the limit that the page exceeds.
     """
     media_type = media_type_of(content_type)
+    if media_type.endswith("/octet-stream") and _MARKDOWN_URL.search(url):
+        media_type = "text/markdown"
     if not is_readable(media_type):
         raise PageError("not_html", f"not HTML: {media_type}")
     return _READERS[media_type](body, url, content_type)
@@ -64,13 +68,32 @@ def is_binary(text: str) -> bool:
     return head.startswith(("%PDF-", "PK\x03\x04", "GIF8")) or controls > max(4, len(head) / 25)
 
 
-def _read_html(body: bytes, url: str, content_type: str) -> Page:
-    encoding, html = html_to_unicode(content_type, body, url=url or None)
-    if is_binary(html):
+def _decode(body: bytes, url: str, content_type: str) -> tuple[str, str]:
+    """Return the encoding and the text, as a browser would find them."""
+    encoding, text = html_to_unicode(content_type, body, url=url or None)
+    if is_binary(text):
         raise PageError("not_html", "not HTML: binary")
+    return encoding, text
+
+
+def _read_html(body: bytes, url: str, content_type: str) -> Page:
+    encoding, html = _decode(body, url, content_type)
     return segment(html, url, encoding)
 
 
-_READERS: dict[str, Callable[[bytes, str, str], Page]] = dict.fromkeys(
-    ["", "*/*", "text/html", "application/xhtml+xml"], _read_html
-)
+def _read_text(body: bytes, url: str, content_type: str) -> Page:
+    if _MARKDOWN_URL.search(url):
+        return _read_markdown(body, url, content_type)
+    return segment_document(text_to_html(_decode(body, url, content_type)[1]), url, "text/plain")
+
+
+def _read_markdown(body: bytes, url: str, content_type: str) -> Page:
+    html = markdown_to_html(_decode(body, url, content_type)[1])
+    return segment_document(html, url, "text/markdown")
+
+
+_READERS: dict[str, Callable[[bytes, str, str], Page]] = {
+    **dict.fromkeys(["", "*/*", "text/html", "application/xhtml+xml"], _read_html),
+    **dict.fromkeys(["text/markdown", "text/x-markdown"], _read_markdown),
+    "text/plain": _read_text,
+}

@@ -3,11 +3,11 @@
 import re
 from html import unescape
 
-from models.page.metadata import listed, strings
 from models.page.page import Category
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import HEADINGS
 from models.page.parsing.layout import Layout
+from models.page.parsing.metadata import listed, strings
 from models.page.urls import origin_of, resolve
 
 _MAX_CATEGORIES = 30

@@ -31,6 +31,8 @@ _ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_NOT_FOU
 _TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
 _ERROR_PROSE = 600
 _LOGIN_PROSE = 300
+_SHELL_TEXT = 100
+_MOUNT_POINT = re.compile(r"(?:^|[-_])(?:root|app|next|nuxt|gatsby|svelte)$|^react|^app[-_]", re.I)
 
 
 def type_probabilities(features: np.ndarray) -> np.ndarray:
@@ -61,6 +63,29 @@ def is_error(layout: Layout) -> bool:
     if any(_ERROR_HEADING.fullmatch(_words(heading[:120])) for heading in headings):
         return True
     return prose <= _LOGIN_PROSE and _asks_for_password(layout, elements.find("input"))
+
+
+def is_shell(layout: Layout) -> bool:
+    """Return whether a page has next to no content, and scripts that should bring it."""
+    if not layout.metadata.has_scripts:
+        return False
+    elements, lines = layout.elements, layout.lines
+    is_frame = layout.hinted("menu header footer consent skip")
+    is_frame &= ~elements.has_tag("html body") & (lines.stops - lines.starts < 20 * _SHELL_TEXT)
+    is_content = ~lines.within(is_frame)
+    if lines.sizes[is_content].sum() > 3 * _SHELL_TEXT:
+        return False
+    texts = [text for text, kept in zip(lines.texts, is_content.tolist(), strict=True) if kept]
+    said = [text for text in texts if "javascript" not in text.lower()]
+    if sum(map(len, said)) > _SHELL_TEXT:
+        return False
+    notices = (elements.text_of(index).lower() for index in elements.find("noscript"))
+    has_notice = len(said) < len(texts) or any("javascript" in notice for notice in notices)
+    names = (
+        own.get("id", tag) for tag, own in zip(elements.tags, elements.attributes, strict=True)
+    )
+    is_bare = len(layout.anchors.urls) < 3 and sum(map(len, lines.texts)) < _SHELL_TEXT
+    return has_notice or is_bare or any(map(_MOUNT_POINT.search, names))
 
 
 def _words(text: str) -> str:

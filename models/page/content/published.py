@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from models.page.dates import iso_date
-from models.page.metadata import strings
 from models.page.parsing.layout import Layout
+from models.page.parsing.metadata import strings
 
 _DATE_NAMES = """
     article:published_time og:published_time datepublished citation_publication_date citation_date

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from models.page.metadata import Metadata
 from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers
 from models.page.parsing.hints import bits
 from models.page.parsing.lines import Lines
 from models.page.parsing.links import Anchors
+from models.page.parsing.metadata import Metadata
 from models.page.parsing.pagination import numbered_next_page
 
 _TEMPLATE = bits(

@@ -80,3 +80,19 @@ def test_a_post_has_its_own_tags_and_breadcrumbs_and_not_the_sites():
     page = Page.from_bytes(page.to_bytes())
     assert page.tags == (("waders", "http://a.test/t/waders"), ("Winter", ""))
     assert page.breadcrumbs == (("Birds", "http://a.test/birds/"),)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_shell"),
+    [
+        ("<div></div>", True),
+        (f'{MENU}<div id="root">Loading…</div><footer>{PROSE}</footer>', True),
+        (f"{MENU}<noscript>You need to enable JavaScript to run this app.</noscript>", True),
+        (f"{MENU}<h1>Photograph of a heron</h1>", False),
+        (f'<div id="root">{POST}</div><noscript>Enable JavaScript.</noscript>', False),
+        (f'<div id="root"></div><noscript>{POST}</noscript>', False),
+    ],
+)
+def test_a_page_that_only_scripts_would_fill_needs_javascript(body, is_shell):
+    page = segment(f'<script src="/app.js"></script>{body}', "http://a.test/")
+    assert page.needs_javascript == is_shell

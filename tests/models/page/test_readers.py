@@ -49,3 +49,23 @@ def test_only_the_extension_of_the_path_rules_a_url_out():
     assert looks_like_page("http://a.test/view?file=a.png")
     assert looks_like_page("http://a.test/wiki/Node.js")
     assert not looks_like_page("http://a.test/a.PNG?download")
+
+
+def test_plain_text_keeps_its_lines_and_gives_its_urls():
+    body = b"Heron <notes>\r\n\r\nSee http://b.test/a_(bird)?x=1&y=2. Or (http://c.test/).\nEnd"
+    page = read_page(body, "http://a.test/notes.txt", "text/plain")
+    assert (page.title, page.media_type) == ("Heron <notes>", "text/plain")
+    assert page.text.split("\n") == [line for line in body.decode().splitlines() if line]
+    assert [link.url for link in page.links] == ["http://b.test/a_(bird)?x=1&y=2", "http://c.test/"]
+
+
+@pytest.mark.parametrize("content_type", ["text/markdown", "text/plain", "binary/octet-stream"])
+def test_markdown_is_read_with_its_front_matter(content_type):
+    body = b'---\ntitle: "Herons"\ndate: 2024-05-31\n---\n# Nests\n\nSee [owls](owls.md).\n'
+    page = read_page(body, "http://a.test/herons.md", content_type)
+    assert (page.title, page.published, page.media_type) == (
+        "Herons",
+        "2024-05-31",
+        "text/markdown",
+    )
+    assert (page.text, page.links[0].url) == ("Nests\nSee owls.", "http://a.test/owls.md")
