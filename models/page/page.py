@@ -104,6 +104,8 @@ class Page:
     """The URL of a listing's next page, or of what any page links to with rel="next"."""
     media_type: str | None = None
     """What the page was read from, such as "text/html". None if it was stored without it."""
+    template: tuple[int, ...] | None = None
+    """The numbers of the lines that the markup itself puts in a menu, a footer or the like."""
     code: tuple[tuple[int, str], ...] = ()
     """The numbers of the lines whose layout matters, each with its text as laid out."""
 
@@ -119,6 +121,13 @@ class Page:
         laid_out = dict(self.code).get
         lines = enumerate(self.lines)
         return "\n".join([laid_out(at, line.text) for at, line in lines if not line.boilerplate])
+
+    @cached_property
+    def in_template(self) -> list[bool]:
+        """Whether each line is in `template`, which is stricter than `Line.boilerplate`."""
+        if self.template is None:
+            return [line.boilerplate for line in self.lines]
+        return list(map(set(self.template).__contains__, range(len(self.lines))))
 
     def robots_for(self, agent: str) -> set[str]:
         """Return the robots directives that hold for a crawler, given its product token."""

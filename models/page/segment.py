@@ -45,6 +45,7 @@ def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
         page_type=page_type,
         listing_probability=round(float(probabilities[LISTING]), 3),
         tags=() if is_listing else tags_of(layout),
+        template=tuple(layout.in_template.nonzero()[0].tolist()),
         breadcrumbs=breadcrumbs_of(layout),
         next_page=(layout.numbered_next if is_listing else None) or layout.stated_next,
     )

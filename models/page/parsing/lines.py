@@ -1,18 +1,15 @@
-"""Cuts a page's text into lines, at every block boundary.
-
-Divs cut up list items, table rows and pairs of a name and a value, so short ones are joined again.
-"""
+"""Cuts a page's text into lines, at every block boundary but those within a short row."""
 
 from functools import cached_property
 
 import numpy as np
 
 from models.page.parsing.characters import Kind, kinds_in, tidy, without_controls
-from models.page.parsing.elements import BLOCKS, BREAK, LISTS, Booleans, Elements, Integers
+from models.page.parsing.elements import BLOCKS, BREAK, Booleans, Elements, Integers
 from models.page.parsing.hints import bits, hints_of
+from models.page.parsing.rows import find_rows
 
-_SHORT_ITEM = 250
-_OWN_LINES = bits("menu footer sidebar breadcrumb consent share related comments advert popup main")
+_OWN_LINES = bits("menu footer sidebar breadcrumb consent share related comments advert popup")
 
 
 class Lines:
@@ -41,8 +38,10 @@ class Lines:
         self.code: dict[int, str] = {}
         self._cut(text.split(BREAK), positions)
         self._locate_elements()
-        if len(joined := self._short_items()):
-            self._join(joined)
+        is_region = (self.hints & _OWN_LINES > 0) & (self.stops - self.starts < len(visible) / 2)
+        spans = np.array([self.firsts, self.lasts])
+        if (rows := find_rows(elements, self.texts, self.owners, spans, is_region)).size:
+            self._join(*rows)
             self._locate_elements()
 
     @cached_property
@@ -102,29 +101,12 @@ class Lines:
             self.stops > self.starts, self.edges.searchsorted(self.stops), self.firsts
         )
 
-    def _short_items(self) -> Integers:
-        """Return the outermost items and rows whose text belongs on one line."""
-        elements = self._elements
-        counts = self.lasts - self.firsts
-        is_block = elements.has_tag(BLOCKS) & (counts > 0)
-        is_item = elements.has_tag("li tr") & (counts > 0) & (elements.count_within(is_block) > 0)
-        if not is_item.any():
-            return np.flatnonzero(is_item)
-        before = np.cumsum([0, *map(len, self.texts)])
-        is_item &= (counts == 1) | (before[self.lasts] - before[self.firsts] <= _SHORT_ITEM)
-        is_barrier = is_block & (
-            elements.has_tag(f"{LISTS} h1 pre") | (self.hints & _OWN_LINES > 0)
-        )
-        is_item &= elements.count_within(is_barrier | elements.has_tag("br hr")) == 0
-        return np.flatnonzero(is_item & (elements.nearest(is_item)[elements.parents] == 0))
-
-    def _join(self, items: Integers) -> None:
-        firsts, lasts = self.firsts[items], self.lasts[items]
+    def _join(self, holders: Integers, firsts: Integers, lasts: Integers) -> None:
+        is_kept = np.ones(len(self.texts), np.bool_)
         for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
             self.texts[first] = " ".join(self.texts[first:last])
-        self.owners[firsts] = items
-        is_kept = ~self.within(items)
-        is_kept[firsts] = True
+            is_kept[first + 1 : last] = False
+        self.owners[firsts] = holders
         kept = is_kept.nonzero()[0]
         self.code = {
             int(kept.searchsorted(line)): text for line, text in self.code.items() if is_kept[line]

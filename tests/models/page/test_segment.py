@@ -148,3 +148,33 @@ def test_robots_tags_hold_for_all_crawlers_or_the_one_they_name():
     page = Page.from_bytes(segment(html).to_bytes())
     assert page.robots_for("wrenbot") == {"noarchive", "noindex"}
     assert page.robots_for("otherbot") == {"noarchive"}
+
+
+SPECIFICATIONS = {"Sensor": "CMOS", "Lens mount": "EF", "Weight": "485 g"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<div><div>{}</div><div><p>{}</p></div></div>",
+        '<div class="name">{}</div><div class="value">{}</div>',
+        "<dt>{}</dt><dd>{}</dd>",
+    ],
+)
+def test_a_name_and_its_value_are_one_line(row):
+    rows = "".join(row.format(*pair) for pair in SPECIFICATIONS.items())
+    assert texts(f"<h2>Details</h2><dl>{rows}</dl>")[1:] == list(
+        map(" ".join, SPECIFICATIONS.items())
+    )
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<div>{}</div><div>{}</div>",
+        "<div><h3>{}</h3><p>{}</p></div>",
+        '<div><div><a href="/a">{}</a></div><div>{}</div></div>',
+    ],
+)
+def test_like_lines_headings_and_links_are_no_names(row):
+    assert len(texts("".join(row.format(*pair) for pair in SPECIFICATIONS.items()))) == 6
