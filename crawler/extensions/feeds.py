@@ -1,21 +1,33 @@
 """Scrapy's feeds, with a resumed job's earlier results in them and no failure passed over."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.exporters import JsonLinesItemExporter
-from scrapy.extensions.feedexport import FeedExporter
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.utils.defer import ensure_awaitable
 
+from crawler.extensions.feed_files import (
+    ReplacingStorage,
+    earlier_file,
+    is_line_based,
+    prepare_append,
+)
 from crawler.items import item_from_bytes, json_from_bytes
 from crawler.job import Job
+from crawler.output.damage import skip_if_damaged
 from crawler.spiders.focused import FocusedSpider
-from crawler.storage.records import Part
+from crawler.storage.records import Fetch, Part
 from models.errors import FocusError
+
+logger = logging.getLogger(__name__)
 
 _SHAPING = ("fields", "item_classes", "item_filter", "item_export_kwargs", "batch_item_count")
 
@@ -33,6 +45,8 @@ class ResumingFeedExporter(FeedExporter):
                     f"Scrapy cannot write a feed: check its URI and format ({formats})."
                 ) from None
             raise
+        self._drafts: dict[FeedSlot, ReplacingStorage] = {}
+        self._columns: dict[Path, list[str]] = {}  # of continued CSV files, until the first item
 
     def open_spider(self, spider: Spider) -> None:
         """Open the feeds, and start those that overwrite their file with the earlier results."""
@@ -40,29 +54,65 @@ class ResumingFeedExporter(FeedExporter):
         job = Job.of(self.crawler)
         self._guard = job.guard
         overwriting = [slot for slot in self.slots if slot.feed_options.get("overwrite")]
-        if overwriting and isinstance(spider, FocusedSpider) and not job.store.shared:
-            appending = [slot for slot in self.slots if slot not in overwriting]
-            copying = list(filter(_takes_stored_json, overwriting))
-            self.slots = [slot for slot in overwriting if slot not in copying]
-            with self._guard, self._writing():
-                for fetch, parts in job.store.journal(parts=[Part.ITEM]):
-                    if parts and (fetch.found or job.options["FOCUS_KEEP_ALL"]):
-                        self._write_stored(parts[Part.ITEM], copying, spider)
-            self.slots += copying + appending
-            self._flush()
+        appending = [slot for slot in self.slots if slot not in overwriting]
+        with self._guard, self._writing():
+            for slot in appending:
+                if (path := earlier_file(slot)) and (columns := prepare_append(slot, path)):
+                    self._columns[path] = columns
+            is_resumed = not job.store.shared and job.store.progress().fetched
+            if overwriting and is_resumed and isinstance(spider, FocusedSpider):
+                self.slots = overwriting
+                try:
+                    self._rewrite(job, spider)
+                finally:
+                    self.slots += appending
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
+        while self._columns:
+            path, columns = self._columns.popitem()
+            if missing := [name for name in ItemAdapter(item) if name not in columns]:
+                logger.warning("%s has no column for %s; -O writes all.", path, ", ".join(missing))
         with self._writing():
             super().item_scraped(item, spider)
         self._flush()
 
-    def _write_stored(self, item: bytes, copying: list[Any], spider: Spider) -> None:
+    def _rewrite(self, job: Job, spider: Spider) -> None:
+        """Write the job's results to the feeds. A file is replaced once its successor is whole."""
+        for slot in self.slots:
+            if (path := earlier_file(slot)) and not slot.feed_options["batch_item_count"]:
+                slot.storage = self._drafts[slot] = ReplacingStorage(path)  # type: ignore[assignment]
+        copying = list(filter(_takes_stored_json, self.slots))
+        self.slots = [slot for slot in self.slots if slot not in copying]
+        try:
+            for fetch, parts in job.store.journal(parts=[Part.ITEM]):
+                if parts and (fetch.found or job.options["FOCUS_KEEP_ALL"]):
+                    self._write_stored(fetch, parts[Part.ITEM], copying, spider)
+        except BaseException:
+            self._abandon_drafts()
+            raise
+        finally:
+            self.slots += copying
+        self._flush()
+        for slot, draft in self._drafts.items():
+            if is_line_based(slot):
+                draft.publish()
+
+    def _write_stored(self, fetch: Fetch, data: bytes, copying: list[Any], spider: Spider) -> None:
+        line = b""
+        with skip_if_damaged(fetch):
+            item = item_from_bytes(data) if self.slots else None
+            line = json_from_bytes(data)
+        if not line:
+            return
         for slot in copying:
             slot.start_exporting()
-            slot.file.write(json_from_bytes(item) + b"\n")
+            slot.file.write(line + b"\n")
             slot.itemcount += 1
-        if self.slots:
-            super().item_scraped(item_from_bytes(item), spider)
+        super().item_scraped(item, spider)
+
+    def _abandon_drafts(self) -> None:
+        for draft in self._drafts.values():
+            draft.is_whole = False
 
     def _flush(self) -> None:
         """Flush the files, for those who read along and in case of a kill."""
@@ -88,6 +138,7 @@ class ResumingFeedExporter(FeedExporter):
         try:
             yield
         except errors as error:
+            self._abandon_drafts()
             cause = getattr(error, "strerror", None) or repr(error)
             self._guard.fail(f"The results cannot be written: {cause}.")
 

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
@@ -52,6 +52,7 @@ class Connection:
         self.waits = False
         """Whether a server that is away is waited for."""
         self._job = job
+        self._evicts: bool | None = None
         source = files("crawler.storage").joinpath("redis.lua").read_bytes()
         self._script = self._client.register_script(source)
 
@@ -81,7 +82,7 @@ class Connection:
     def _send(self, arguments: tuple[Argument, ...]) -> Any:
         try:
             # The braces keep a job's keys in one hash slot.
-            return self._script([f"focus:{{{self._job}}}"], arguments)
+            reply = self._script([f"focus:{{{self._job}}}"], arguments)
         except exceptions.AuthenticationError:
             raise FocusError(
                 f"{self.name} wants another password, in FOCUS_REDIS_URL or REDISCLI_AUTH."
@@ -92,11 +93,28 @@ class Connection:
                 self._client.connection_pool.disconnect()  # after a failover, the name has moved
                 raise _AwayError(f"{self.name} cannot be reached ({cause}).") from error
             if "NOJOB" in cause:
-                raise FocusError(
-                    f"The job {self._job} is gone from {self.name}: it was deleted, or the server "
-                    "restarted without its append-only file."
-                ) from error
+                why = "it was deleted, or the server restarted without its append-only file"
+                why = "its maxmemory-policy evicts keys" if self._evicts else why
+                raise FocusError(f"The job {self._job} is gone from {self.name}: {why}.") from error
             raise FocusError(f"{self.name} cannot be used ({cause}).") from error
+        if self._evicts is None:
+            self._check_eviction()
+        return reply
+
+    def _check_eviction(self) -> None:
+        """Warn if the server deletes keys to make room. A job's keys never expire."""
+        memory: Any = {}
+        with suppress(exceptions.RedisError):  # an ACL may forbid INFO
+            memory = self._client.info("memory")
+        policy = memory.get("maxmemory_policy", "")
+        self._evicts = policy.startswith("allkeys") and memory.get("maxmemory") != 0
+        if self._evicts:
+            logger.warning(
+                "%s has maxmemory-policy %s, and will delete the job when its memory is full: "
+                "set it to noeviction.",
+                self.name,
+                policy,
+            )
 
 
 class _AwayError(FocusError):

@@ -10,7 +10,7 @@ from typing import Any
 from models.errors import FocusError
 
 FILE_NAME = "job.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x466F6375  # "Focu"
 _CHECKED_PAGES = 50_000  # 200 MB; damage in a larger job shows when it is read
 _LOGGED_CHANGES = 800  # rows, most of which have a disk page to themselves
@@ -30,9 +30,11 @@ class Database:
             if folder and writable:
                 self._take_lock(folder)
             # SQLite keeps a database without a name in a file that it deletes, even after a kill.
-            self._connection = sqlite3.connect(
-                folder / FILE_NAME if folder else "", isolation_level=None, timeout=30
-            )
+            self._connection = _connect(folder / FILE_NAME if folder else "")
+            if folder and not writable and _is_read_only(self._connection, folder):
+                self._connection.close()
+                uri = f"{(folder / FILE_NAME).absolute().as_uri()}?immutable=1"
+                self._connection = _connect(uri, is_uri=True)
             try:
                 self._prepare(writable)
             except BaseException:
@@ -116,3 +118,23 @@ class Database:
                 case _:
                     problem = "cannot be used"
             raise FocusError(f"{self._name} {problem} ({error}).") from error
+
+
+def _connect(name: Path | str, *, is_uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(name, isolation_level=None, timeout=30, uri=is_uri)
+
+
+def _is_read_only(connection: sqlite3.Connection, folder: Path) -> bool:
+    """Return whether reading fails only because SQLite cannot create a write-ahead log.
+
+    Without a log no crawl is running, and the file holds the whole job.
+    """
+    try:
+        connection.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        is_denied = error.sqlite_errorcode & 0xFF in (
+            sqlite3.SQLITE_READONLY,
+            sqlite3.SQLITE_CANTOPEN,
+        )
+        return is_denied and not (folder / f"{FILE_NAME}-wal").exists()
+    return False

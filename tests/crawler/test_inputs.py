@@ -134,6 +134,20 @@ def test_object_lines_lose_their_header_whatever_its_name(content):
     assert reading(read_lines, content.format(*lines)) == lines
 
 
+@pytest.mark.parametrize("header", ["line,text", "example id,Text", "site,sentence", "line,food"])
+def test_a_column_of_numbers_or_sites_is_not_taken_for_the_object_lines(header):
+    lines = ["2 cups flour", "1 tsp salt", "3 large eggs"]
+    rows = [f"{'a.test' if 'site' in header else n},{line}" for n, line in enumerate(lines)]
+    assert reading(read_lines, "\n".join([header, *rows])) == lines
+
+
+def test_a_table_without_a_text_column_is_never_read_in_silence(caplog):
+    assert reading(read_lines, "id,food\n1,2 cups flour\n2,1 tsp salt")[-1] == "1 tsp salt"
+    assert "no column named text, so 'food' is read" in caplog.text
+    with pytest.raises(FocusError, match=r"no column named text.*'note' or 'food'"):
+        reading(read_lines, "food,note\n2 cups flour,from the mill nearby\n1 tsp salt,to taste")
+
+
 def test_typed_seeds_may_lack_a_scheme_or_shout():
     first, second = read_urls(["Example.ORG/Birds, HTTP://ann:word@B.TEST"])
     assert (first.url, first.guessed_scheme) == ("https://example.org/Birds", True)

@@ -1,8 +1,12 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,7 @@ from benchmarks.support.commands import read_json_lines, scrapy
 from benchmarks.support.pages import page, text
 from crawler.output.export import Selection, export
 from crawler.storage.records import Part
+from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError, MissingExtraError
 from tests.support.jobs import FORMULA, HOME, MARKUP, RESULTS, mixed_job, opened, recipe_job
 
@@ -114,7 +119,30 @@ def test_warc_passes_warcios_checker_and_holds_the_responses(job, name):
         }
     assert {url for kind, url in records if kind == "response"} == set(RESULTS)
     assert records["response", f"{HOME}/birds/2"].decode() == page("birds", 2)
+    assert name.endswith(".gz") or "X-Place: Köln\r\n".encode("latin-1") in path.read_bytes()
     assert json.loads(records["metadata", f"{HOME}/birds/2"])["relevant"] is True
+
+
+@pytest.mark.parametrize("damage", [b"rubbish", "text", zlib.compress(b"{no JSON")])
+def test_a_damaged_item_is_skipped_and_named(job, caplog, damage):
+    with opened(job, writable=True) as store:
+        fetch = next(fetch for fetch, _ in store.journal() if fetch.url == f"{HOME}/birds/1")
+        store.revise(fetch, {Part.ITEM: damage})
+    assert {item["url"] for item in exported(job)} == set(RESULTS) - {fetch.url}
+    assert f"Skipped {fetch.url}: " in caplog.text
+
+
+def test_a_job_in_a_read_only_folder_can_be_read(job):
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copy(job / "job.sqlite", name)
+        Path(name).chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # root may write anywhere
+        try:
+            with closing(SqliteStore(Path(name), writable=False)) as store:
+                assert store.progress().found == len(RESULTS)
+        finally:
+            os.seteuid(user)
 
 
 def test_warc_says_how_many_pages_had_no_response(job, caplog):

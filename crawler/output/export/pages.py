@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
+from crawler.output.damage import skip_if_damaged
 from crawler.output.export.tables import Columns, Row
 from crawler.runtime.jobs import job_options, stored_model
 from crawler.storage.base import Store
@@ -59,34 +60,38 @@ class Selection(NamedTuple):
 
 def selected(
     store: Store, selection: Selection, parts: Iterable[Part] = ()
-) -> Iterator[tuple[PageItem, dict[Part, bytes]]]:
+) -> Iterator[tuple[Fetch, PageItem, dict[Part, bytes]]]:
     """Yield the selected pages. One without a stored item gets an item made from the page."""
     wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
     if selection != Selection():
         wanted.append(Part.PAGE)
         detector, threshold = stored_model(store).detector, job_options(store)["FOCUS_THRESHOLD"]
     for fetch, kept in store.journal(parts=wanted):
-        if not selection.admits(fetch):
+        was_dropped = fetch.found and Part.ITEM not in kept  # by one of the user's pipelines
+        if not selection.admits(fetch) or (was_dropped and not selection.everything):
             continue
-        if Part.ITEM in kept:
-            yield item_from_bytes(kept[Part.ITEM]), kept
-            continue
-        if fetch.found and not selection.everything:
-            continue  # one of the user's pipelines dropped it
-        page = Page.from_bytes(kept[Part.PAGE])
-        relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
-        verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
-        yield PageItem.judged(page, verdict, fetch), kept
+        item = page = None
+        with skip_if_damaged(fetch):
+            if Part.ITEM in kept:
+                item = item_from_bytes(kept[Part.ITEM])
+            else:
+                page = Page.from_bytes(kept[Part.PAGE])
+        if page:
+            relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
+            verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
+            item = PageItem.judged(page, verdict, fetch)
+        if item is not None:
+            yield fetch, item, kept
 
 
 def page_rows(store: Store, selection: Selection) -> Iterator[Row]:
-    return (item for item, _ in selected(store, selection))
+    return (item for _, item, _ in selected(store, selection))
 
 
 def object_rows(store: Store, selection: Selection) -> Iterator[Row]:
     if stored_model(store).detector is None:
         raise FocusError("The job has no objects: it was crawled without -a objects=FILE.")
-    for item, _ in selected(store, selection):
+    for _, item, _ in selected(store, selection):
         for line in item.get("objects", ()):
             fields = item | line
             yield {name: fields.get(name) for name in OBJECT_COLUMNS}

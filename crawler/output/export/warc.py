@@ -4,6 +4,7 @@ import logging
 from io import BytesIO
 from typing import BinaryIO
 
+from crawler.output.damage import skip_if_damaged
 from crawler.output.export.pages import Selection, selected
 from crawler.output.export.tables import as_json
 from crawler.runtime.jobs import stored_settings
@@ -31,19 +32,27 @@ def write_warc(
         record = writer.create_warc_record(
             url, kind, BytesIO(content), len(content), mime, warc_headers_dict=headers
         )
+        # warcio has digested the payload. It would now percent-encode headers that are not ASCII.
+        record.http_headers, record.raw_stream = None, BytesIO(content)
+        record.length = len(content)
         writer.write_record(record)
         return str(record.rec_headers["WARC-Record-ID"])
 
     count = missing = 0
-    for item, parts in selected(store, selection, [Part.RESPONSE]):
+    for fetch, item, parts in selected(store, selection, [Part.RESPONSE]):
         if Part.RESPONSE not in parts:
             missing += 1
             continue
-        date = {"WARC-Date": item["fetched_at"].replace("+00:00", "Z")}
-        response = write(item["url"], "response", http_message(parts[Part.RESPONSE]), date)
+        message = None
+        with skip_if_damaged(fetch):
+            message = http_message(parts[Part.RESPONSE])
+        if message is None:
+            continue
+        date = {"WARC-Date": fetch.fetched_at.replace("+00:00", "Z")}
+        response = write(fetch.url, "response", message, date)
         fields = as_json({key: value for key, value in item.items() if key != "text"})
         about = date | {"WARC-Refers-To": response}
-        write(item["url"], "metadata", fields, about, "application/json")
+        write(fetch.url, "metadata", fields, about, "application/json")
         count += 1
     if not count and (missing or not stored_settings(store).get("FOCUS_KEEP_RESPONSES")):
         raise FocusError("WARC needs the responses: crawl with -s FOCUS_KEEP_RESPONSES=True.")
