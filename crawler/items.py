@@ -16,6 +16,10 @@ from models.page.language import language_of
 from models.verdict import Verdict
 
 
+_FORMAT = b"\x02"  # format 1 is bare zlib, and lacks the fields below
+_NEW_FIELDS = ("page_type",)
+
+
 class PageItem(dict[str, Any]):
     """One judged page, as a dictionary.
 
@@ -33,6 +37,7 @@ class PageItem(dict[str, Any]):
             url=page.url or None,
             title=page.title,
             text=page.text,
+            page_type=page.page_type,
             relevant=False,
             score=0.0,
             objects=[],
@@ -73,7 +78,8 @@ def item_to_bytes(item: Any) -> bytes:
     """Return an item of any of Scrapy's types as the job stores it."""
     fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
     text = _Encoder(ensure_ascii=False).encode(fields)
-    return zlib.compress(text.encode(errors="backslashreplace"), 1)  # as JSON escapes a surrogate
+    data = text.encode(errors="backslashreplace")  # as JSON escapes a surrogate
+    return _FORMAT + zlib.compress(data, 1)
 
 
 def item_from_bytes(data: bytes) -> PageItem:
@@ -84,8 +90,11 @@ def item_from_bytes(data: bytes) -> PageItem:
 def json_from_bytes(data: bytes) -> bytes:
     """Return a stored item as one line of JSON in UTF-8."""
     try:
-        return zlib.decompress(data)
-    except zlib.error as error:
+        if data.startswith(_FORMAT):
+            return zlib.decompress(data[len(_FORMAT) :])
+        fields = json.loads(zlib.decompress(data))
+        return json_from_bytes(item_to_bytes(fields | {n: fields.get(n) for n in _NEW_FIELDS}))
+    except (zlib.error, ValueError) as error:
         raise FocusError(f"The job is damaged: an item cannot be read ({error}).") from error
 
 

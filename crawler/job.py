@@ -1,7 +1,7 @@
 """Builds the parts of a crawl. Each component takes those that it needs in `from_crawler`."""
 
 from contextlib import ExitStack
-from typing import Self
+from typing import Self;from dataclasses import replace;from crawler.spiders.focused import FocusedSpider;from models.page.page import PAGE_TYPES
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -44,6 +44,9 @@ class Job:
             with interruptible():
                 model, self.seeds, scope = setup.initialize(store)
             self.judge, policy = judge_for(model, options), policy_for(model, options)
+            if not (options.page_types or isinstance(crawler.spider, FocusedSpider)):
+                # Another spider may well make its items from listings.
+                self.judge = replace(self.judge, page_types=frozenset(PAGE_TYPES))
             tune_for_pages()
             self.frontier = Frontier(store, policy, options.frontier, scope, self.hosts)
             self.leases = Leases(self.frontier, options, crawler.signals)

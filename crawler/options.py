@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Self, TypeVar
@@ -16,7 +16,7 @@ from crawler.politeness.hosts import Politeness
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
-from models.topic import METHODS, FilterOptions
+from models.page.page import PAGE_TYPES;from models.topic import METHODS, FilterOptions
 from models.value import PolicyOptions
 
 T = TypeVar("T", DetectorOptions, FilterOptions, PolicyOptions)
@@ -81,6 +81,10 @@ class Options:
         self.filter = None if is_off else self._fill(FilterOptions(), FILTER_SETTINGS)
         self.policy = self._fill(PolicyOptions(), POLICY_SETTINGS)
         self.languages = _languages(self["FOCUS_LANGUAGES"])
+        self.page_types = self._choices("FOCUS_PAGE_TYPES", PAGE_TYPES)
+        self.documents = self._choices("FOCUS_DOCUMENTS", DEFAULTS["FOCUS_DOCUMENTS"])
+        if (render := self["FOCUS_RENDER"]) not in ("off", "auto", "always"):
+            raise FocusError(f"FOCUS_RENDER must be off, auto or always, not {render!r}.")
         self.published_after = _date(self["FOCUS_PUBLISHED_AFTER"])
         self.reward = _function(self["FOCUS_REWARD"])
         if not self["FOCUS_CONTACT"].isprintable():
@@ -99,6 +103,12 @@ class Options:
     def is_given(self, name: str) -> bool:
         """Return whether this run names the setting itself, as against settings.py."""
         return (self.settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["project"]
+
+    @property
+    def user_agent(self) -> str:
+        """USER_AGENT, with FOCUS_CONTACT if that is set."""
+        agent, contact = str(self.settings["USER_AGENT"]), self["FOCUS_CONTACT"]
+        return f"{agent} (+{contact})" if contact else agent
 
     @property
     def frontier(self) -> FrontierOptions:
@@ -131,6 +141,8 @@ class Options:
             if (truth := _TRUTH.get(str(value).strip().lower())) is None:
                 raise FocusError(f"{name} must be True or False, not {value!r}.")
             return truth
+        if kind is dict:  # checked by its reader, which keeps secrets out of its messages
+            return value
         if kind in (int, float):
             return _number(name, value, kind)
         if kind is list or name.removeprefix("FOCUS_") in _INPUTS:
@@ -139,6 +151,13 @@ class Options:
                 entries = re.split(r",(?![^{]*})", value)
             return [text for entry in entries if entry and (text := str(entry).strip())]
         return value if callable(value) else _spelled(name, str(value).strip())
+
+    def _choices(self, name: str, known: Sequence[str]) -> frozenset[str]:
+        """Return the entries of a list setting, which may also be `all` or `none`."""
+        chosen = frozenset(entry.lower().removesuffix("s") for entry in self[name]) - {"none"}
+        if others := sorted(chosen - {*known, "all"}):
+            raise FocusError(f"{name} takes {', '.join(known)} or all, not {others[0]!r}.")
+        return frozenset(known) if "all" in chosen else chosen
 
     def _fill(self, options: T, names: Mapping[str, str]) -> T:
         for field, name in names.items():
@@ -165,7 +184,7 @@ def _number(name: str, value: Any, kind: type) -> Any:
 def _spelled(name: str, value: str) -> str:
     if name == "FOCUS_FILTER":
         return {method.lower(): method for method in (*METHODS, "off")}.get(value.lower(), value)
-    return value.lower() if name in ("FOCUS_POLICY", "FOCUS_DETECTOR") else value
+    return value.lower() if name in ("FOCUS_POLICY", "FOCUS_DETECTOR", "FOCUS_RENDER") else value
 
 
 def _languages(entries: list[str]) -> frozenset[str]:
@@ -174,6 +193,8 @@ def _languages(entries: list[str]) -> frozenset[str]:
         if not re.fullmatch("[a-z]{2}", code):
             raise FocusError(f"FOCUS_LANGUAGES takes two-letter codes such as en, not {code!r}.")
     return codes
+
+
 
 
 def _date(text: str) -> str:

@@ -19,6 +19,7 @@ FOCUS_BUDGET = 1000  # The most requests that the job sends, over all its runs; 
 FOCUS_TARGET = 0  # Stop at this many distinct relevant pages; 0 is no limit.
 FOCUS_STOP_WHEN_DRY = 0  # Stop after this many requests in a row without a find; 0 is never.
 FOCUS_ALLOWED_DOMAINS: list[str] = []  # Stay inside these: domains, a file, or the word "seeds".
+FOCUS_ALLOW: list[str] = []  # Fetch only these, and the seeds. Written as FOCUS_DENY is.
 FOCUS_DENY: list[str] = []  # Never fetch these: domains, patterns with *, "re:" patterns, a file.
 FOCUS_SITE_MIN = 0  # Requests that each seed's site gets before the best links take over.
 FOCUS_SITE_MAX = 0  # The most requests to one site; 0 is no limit.
@@ -28,8 +29,21 @@ FOCUS_SITE_MAX = 0  # The most requests to one site; 0 is no limit.
 FOCUS_THRESHOLD = 0.5  # The least score of a relevant page.
 FOCUS_LANGUAGES: list[str] = []  # Only pages in these languages are relevant, such as "en,de".
 FOCUS_PUBLISHED_AFTER = ""  # Neither export nor reward older pages: a date, or an age such as "7d".
-FOCUS_KEEP_ALL = False  # Export every HTML page with its verdict, duplicates included.
+FOCUS_REQUIRE_DATE = False  # Also treat a page as too old if it states no date.
+FOCUS_PAGE_TYPES: list[str] = []  # The types to export, or "all". By default no listings or errors.
+FOCUS_KEEP_ALL = False  # Export every page with its verdict, duplicates included.
 FOCUS_KEEP_RESPONSES = False  # Keep the responses in the job, for `scrapy export` to WARC.
+
+# --- Documents and JavaScript
+
+FOCUS_DOCUMENTS = ["pdf", "text", "markdown"]  # The formats to read besides HTML.
+FOCUS_PDF_PAGES = 1000  # A PDF with more pages is passed over.
+FOCUS_PDF_TIMEOUT = 30.0  # Seconds after which a PDF is given up.
+FOCUS_PDF_MEMORY = 1024  # The most megabytes for reading one PDF.
+FOCUS_RENDER = "off"  # Run pages' JavaScript in Chromium: off, auto or always.
+FOCUS_RENDER_BROWSER = ""  # The path of Chromium or Chrome, if not Playwright's own or on PATH.
+FOCUS_RENDER_TIMEOUT = 30.0  # Seconds that one page may take to render.
+FOCUS_RENDER_REQUESTS = 50  # The most requests for one page's scripts and data.
 
 # --- The topic filter (Kim and Kim)
 
@@ -84,6 +98,11 @@ FOCUS_STALL = 3.0  # Seconds after which a slow or paused host is no longer wait
 FOCUS_ALLOW_PRIVATE: list[str] = []  # Private hosts or networks besides the seeds', or "all".
 FOCUS_TRAP_LIMIT = 20  # Fruitless fetches in a row that close a group of URLs; 0 is never.
 FOCUS_SITEMAP_LIMIT = 50000  # The most entries read from one sitemap or feed; 0 reads none.
+
+# --- Sites behind a login
+
+FOCUS_SITE_HEADERS: dict[str, dict[str, str]] = {}  # Headers by host: a dict, JSON or a JSON file.
+FOCUS_COOKIES_FILE = ""  # A browser's cookies.txt. Each cookie goes to its own site alone.
 
 # --- Watching and sharing
 
@@ -144,6 +163,7 @@ EXTENSIONS = {
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.spiderstate.SpiderState": None,  # it would put a pickle in JOBDIR
     "crawler.extensions.scrapyd.Publisher": -20,
+    "crawler.extensions.credentials.CredentialSender": -15,
     "crawler.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extensions.monitor.Monitor": 10,

@@ -8,6 +8,19 @@ from models.model import Model
 from models.page import Page
 from models.page.language import language_of
 
+NO_OBJECT = "no object lines"
+NO_TEXT = "no text"
+OTHER_LANGUAGE = "another language"
+UNWANTED_TYPES = {
+    "listing": "a listing",
+    "error": "an error or login page",
+    "article": "an article",
+    "forum": "a forum page",
+    "product": "a product page",
+    "other": "another type of page",
+}
+"""By page type, the reason that is given when that type is not wanted."""
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -18,6 +31,10 @@ class Verdict:
     detection: Detection | None = None
     topic_score: float | None = None
     votes: Mapping[str, float] = field(default_factory=dict)
+    reason: str = ""
+    """Why the page is rejected, unless that is for its topic."""
+    reward: float | None = None
+    """What the page is worth to the crawl, if that is not its score."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,8 @@ class Judge:
     threshold: float = 0.5
     languages: frozenset[str] = frozenset()
     use_filter: bool = True
+    page_types: frozenset[str] = frozenset()
+    """The types that can be relevant. If empty, that follows from the model."""
 
     def __call__(self, page: Page) -> Verdict:
         """Return the verdict of both stages."""
@@ -38,17 +57,37 @@ class Judge:
         if self.model.detector is None:
             return Verdict()
         detection = self.model.detector.detect(page)
-        is_relevant = detection.found and detection.score >= self.threshold
-        return Verdict(is_relevant, detection.score, detection)
+        is_found = detection.found and detection.score >= self.threshold
+        return Verdict(is_found, detection.score, detection, reason="" if is_found else NO_OBJECT)
 
     def classify(self, page: Page, verdict: Verdict) -> Verdict:
-        """Return `verdict`, lowered by the language check and the topic filter."""
-        is_in_language = not self.languages or language_of(page) in self.languages
-        if not (page.lines or page.title) or not is_in_language:
-            return replace(verdict, relevant=False, score=0.0)
-        if not (self.use_filter and self.model.filter_decides):
-            return verdict
-        topic = self.model.filter.judge(page)
-        is_relevant = verdict.relevant and topic.score >= self.threshold
-        score = min(verdict.score, topic.score)
-        return Verdict(is_relevant, score, verdict.detection, topic.score, topic.votes)
+        """Return `verdict`, lowered by the page's language, topic and type."""
+        if not (page.lines or page.title):
+            return replace(verdict, relevant=False, score=0.0, reason=NO_TEXT)
+        if self.languages and language_of(page) not in self.languages:
+            return replace(verdict, relevant=False, score=0.0, reason=OTHER_LANGUAGE)
+        if self.filters_topic:
+            topic = self.model.filter.judge(page)
+            verdict = self.with_topic(verdict, topic.score, topic.votes)
+        if page.page_type and not self._is_wanted(page.page_type):
+            # It keeps its score, which tells the policy whether its links are on the topic.
+            return replace(verdict, relevant=False, reason=UNWANTED_TYPES[page.page_type], reward=0)
+        return verdict
+
+    def with_topic(self, verdict: Verdict, score: float, votes: Mapping[str, float]) -> Verdict:
+        """Return `verdict` with this topic score, in place of any that it had."""
+        lowest = min(verdict.detection.score, score) if verdict.detection else score
+        is_relevant = not verdict.reason and score >= self.threshold
+        return Verdict(is_relevant, lowest, verdict.detection, score, votes, verdict.reason)
+
+    @property
+    def filters_topic(self) -> bool:
+        """Whether the topic filter has a vote."""
+        return self.use_filter and self.model.filter_decides
+
+    def _is_wanted(self, page_type: str) -> bool:
+        if self.page_types:
+            return page_type in self.page_types
+        if self.model.detector or not self.filters_topic:  # an object counts wherever it stands
+            return True
+        return page_type != "error" and (page_type != "listing" or self.model.wants_listings)

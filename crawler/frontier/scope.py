@@ -1,91 +1,125 @@
 """Decides which URLs a job may fetch at all."""
 
+import logging
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from string import punctuation
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from models.errors import FocusError
 from models.page.readers import UNREADABLE_EXTENSIONS
 from models.page.urls import host_of, resolve, site_of
 
+logger = logging.getLogger(__name__)
+
 _DOMAIN = re.compile(r"(?:\*?\.)?([^\s/*?=]+)")
+_FILE_ENDINGS = "|".join(["php|aspx?|jsp|cgi|s?html?|xml|pdf", *sorted(UNREADABLE_EXTENSIONS)])
 # A bare word, or a name that ends as a file's does, is no domain of the open web.
-_PATH_LIKE = re.compile(
-    rf"^[^.]*$|\.(?:php|aspx?|jsp|cgi|s?html?|xml|pdf|{'|'.join(sorted(UNREADABLE_EXTENSIONS))})$",
-    re.IGNORECASE,
-)
+_PATH_LIKE = re.compile(rf"^[^.]*$|\.(?:{_FILE_ENDINGS})$", re.IGNORECASE)
+_SITEMAP = re.compile(r"sitemap[^/]*\.xml(?:\.gz)?$")
 
 
 class Scope:
     """The URLs that the settings allow.
 
-    `allowed` holds domains, or the word `seeds`. `denied` holds domains and URL patterns. A pattern
-    matches anywhere in a URL, with `*` for any text; `re:` starts a regular expression.
+    Args:
+        domains: FOCUS_ALLOWED_DOMAINS: domains, or the word `seeds`.
+        denied: FOCUS_DENY, as `UrlFilter` takes it.
+        seeds: The seeds' URLs.
+        depth_limit: DEPTH_LIMIT.
+        url_length_limit: URLLENGTH_LIMIT.
+        allowed: FOCUS_ALLOW. Seeds and sitemaps need not match it.
     """
 
     def __init__(
         self,
-        allowed: Iterable[str] = (),
+        domains: Iterable[str] = (),
         denied: Iterable[str] = (),
         seeds: Iterable[str] = (),
         depth_limit: int = 0,
         url_length_limit: int = 0,
+        allowed: Iterable[str] = (),
     ) -> None:
         self.seed_sites = sorted({site_of(host_of(seed)) for seed in seeds})
-        self._allowed: set[str] = set()
-        for entry in allowed:
-            self._allowed.update(self.seed_sites if entry.lower() == "seeds" else [_domain(entry)])
-        self._denied: set[str] = set()
-        self._patterns: list[re.Pattern[str]] = []
-        for entry in denied:
-            self._deny(entry)
+        self._sites = UrlFilter("FOCUS_ALLOWED_DOMAINS", ())
+        self._sites.domains.update(self._domains(list(domains)))
+        self._denied = UrlFilter("FOCUS_DENY", denied)
+        self._allowed = UrlFilter("FOCUS_ALLOW", allowed)
         self._limits = depth_limit, url_length_limit
-        self._admits_host = lru_cache(maxsize=16_384)(self._check_host)
 
     def admits(self, url: str, depth: int = 0) -> bool:
         """Return whether a link at this depth may be fetched."""
         depth_limit, length_limit = self._limits
         if 0 < depth_limit < depth or 0 < length_limit < len(url):
             return False
-        if self._patterns and any(pattern.search(url) for pattern in self._patterns):
+        if (self._denied and self._denied(url)) or (self._sites and not self._sites(url)):
             return False
-        return not (self._allowed or self._denied) or self._admits_host(host_of(url))
+        return not (depth and self._allowed) or self._allowed(url) or bool(_SITEMAP.search(url))
 
     def signature(self) -> str:
         """Return a text that is equal for scopes that admit the same links."""
-        patterns = [pattern.pattern for pattern in self._patterns]
-        return repr((sorted(self._allowed), sorted(self._denied), patterns, self._limits))
+        filters = self._sites, self._denied, self._allowed
+        return repr(([(sorted(f.domains), f.patterns) for f in filters], self._limits))
 
-    def _check_host(self, host: str) -> bool:
-        labels = host.split(".")
-        domains = {".".join(labels[start:]) for start in range(len(labels))}
-        return not domains & self._denied and (not self._allowed or bool(domains & self._allowed))
+    def _domains(self, entries: list[str]) -> Iterable[str]:
+        for entry in entries:
+            if entry.lower() == "seeds":
+                yield from self.seed_sites
+            elif url := _as_url(entry):
+                yield host_of(url)
+            else:
+                raise FocusError(f"FOCUS_ALLOWED_DOMAINS has {entry!r}, which is not a domain.")
+        if paths := [entry for entry in entries if urlsplit(_as_url(entry) or "").path[1:]]:
+            logger.warning(
+                "FOCUS_ALLOWED_DOMAINS admits whole domains, and ignores the path in %s. "
+                "To stay under that path, use FOCUS_ALLOW.",
+                paths[0],
+            )
 
-    def _deny(self, entry: str) -> None:
-        if entry.startswith("re:"):
+
+class UrlFilter:
+    """Matches URLs against domains, which include their subdomains, and patterns.
+
+    A pattern matches anywhere in a URL, with `*` for any text; `re:` starts a regular expression.
+    """
+
+    def __init__(self, setting: str, entries: Iterable[str]) -> None:
+        self.domains: set[str] = set()
+        self.patterns: list[str] = []
+        self._compiled: list[re.Pattern[str]] = []
+        for entry in entries:
             try:
-                self._patterns.append(re.compile(entry[3:]))
+                self._add(entry)
             except re.error as error:
-                raise FocusError(f"FOCUS_DENY has a bad pattern, {entry!r}: {error}.") from None
-            return
-        host = _host(entry) if _DOMAIN.fullmatch(entry) else None
-        if host:
-            self._denied.add(host)
-        if not host or _PATH_LIKE.search(entry):
-            pieces = [
-                re.escape(quote(piece, safe=punctuation)) for piece in entry.strip("*").split("*")
-            ]
-            self._patterns.append(re.compile(".*".join(pieces)))
+                raise FocusError(f"{setting} has a bad pattern, {entry!r}: {error}.") from None
+
+    def __bool__(self) -> bool:
+        return bool(self.domains or self.patterns)
+
+    def __call__(self, url: str) -> bool:
+        if self.domains and not self.domains.isdisjoint(_parent_domains(host_of(url))):
+            return True
+        return any(pattern.search(url) for pattern in self._compiled)
+
+    def _add(self, entry: str) -> None:
+        pattern = entry.removeprefix("re:")
+        if pattern == entry:
+            if url := _DOMAIN.fullmatch(entry) and _as_url(entry):
+                self.domains.add(host_of(url))
+                if not _PATH_LIKE.search(entry):
+                    return
+            pieces = entry.strip("*").split("*")
+            pattern = ".*".join(re.escape(quote(piece, safe=punctuation)) for piece in pieces)
+        self.patterns.append(pattern)
+        self._compiled.append(re.compile(pattern))
 
 
-def _host(entry: str) -> str | None:
-    url = resolve("", entry if "://" in entry else f"http://{entry.lstrip('*.')}")
-    return host_of(url) if url else None
+def _as_url(entry: str) -> str | None:
+    return resolve("", entry if "://" in entry else f"http://{entry.lstrip('*.')}")
 
 
-def _domain(entry: str) -> str:
-    if host := _host(entry):
-        return host
-    raise FocusError(f"FOCUS_ALLOWED_DOMAINS has {entry!r}, which is not a domain.")
+@lru_cache(maxsize=16_384)
+def _parent_domains(host: str) -> tuple[str, ...]:
+    labels = host.split(".")
+    return tuple(".".join(labels[start:]) for start in range(len(labels)))

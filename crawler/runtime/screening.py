@@ -16,7 +16,9 @@ from models.errors import FocusError
 def screen(row: LinkRow, result: Result, frontier: Frontier, options: Options) -> Result:
     """Return the result of a judged page with its final outcome."""
     assert result.page is not None
-    is_old = result.page.published and result.page.published < options.published_after
+    date = result.page.published
+    is_old = date < options.published_after if date else options["FOCUS_REQUIRE_DATE"]
+    result = replace(result, detail=result.verdict.reason)
     if result.noindex:
         result = replace(result, outcome=Outcome.NOINDEX)
     elif is_old or row.flags & Flag.SEEN_BEFORE:

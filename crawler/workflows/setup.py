@@ -19,14 +19,15 @@ from models.errors import FocusError
 from models.model import Model
 
 
+_SCOPE_SETTINGS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY", "FOCUS_ALLOW")
+
+
 class JobSetup:
     """Reads and checks the user's files when it is made, before the job is touched."""
 
     def __init__(self, options: Options, spider: Spider) -> None:
         self._options = options
-        self._lists = [
-            read_entries(options[name]) for name in ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY")
-        ]
+        self._lists = [read_entries(options[name]) for name in _SCOPE_SETTINGS]
         self._inputs = Inputs.read(options)
         if self._inputs and options["FOCUS_MODEL"]:
             raise FocusError(
@@ -66,9 +67,9 @@ class JobSetup:
     def _scope(self, seeds: Seeds) -> Scope:
         if self._needs_seeds and not seeds.urls:
             raise FocusError("The crawl needs a seed: add -a seeds=URL, or a file of URLs.")
-        allowed, denied = self._lists
+        domains, denied, allowed = self._lists
         limits = self._options["DEPTH_LIMIT"], self._options["URLLENGTH_LIMIT"]
-        scope = Scope(allowed, denied, seeds.urls, *limits)
+        scope = Scope(domains, denied, seeds.urls, *limits, allowed=allowed)
         if seeds.urls and not any(map(scope.admits, seeds.urls)):
             raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
         return scope

@@ -100,7 +100,8 @@ def judge_for(model: Model, options: Options) -> Judge:
         options.is_given("FOCUS_MIN_OBJECTS") or options.detector.min_objects > 1
     ):
         model.detector.min_objects = options.detector.min_objects
-    return Judge(model, options["FOCUS_THRESHOLD"], options.languages, options.filter is not None)
+    use_filter = options.filter is not None
+    return Judge(model, options["FOCUS_THRESHOLD"], options.languages, use_filter, options.page_types)
 
 
 def _documents(sources: list[str]) -> list[Document]:
