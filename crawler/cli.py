@@ -1,18 +1,55 @@
-"""The `focused` script: `scrapy` with this project's settings, from any folder."""
+"""The `focused` script: `scrapy` with this project's settings and the user's, from any folder."""
 
 import os
 import sys
+import traceback
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
 
 from scrapy.cmdline import execute
+from scrapy.settings import Settings
+from scrapy.utils.conf import init_env
+
+from crawler import settings as project
+from crawler.command import complain
+
+_VARIABLE = "SCRAPY_SETTINGS_MODULE"
 
 
-def main() -> None:
-    """Run the command on the command line. `crawl` needs no spider name."""
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
-    words = sys.argv[1:]
+def run(words: list[str], overrides: Mapping[str, object]) -> None:
+    """Run a command, and exit with its status. `crawl` needs no spider name."""
     if words[:1] == ["crawl"] and not _names_spider(words[1:]):
-        words.insert(1, "focused")
-    execute([sys.argv[0], *words])
+        words = ["crawl", "focused", *words[1:]]
+    settings = Settings()
+    settings.setmodule(project)
+    if (name := _user_module()) and name != project.__name__:
+        _add_user_settings(settings, name)
+    settings.update(dict(overrides), "cmdline")
+    os.environ[_VARIABLE] = project.__name__
+    sys.argv[0] = "focused"  # as the summary spells the next commands
+    execute(["focused", *words], settings)
+
+
+def _user_module() -> str | None:
+    """Return the settings module that the environment, a scrapy.cfg or the working folder has."""
+    if _VARIABLE not in os.environ:
+        init_env()
+    # Last, so that the user's modules can be named in settings but hide none of ours.
+    sys.path.append(str(Path.cwd()))
+    return os.environ.get(_VARIABLE) or ("settings" if Path("settings.py").is_file() else None)
+
+
+def _add_user_settings(settings: Settings, name: str) -> None:
+    try:
+        settings.setmodule(import_module(name))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.name == "<module>"]
+        complain(f"The settings in {name}{''.join(lines[:1])} cannot be loaded: {error}.")
+        sys.exit(1)
+    spider_modules = [*settings.getlist("SPIDER_MODULES"), *project.SPIDER_MODULES]
+    settings.set("SPIDER_MODULES", list(dict.fromkeys(spider_modules)))
 
 
 def _names_spider(words: list[str]) -> bool:

@@ -4,19 +4,35 @@ import argparse
 import asyncio
 import logging
 
-from scrapy.commands.crawl import Command as StockCommand
+from scrapy.commands import ScrapyHelpFormatter;from scrapy.commands.crawl import Command as StockCommand
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
 from crawler.command import complain
-from crawler.utils.log import logs_to_file
+from crawler.spiders.focused import ARGUMENTS;from crawler.utils.log import logs_to_file
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
 
+_ABOUT = "Run a spider. The spider `focused` takes these arguments:"
+_SETTINGS = (
+    "The settings most used are -s FOCUS_BUDGET=1000, the most requests to send, and\n"
+    "-s JOBDIR=FOLDER, which keeps the job. docs/settings.md lists them all."
+)
+
+
+class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    """Keeps the lines of the description."""
+
 
 class Command(StockCommand):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        lines = [f"  -a {f'{name}=...':21}{meaning}" for name, meaning in ARGUMENTS.items()]
+        parser.formatter_class = _HelpFormatter
+        parser.description = "\n".join([_ABOUT, "", *lines, "", _SETTINGS])
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError("name one spider, as in: scrapy crawl focused -a topic=...")

@@ -20,7 +20,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_NAME = re.compile(r"cookie|auth|token|key|secret|session", re.IGNORECASE)
 _COOKIE_LINE = re.compile(
     r"(?:#HttpOnly_)?(?P<domain>[^\s#]\S*)\s+(?P<subdomains>TRUE|FALSE)\s+(?P<path>/\S*)\s+"
-    r"(?P<secure>TRUE|FALSE)\s+(?P<expires>-?[\d.]*)\s+(?P<name>\S+)(?:\s+(?P<value>.*))?",
+    r"(?P<secure>TRUE|FALSE)\s+(?P<expires>-?\d+(?:\.\d*)?|)\s+(?P<name>\S+)(?:\s+(?P<value>.*))?",
     re.IGNORECASE,
 )
 

@@ -10,14 +10,22 @@ from scrapy.http import Response
 from crawler.addon import FocusAddon
 from crawler.utils.suggestions import unknown
 
-ARGUMENTS = ("seeds", "topic", "examples", "counterexamples", "objects", "model", "since")
+ARGUMENTS = {
+    "seeds": "where to start: URLs, or a file of them",
+    "topic": "what you want, in a few words or a sentence",
+    "examples": "wanted pages: files, a folder or URLs",
+    "counterexamples": "unwanted pages, likewise",
+    "objects": "a file with example lines of the object to find",
+    "model": "a folder from `train`, in place of a topic or examples",
+    "since": "an earlier job: export only what is new since",
+}
 
 
 class FocusedSpider(Spider):
     """Crawls from seeds towards the pages that the user wants.
 
-    The arguments are `seeds`, `topic`, `examples`, `counterexamples`, `objects`, `model` and
-    `since`. Each stands for the `FOCUS_` setting of its name, and a subclass may set it as an
+    The arguments are those of `ARGUMENTS`.
+    Each stands for the `FOCUS_` setting of its name, and a subclass may set it as an
     attribute. Any other argument raises `FocusError`, unless the class declares it.
     """
 
