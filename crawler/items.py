@@ -15,7 +15,6 @@ from models.page import Page
 from models.page.language import language_of
 from models.verdict import Verdict
 
-
 _FORMAT = b"\x02"  # format 1 is bare zlib, and lacks the fields below
 _NEW_FIELDS = ("page_type",)
 

@@ -1,7 +1,8 @@
 """Builds the parts of a crawl. Each component takes those that it needs in `from_crawler`."""
 
 from contextlib import ExitStack
-from typing import Self;from dataclasses import replace;from crawler.spiders.focused import FocusedSpider;from models.page.page import PAGE_TYPES
+from dataclasses import replace
+from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -15,12 +16,14 @@ from crawler.runtime.executor import Executor
 from crawler.runtime.guard import ErrorGuard
 from crawler.runtime.jobs import policy_for, record_settings, store_for_crawl
 from crawler.runtime.learner import Learner
+from crawler.spiders.focused import FocusedSpider
 from crawler.utils.feed_paths import check_feeds
 from crawler.utils.log import keep_log_clean
 from crawler.utils.process import interruptible, tune_for_pages
 from crawler.workflows.setup import JobSetup
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
+from models.page.page import PAGE_TYPES
 
 
 class Job:

@@ -16,7 +16,8 @@ from crawler.politeness.hosts import Politeness
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
-from models.page.page import PAGE_TYPES;from models.topic import METHODS, FilterOptions
+from models.page.page import PAGE_TYPES
+from models.topic import METHODS, FilterOptions
 from models.value import PolicyOptions
 
 T = TypeVar("T", DetectorOptions, FilterOptions, PolicyOptions)
@@ -193,8 +194,6 @@ def _languages(entries: list[str]) -> frozenset[str]:
         if not re.fullmatch("[a-z]{2}", code):
             raise FocusError(f"FOCUS_LANGUAGES takes two-letter codes such as en, not {code!r}.")
     return codes
-
-
 
 
 def _date(text: str) -> str:

@@ -15,7 +15,7 @@ def main() -> None:
 
 
 def serve() -> None:
-    """Run the command that `focused.process` sends, and stop it when that process is done or gone."""
+    """Run the command that `focused.process` sends, until that process is done or gone."""
     request = json.loads(sys.stdin.buffer.readline())
     sys.path += [folder for folder in request["path"] if folder not in sys.path]
 

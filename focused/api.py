@@ -47,7 +47,8 @@ def crawl(
     def command(folder: Path) -> tuple[list[str], Mapping[str, Any]]:
         # The command refuses the unknown ones in its own words.
         words = [f"-a{name}=" for name in arguments if name not in _ARGUMENTS]
-        values = _settings(settings, seeds=seeds, topic=topic, budget=budget, **arguments)
+        known = {name: arguments.get(name) for name in _ARGUMENTS}
+        values = _settings(settings, seeds=seeds, topic=topic, budget=budget, **known)
         values |= _examples(folder, examples=examples, counterexamples=counterexamples)
         feeds = {str(uri): options for uri, options in values.get("FEEDS", {}).items()}
         feeds[(folder / FEED).as_uri()] = {"format": "jsonlines", "encoding": "utf-8"}
@@ -101,7 +102,9 @@ def judge(model: Name, pages: Pages, *, explain: bool = False, settings: Setting
 
 
 @overload
-def export(job: Name, target: None = None, *, settings: Settings = None, **options: Any) -> Items: ...
+def export(
+    job: Name, target: None = None, *, settings: Settings = None, **options: Any
+) -> Items: ...
 @overload
 def export(job: Name, target: Name, *, settings: Settings = None, **options: Any) -> Name: ...
 def export(

@@ -97,7 +97,9 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="focused-")))
         words, settings = command(folder)
-        request = json.dumps({"words": words, "settings": settings, "path": sys.path}, default=_plain)
+        request = json.dumps(
+            {"words": words, "settings": settings, "path": sys.path}, default=_plain
+        )
         out, log = (stack.enter_context((folder / name).open("ab")) for name in (FEED, "log"))
         child = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-c", _SERVE, str(ROOT)],
@@ -142,7 +144,7 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """Return for JSON a setting's value that is a path, a date, a collection, a class or a function."""
+    """Return for JSON a setting that is a path, date, collection, class or function."""
     if callable(value):
         name = f"{value.__module__}.{getattr(value, '__qualname__', '<object>')}"
         if name.startswith("__main__.") or "<" in name:

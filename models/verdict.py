@@ -90,4 +90,6 @@ class Judge:
             return page_type in self.page_types
         if self.model.detector or not self.filters_topic:  # an object counts wherever it stands
             return True
-        return page_type != "error" and (page_type != "listing" or self.model.wants_listings)
+        return page_type != "error" and (
+            page_type != "listing" or getattr(self.model, "wants_listings", False)
+        )

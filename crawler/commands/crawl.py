@@ -4,12 +4,14 @@ import argparse
 import asyncio
 import logging
 
-from scrapy.commands import ScrapyHelpFormatter;from scrapy.commands.crawl import Command as StockCommand
+from scrapy.commands import ScrapyHelpFormatter
+from scrapy.commands.crawl import Command as StockCommand
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
 from crawler.command import complain
-from crawler.spiders.focused import ARGUMENTS;from crawler.utils.log import logs_to_file
+from crawler.spiders.focused import ARGUMENTS
+from crawler.utils.log import logs_to_file
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 

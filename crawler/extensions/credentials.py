@@ -9,15 +9,14 @@ from scrapy.http import Headers
 
 from crawler.inputs.credentials import Credentials
 from crawler.job import Job
-from crawler.runtime.seeds import Seeds
 from models.page.urls import resolve
 
 
 class CredentialSender:
     """Adds a seed's login, FOCUS_SITE_HEADERS and the cookies of FOCUS_COOKIES_FILE.
 
-    A request carries them only while it is in the downloader. So no redirect, callback, cache or stored
-    copy of the request has them.
+    A request carries them only while it is in the downloader. So no redirect, callback, cache or
+    stored copy of the request has them.
     """
 
     def __init__(self, crawler: Crawler) -> None:

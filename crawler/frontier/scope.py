@@ -57,6 +57,10 @@ class Scope:
             return False
         return not (depth and self._allowed) or self._allowed(url) or bool(_SITEMAP.search(url))
 
+    def denies(self, url: str) -> bool:
+        """Return whether FOCUS_DENY rules the URL out."""
+        return self._denied(url)
+
     def signature(self) -> str:
         """Return a text that is equal for scopes that admit the same links."""
         filters = self._sites, self._denied, self._allowed

@@ -2,11 +2,11 @@
 
 from typing import Self
 
-from scrapy import Request;from scrapy.exceptions import NotConfigured
+from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from crawler.job import Job
-from crawler.runtime.seeds import Seeds
 
 
 class IdentityMiddleware:

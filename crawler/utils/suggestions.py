@@ -22,7 +22,9 @@ def unknown(
         return FocusError(f"There is no {kind} {name}; did you mean {guesses[-1]}?")
     if len(spellings) > _LISTED:
         return FocusError(f"There is no {kind} {name}; docs/settings.md lists them all.")
-    return FocusError(f"There is no {kind} {name}; the {kind}s are {', '.join(spellings.values())}.")
+    return FocusError(
+        f"There is no {kind} {name}; the {kind}s are {', '.join(spellings.values())}."
+    )
 
 
 def _plain(name: str) -> str:

@@ -18,7 +18,6 @@ from crawler.workflows.train import Inputs, load_model
 from models.errors import FocusError
 from models.model import Model
 
-
 _SCOPE_SETTINGS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY", "FOCUS_ALLOW")
 
 

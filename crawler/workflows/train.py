@@ -101,7 +101,9 @@ def judge_for(model: Model, options: Options) -> Judge:
     ):
         model.detector.min_objects = options.detector.min_objects
     use_filter = options.filter is not None
-    return Judge(model, options["FOCUS_THRESHOLD"], options.languages, use_filter, options.page_types)
+    return Judge(
+        model, options["FOCUS_THRESHOLD"], options.languages, use_filter, options.page_types
+    )
 
 
 def _documents(sources: list[str]) -> list[Document]:

@@ -34,11 +34,17 @@ def read(**values):
 @pytest.mark.parametrize("saved", [COOKIES, COOKIES.replace("\t", "  ").replace("\n", "\r\n")])
 def test_cookies_go_where_a_browser_sends_them(url, cookie, saved, tmp_path):
     (tmp_path / "cookies.txt").write_text(saved, "utf-8-sig")
-    assert read(FOCUS_COOKIES_FILE=tmp_path / "cookies.txt").headers_for(url).get("Cookie") == cookie
+    assert (
+        read(FOCUS_COOKIES_FILE=tmp_path / "cookies.txt").headers_for(url).get("Cookie") == cookie
+    )
 
 
 def test_headers_go_to_their_host_or_origin_alone():
-    sites = {"A.test": {"x-key": "1"}, "https://b.test": {"X-Key": "2"}, "c.test:81": {"X-Key": "3"}}
+    sites = {
+        "A.test": {"x-key": "1"},
+        "https://b.test": {"X-Key": "2"},
+        "c.test:81": {"X-Key": "3"},
+    }
     credentials = read(FOCUS_SITE_HEADERS=json.dumps(sites))
     urls = ["http://a.test:8/", "https://b.test/", "http://c.test:81/"]
     urls += ["http://www.a.test/", "http://b.test/", "http://c.test/"]
@@ -60,6 +66,8 @@ def test_any_cookies_file_is_read_or_refused(tmp_path_factory, pieces):
     path = tmp_path_factory.mktemp("cookies") / "cookies.txt"
     path.write_text("a.test\tTRUE\t/\tFALSE\t0\tn\tv\na.test\tTRUE\t/\tTRUE\t" + "".join(pieces))
     try:
-        assert read(FOCUS_COOKIES_FILE=path).headers_for("http://a.test/")["Cookie"].startswith("n=v")
+        assert (
+            read(FOCUS_COOKIES_FILE=path).headers_for("http://a.test/")["Cookie"].startswith("n=v")
+        )
     except FocusError as error:
         assert "line" in str(error)

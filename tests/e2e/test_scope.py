@@ -12,7 +12,10 @@ def test_only_allowed_urls_are_fetched_and_a_path_in_a_domain_is_pointed_out(ser
     links = ["/docs/1", "/blog/1", "http://b.test/docs/1"]
     web = serve({"http://a.test/": page("birds", 0, links)}, lambda url: page("birds", url))
     run = crawl(
-        proxy=web, seeds="http://a.test/", FOCUS_ALLOW="/docs/", FOCUS_ALLOWED_DOMAINS="a.test/docs/"
+        proxy=web,
+        seeds="http://a.test/",
+        FOCUS_ALLOW="/docs/",
+        FOCUS_ALLOWED_DOMAINS="a.test/docs/",
     )
     assert web.fetched == ["http://a.test/", "http://a.test/docs/1"]
     assert "ignores the path in a.test/docs/" in run.err
