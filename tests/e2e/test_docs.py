@@ -30,6 +30,7 @@ ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
         "docs/object-tutorial.md",
         "docs/extending.md",
         "docs/results.md",
+        "docs/export.md",
     ],
 )
 def test_the_commands_of_a_page_run(name, serve, tmp_path):
