@@ -43,7 +43,9 @@ class Result:
         """What the policy learns that the fetch was worth."""
         if self.outcome is not Outcome.PAGE:
             return 0.0
-        return self.verdict.score if self.custom_reward is None else self.custom_reward
+        if self.custom_reward is not None:
+            return self.custom_reward
+        return self.verdict.score if self.verdict.reward is None else self.verdict.reward
 
     def is_exported(self, keep_all: bool) -> bool:
         """Return whether the page goes to the feeds. `keep_all` is FOCUS_KEEP_ALL."""
