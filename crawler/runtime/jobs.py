@@ -1,5 +1,6 @@
 """Opens a stored job, and reads its model, settings and status."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from crawler.runtime.learner import Learner
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.sqlite import SqliteStore
 from crawler.storage.sqlite_file import FILE_NAME
+from crawler.utils.command_line import CrawlCommand
 from models.errors import FocusError, MissingExtraError
 from models.model import Model
 from models.value import Policy, make_policy
@@ -84,9 +86,10 @@ def stored_settings(store: Store) -> dict[str, Any]:
 
 
 def record_settings(store: Store, options: Options, model: Model) -> None:
-    """Save what `stored_settings` returns."""
+    """Save what `stored_settings` returns, and the command that the report offers for going on."""
     settings = {name: options[name] for name in _RECORDED} | {"FOCUS_TOPIC": model.filter.topic}
     store.save({"settings": to_json(settings | {"own_reward": options.reward is not None})})
+    store.save({"command": to_json(CrawlCommand.of(sys.argv))})
 
 
 def job_options(store: Store, given: Options | None = None) -> Options:
