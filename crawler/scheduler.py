@@ -13,6 +13,7 @@ from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_cal
 from crawler.frontier.lease import Result
 from crawler.job import Job
 from crawler.runtime.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
+from crawler.runtime.probes import Prober
 from crawler.runtime.requests import IS_REDIRECT, RequestHandler
 from crawler.signals import fetch_completed
 from crawler.storage.records import Flag, Part
@@ -33,6 +34,7 @@ class FocusedScheduler(BaseScheduler):
         self._requests = RequestHandler(
             crawler, job.leases, job.guard, job.options["FOCUS_KEEP_ALL"]
         )
+        self._prober = Prober(job.frontier, job.leases, job.guard)
         self._alarm: CallLaterResult | None = None
         self._ticker = create_looping_call(self._tick)
         self._last_heartbeat = time.monotonic()
@@ -76,18 +78,22 @@ class FocusedScheduler(BaseScheduler):
         self._learn()  # so that no choice depends on the order of the loop's callbacks
         with self._guard:
             is_full = 0 < self._options["CONCURRENT_REQUESTS"] <= self._leases.in_flight
-            if self._guard.failure or is_full:
+            if self._guard.failure or is_full or self._frontier.outages.network.has_given_up:
                 return None
-            if not is_dry(self._store, self._options) and (lease := self._leases.take()):
-                self._crawler.stats.inc_value("scheduler/dequeued")
-                return self._requests.request_for(lease)
-            self._wake_in(self._frontier.dispatcher.seconds_to_wait())
+            if not is_dry(self._store, self._options):
+                if probe := self._prober.next_request():
+                    return probe
+                if lease := self._leases.take():
+                    self._crawler.stats.inc_value("scheduler/dequeued")
+                    return self._requests.request_for(lease)
+            if not self._leases.is_paused:
+                self._wake_in(self._frontier.dispatcher.seconds_to_wait())
         return None
 
     def _finish_reason(self) -> str | None:
         with self._guard:
             if not self._guard.failure:
-                return finish_reason(self._store, self._options)
+                return finish_reason(self._store, self._options, self._frontier)
         return "failed"
 
     def _on_idle(self) -> None:

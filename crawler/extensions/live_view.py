@@ -43,6 +43,7 @@ def render(figures: Figures) -> RenderableType:
     return Group(
         Text(figures.line(), "bold"),
         Group(ProgressBar(figures.budget or None, figures.spent), ""),
+        *(Text(printable(notice), "yellow") for notice in figures.notices),
         Text(f"Best hosts: {hosts or 'none yet'}", no_wrap=True, overflow="ellipsis"),
         Text("Latest finds:" if figures.latest_finds else "Nothing found yet."),
         finds,

@@ -1,9 +1,11 @@
 """Tells how the crawl is going: as stats, on the terminal or in the log, and in a status file."""
 
 import json
+import logging
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -13,6 +15,7 @@ from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
 from crawler.extensions.progress import Figures, RunStatistics
+from crawler.extensions.set_aside import set_aside_lines
 from crawler.extensions.summary import Summary
 from crawler.job import Job
 from crawler.output.files import write_file
@@ -21,8 +24,11 @@ from crawler.utils.log import is_talkative, logs_to_file, say
 if TYPE_CHECKING:
     from crawler.extensions.live_view import LiveView
 
+logger = logging.getLogger(__name__)
+
 STATUS_FILE = "status.json"
 _FRAME = 0.5
+_NOTICES = 3
 
 
 class Monitor:
@@ -44,11 +50,13 @@ class Monitor:
         job, self._run = Job.of(self._crawler), RunStatistics()
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
+        self._outages, self._causes = job.frontier.outages, job.leases.causes
         self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
         job.at_exit.callback(self._sum_up)
         with self._guard:
             self._write_status(self._figures(), "running")
+            self._warn_of_seeds(len(job.seeds.urls))
         if interval := self._options["FOCUS_PROGRESS_INTERVAL"]:
             self._reports.start(interval, now=False)
             if sys.stderr.isatty() and is_talkative() and not logs_to_file():
@@ -56,6 +64,15 @@ class Monitor:
 
                 self._view = LiveView()
                 self._frames.start(_FRAME)
+
+    def _warn_of_seeds(self, seeds: int) -> None:
+        if 0 < (budget := self._options["FOCUS_BUDGET"]) < seeds:
+            logger.warning(
+                "There are more seeds (%s) than FOCUS_BUDGET allows requests (%s). Seeds go first, "
+                "so some will not be fetched, and their links will hardly be followed.",
+                f"{seeds:,}",
+                f"{budget:,}",
+            )
 
     def _close(self, reason: str) -> None:
         for loop in (self._reports, self._frames):
@@ -74,7 +91,8 @@ class Monitor:
             self._write_status(figures, "failed" if self._guard.failure else self._reason)
             if not self._guard.failure:
                 summary = Summary(self._options, self._run, figures, self._reason)
-                say("\n".join(summary.lines(self._parked, self._lost_seeds)))
+                remarks = set_aside_lines(self._store, self._options, self._causes)
+                say("\n".join(summary.lines(self._parked, self._lost_seeds, remarks)))
 
     def _draw(self) -> None:
         assert self._view is not None
@@ -86,19 +104,20 @@ class Monitor:
             figures = self._figures()
             self._write_status(figures, "running")
             if self._view is None:
-                say(figures.line())
+                say("\n".join([figures.line(), *figures.notices]))
 
     def _figures(self) -> Figures:
         """Return the figures of this moment, and copy them to Scrapy's stats."""
         limits = self._options["FOCUS_BUDGET"], self._options["FOCUS_TARGET"]
         figures = self._run.figures(self._store.progress(), *limits)
         stats = asdict(figures) | {"needs_javascript": self._run.needs_javascript}
+        del stats["notices"]
         stats |= {f"outcome/{outcome}": count for outcome, count in self._run.outcomes.items()}
         for status, count in self._parked.items():
             stats[f"parked/{status.name.lower()}"] = count
         for name, value in stats.items():
             self._crawler.stats.set_value(f"focus/{name}", value)
-        return figures
+        return replace(figures, notices=list(islice(self._outages.notices(), _NOTICES)))
 
     def _write_status(self, figures: Figures, state: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,17 +1,22 @@
 """Counts how a crawl is going."""
 
+import re
 import time
 from collections import Counter, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crawler.frontier.lease import Result
+from crawler.runtime.finish import LOGIN_REFUSALS
 from crawler.storage.records import Outcome, Progress
+from models.page.language import language_of
 from models.page.urls import host_of
+from models.verdict import OTHER_LANGUAGE
 
 _RECENT = 100
 _SHOWN = 5
 _COUNTED_HOSTS = 5_000
 _NO_FETCH = (Outcome.REFUSED, Outcome.REDIRECT)
+_LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Figures:
     best_hosts: dict[str, int]
     latest_finds: list[tuple[float, str, str]]
     """Score, title and URL."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should know now, such as an outage."""
 
     def line(self) -> str:
         """Return the figures as one line of the log."""
@@ -47,7 +54,13 @@ class RunStatistics:
         self.unreadable: Counter[str] = Counter()
         """By cause."""
         self.needs_javascript = 0
-        self.best_score = 0.0
+        self.reasons: Counter[str] = Counter()
+        """The judged pages, by `Verdict.reason`."""
+        self.best_scores: dict[str, float] = {}
+        """Likewise."""
+        self.other_languages: Counter[str] = Counter()
+        self.logins = 0
+        """Responses that ask for a login."""
         self.started_at = time.monotonic()
         self._recent: deque[tuple[float, bool]] = deque(maxlen=_RECENT)
         self._hosts: Counter[str] = Counter()
@@ -60,7 +73,7 @@ class RunStatistics:
         self.outcomes[outcome] += 1
         if outcome is Outcome.UNREADABLE:
             self.unreadable[result.detail] += 1
-        self.best_score = max(self.best_score, score)
+        self._count_rejection(result)
         if outcome not in _NO_FETCH:
             self._recent.append((time.monotonic(), found))
         if page and page.needs_javascript:
@@ -70,6 +83,18 @@ class RunStatistics:
             self._hosts[host_of(url)] += 1
             if len(self._hosts) > _COUNTED_HOSTS:
                 self._hosts = Counter(dict(self._hosts.most_common(_COUNTED_HOSTS // 2)))
+
+    def _count_rejection(self, result: Result) -> None:
+        reason = result.verdict.reason
+        if result.outcome is Outcome.REDIRECT:
+            self.logins += bool(_LOGIN_URL.search(result.detail))
+        elif result.page is None:
+            self.logins += result.detail in LOGIN_REFUSALS
+        elif result.outcome is not Outcome.LISTING:
+            self.reasons[reason] += 1
+            self.best_scores[reason] = max(self.best_scores.get(reason, 0.0), result.verdict.score)
+            if reason == OTHER_LANGUAGE:
+                self.other_languages[language_of(result.page) or "unknown"] += 1
 
     def figures(self, progress: Progress, budget: int, target: int) -> Figures:
         """Return the figures of this moment."""
@@ -87,6 +112,11 @@ class RunStatistics:
             dict(self._hosts.most_common(_SHOWN)),
             list(self._finds),
         )
+
+
+def counted(number: int, noun: str) -> str:
+    """Return the number with the noun, in the plural if it must be."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

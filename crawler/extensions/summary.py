@@ -4,11 +4,12 @@ import shlex
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.extensions.progress import Figures, RunStatistics, duration
+from crawler.extensions.advice import why_nothing_was_found
+from crawler.extensions.progress import Figures, RunStatistics, counted, duration
 from crawler.options import Options
 from crawler.runtime.finish import REASONS
 from crawler.storage.records import Outcome, Status
@@ -34,10 +35,12 @@ class Summary:
     figures: Figures
     reason: str
 
-    def lines(self, parked: Counter[Status], lost_seeds: Mapping[str, str]) -> Iterator[str]:
+    def lines(
+        self, parked: Counter[Status], lost_seeds: Mapping[str, str], remarks: Iterable[str]
+    ) -> Iterator[str]:
         """Yield the summary, line by line."""
         run, figures, reason = self.run, self.figures, self.reason
-        found, spent = _count(figures.found, "relevant page"), _count(figures.spent, "request")
+        found, spent = counted(figures.found, "relevant page"), counted(figures.spent, "request")
         elapsed = duration(time.monotonic() - run.started_at)
         yield (
             f"Found {found} in {spent}. "
@@ -45,31 +48,22 @@ class Summary:
         )
         counts = {label: run.outcomes[outcome] for outcome, label in _PASSED_OVER.items()}
         counts["links in traps"] = parked[Status.TRAPPED]
-        counts["links on dead hosts"] = parked[Status.UNREACHABLE]
         if passed := [f"{label} {count:,}" for label, count in counts.items() if count]:
             yield f"Passed over: {', '.join(passed)}."
         if unreadable := [f"{cause} ({n:,})" for cause, n in run.unreadable.most_common(5)]:
             yield f"Unreadable: {'; '.join(unreadable)}."
         if lost_seeds:
             url, cause = next(iter(lost_seeds.items()))
-            yield f"{_count(len(lost_seeds), 'seed')} gave nothing, such as {url} ({cause})."
+            yield f"{counted(len(lost_seeds), 'seed')} gave nothing, such as {url} ({cause})."
         if run.needs_javascript:
-            pages = _count(run.needs_javascript, "page")
-            yield f"{pages} seemed to need JavaScript, which this crawler does not run."
-        if not figures.found and reason != "shutdown":
-            yield self._advice()
+            pages = counted(run.needs_javascript, "page")
+            advice = ": add -s FOCUS_RENDER=auto to render them"
+            is_off = self.options["FOCUS_RENDER"] == "off"
+            yield f"{pages} seemed to need JavaScript{advice if is_off else ''}."
+        yield from remarks
+        if run.outcomes and not figures.found and reason != "shutdown":
+            yield why_nothing_was_found(run, self.options)
         yield from self._next_steps()
-
-    def _advice(self) -> str:
-        if self.options["FOCUS_SINCE"]:
-            return "Nothing relevant is new since the earlier job."
-        if (best := self.run.best_score) >= self.options["FOCUS_THRESHOLD"]:
-            return "No relevant page counted as a result: each was old, a copy or marked noindex."
-        return (
-            f"Nothing was relevant; the best score was {best:.2f}. Try seeds nearer to the topic, "
-            "other topic words, a few example pages, a larger FOCUS_BUDGET or a lower "
-            "FOCUS_THRESHOLD."
-        )
 
     def _next_steps(self) -> Iterator[str]:
         settings = self.options.settings
@@ -89,9 +83,10 @@ class Summary:
         yield f"Next: {program} report {name}{redis}"
         if self.reason == "budget":
             yield "To go on, run the same command with a larger FOCUS_BUDGET."
-        elif self.reason == "shutdown":
+        elif self.reason in ("shutdown", "outage"):
             yield "To go on, run the same command again."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        elif self.reason == "finished" and self.run.outcomes.keys() <= {Outcome.REFUSED}:
+            yield (
+                "The job had finished, so nothing was fetched. To look for new pages, start "
+                f"another job with -a since={name}."
+            )

@@ -1,5 +1,6 @@
 """Chooses the next link, given the budget and the hosts that are free."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ from models.value.priority_queue import Choice
 
 _ATTEMPTS = 100
 _REFILL = 2_000
+_SLOW_RESERVATIONS = 20
 
 
 class Dispatcher:
@@ -36,6 +38,7 @@ class Dispatcher:
         self._hosts = hosts
         self._options = options
         self._reason_to_park = reason_to_park
+        self._prepared: dict[str, Choice] = {}
         sites = scope.seed_sites if options.site_min else []
         requests = dict(zip(sites, store.site_requests(sites), strict=True))
         self._short_sites = {site for site in sites if requests[site] < options.site_min}
@@ -65,6 +68,21 @@ class Dispatcher:
         self.interrupted = True
         return None
 
+    def lease_extra(self, row: LinkRow) -> Denial | None:
+        """Lease a request that is none of the waiting links, or say why not."""
+        if self._hosts.seconds_until_free(row.host):
+            return Denial.HOST_BUSY
+        self._store.add([row])
+        if denial := self._store.lease(row, self._terms(row.host)):
+            self._store.park([row.key], Status.DONE)
+        else:
+            self._begin(row)
+        return denial
+
+    def reserve(self, row: LinkRow) -> None:
+        """Keep budget for a link that waits out the delay after its host's robots.txt."""
+        self._prepared[row.host] = Choice(row.key, row.host, row.priority, row.urgent)
+
     def seconds_to_wait(self) -> float | None:
         """Return when to ask again after `lease` gave nothing, or None to wait for a response."""
         return 0.0 if self.interrupted else self._hosts.next_opening()
@@ -74,6 +92,18 @@ class Dispatcher:
         if not priority_queue:
             self._queue.fill(_REFILL)
         closed, stalled = self._hosts.closed()
+        if crowded := self._hosts.domains.closed(priority_queue.hosts()):
+            closed = list({*closed, *crowded})
+        if self._prepared:
+            for host in self._prepared.keys() - closed:
+                if (prepared := self._prepared.pop(host)).urgent:
+                    return prepared  # before other seeds, whose robots.txt may be for nothing
+            if self._is_all_reserved(stalled):
+                return None
+        return self._best(closed, stalled)
+
+    def _best(self, closed: list[str], stalled: list[str]) -> Choice | None:
+        priority_queue = self._queue.priority_queue
         if self._short_sites:
             owed = [host for host in priority_queue.hosts() if site_of(host) in self._short_sites]
             # Wait for them, or the others could take the budget that they are owed.
@@ -87,6 +117,15 @@ class Dispatcher:
             return choice if choice == best else None
         patience = self._options.patience
         return None if patience and choice.value < patience * best.value else choice
+
+    def _is_all_reserved(self, stalled: list[str]) -> bool:
+        options, progress = self._options, self._store.progress()
+        left = min(
+            options.budget - progress.spent if options.budget else math.inf,
+            options.target - progress.found - progress.leased if options.target else math.inf,
+        )
+        soon = len(self._prepared.keys() - stalled)
+        return soon >= left or len(self._prepared) >= left + _SLOW_RESERVATIONS
 
     def _terms(self, host: str) -> Terms:
         options, hosts = self._options, self._hosts

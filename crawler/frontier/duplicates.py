@@ -12,6 +12,9 @@ from models.page.urls import host_of, normalise, site_of, text_key
 # Pages from one template differ in little but their titles, and are not copies.
 _ALIKE_WITH_SAME_TITLE = 0.85
 _ALIKE_WITH_OTHER_TITLE = 0.97
+# A template may give every page one canonical URL, so that only lowers the thresholds.
+_CANONICAL_WITH_SAME_TITLE = 0.4
+_CANONICAL_WITH_OTHER_TITLE = 0.7
 _BANDS = 8
 _BAND_SIZE = 4
 
@@ -46,11 +49,20 @@ def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) ->
         names.append(f"{own.sketch.tolist()} {own.title}")
     held = store.register(own.to_bytes(), [text_key(f"{relevant} {name}") for name in names])
     for position, data in enumerate(held):
-        other = _Indexed.from_bytes(data) if data else own
-        if normalise(other.url) == normalise(own.url):
+        try:
+            other = _Indexed.from_bytes(data) if data else own
+            if normalise(other.url) == normalise(own.url):
+                continue
+        except (ValueError, TypeError):  # damaged
             continue
-        least = _ALIKE_WITH_SAME_TITLE if other.title == own.title else _ALIKE_WITH_OTHER_TITLE
-        if position == 0 or similarity(own.sketch, other.sketch) >= least:
+        is_namesake = other.title == own.title
+        if position > 0:
+            least = _ALIKE_WITH_SAME_TITLE if is_namesake else _ALIKE_WITH_OTHER_TITLE
+        elif is_namesake:
+            least = _CANONICAL_WITH_SAME_TITLE if own.sketch.any() else 0.0
+        else:
+            least = _CANONICAL_WITH_OTHER_TITLE
+        if similarity(own.sketch, other.sketch) >= least:
             return other.url
     return None
 

@@ -10,8 +10,10 @@ from crawler.frontier.duplicates import original_of
 from crawler.frontier.lease import Result
 from crawler.frontier.links import LinkRanker
 from crawler.frontier.options import FrontierOptions
+from crawler.frontier.outages import Outages
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
+from crawler.frontier.sessions import SessionIds
 from crawler.frontier.traps import Traps
 from crawler.politeness.health import Health
 from crawler.politeness.hosts import Hosts
@@ -20,6 +22,10 @@ from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Part, Status
 from models.page.shingles import Shingles
 from models.page.urls import url_key
 from models.value.policy import Policy
+
+_RECALLED_FETCHES = 500
+_SUSPICIOUS_CRASHES = 2
+_INHERITED_FLAGS = (Flag.SEED | Flag.SITEMAP | Flag.URGENT).value
 
 
 class Frontier:
@@ -35,7 +41,10 @@ class Frontier:
         self.scope = scope
         self.queue = Queue(store, policy, options)
         self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
+        self.outages = Outages(store, self.queue, hosts, self.health)
         self._store = store
+        self._sessions = SessionIds(store)
+        self._tries_suspects = False
         self._options = options
         self._retry_interval = hosts.politeness.max_pause
         self._retry_at = hosts.clock() + self._retry_interval
@@ -53,8 +62,10 @@ class Frontier:
             store.revive(Status.TRAPPED)
             store.save({"scope": signature})
         if is_first:
-            store.revive(Status.REFUSED)
-            store.revive(Status.UNREACHABLE)
+            for status in Status:
+                if status > Status.DONE and status not in (Status.OUT_OF_SCOPE, Status.TRAPPED):
+                    store.revive(status)
+        self._recall_controls()
         self.queue.fill()
 
     def add(self, rows: Sequence[LinkRow]) -> int:
@@ -69,7 +80,7 @@ class Frontier:
             new = row._replace(flags=new.flags, link_features=new.link_features)
             changed.append(new._replace(priority=URGENT) if new.urgent else new)
         self._store.add(changed)
-        self._store.rescore(self.queue.offer(changed, rescore=True))
+        self._store.rescore(self.queue.offer_some(changed))
         return len(changed)
 
     def deduplicate(self, result: Result) -> Result:
@@ -135,6 +146,32 @@ class Frontier:
             if self.health.forgive() or self.dispatcher.parked[Status.UNREACHABLE]:
                 self.queue.revive(Status.UNREACHABLE)
 
+    def has_more_to_try(self) -> bool:
+        """Return whether the crawl goes on although no link waits."""
+        if self._store.revive(Status.SUSPECT):
+            self._tries_suspects = True
+            self.queue.fill()
+            return True
+        return self.outages.check_before_ending()
+
+    def is_suspect(self, row: LinkRow) -> bool:
+        """Return whether the link may be what crashes the crawl."""
+        return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
+
+    def _recall_controls(self) -> None:
+        """Tell the circuit breakers of the last pages, but those that may be a login page."""
+        landings = set()
+        after = max(self._store.progress().fetched - _RECALLED_FETCHES, 0)
+        for fetch, _ in self._store.journal(after):
+            if fetch.outcome == Outcome.REDIRECT:
+                landings.add(fetch.detail)
+            elif (
+                fetch.outcome == Outcome.PAGE
+                and fetch.url not in landings
+                and self.scope.admits(fetch.url)
+            ):
+                self.outages.add_control(fetch.url)
+
     def _note_for_traps(self, row: LinkRow, result: Result) -> None:
         duplicate = result.outcome is Outcome.DUPLICATE
         if changed := self._traps.note(row, stale=result.stale, duplicate=duplicate):
@@ -154,10 +191,14 @@ class Frontier:
             target = self._redirect_target(row, result.detail)
             if target.key == row.key:  # a site may redirect just to add a session id
                 return LeaseResult(target)
-            return LeaseResult(stored._replace(link_features=b""), fetch=entry, links=[target])
+            if status is Status.DONE:
+                stored = stored._replace(link_features=b"")
+            return LeaseResult(stored, fetch=entry, links=[target])
         links, transition = self.ranker.rank(row, result)
         if status is Status.DONE:
             stored = stored._replace(link_features=b"", reward=result.reward)
+        if result.page:
+            links += self._sessions.aliases(row, result)
         parts = {**result.parts, Part.TRANSITION: transition}
         return LeaseResult(stored, fetch=entry, parts=parts, links=links)
 
@@ -165,15 +206,26 @@ class Frontier:
         """Return the row by which `url` takes the place of `row`, features and all."""
         key = url_key(url)
         known = self._store.lookup([key]).get(key, row._replace(flags=0))
-        flags = (row.flags & ~Flag.SEEN_BEFORE.value | known.flags) & ~Flag.GUESSED_SCHEME.value
+        flags = (
+            row.flags & _INHERITED_FLAGS | known.flags & ~(Flag.GUESSED_SCHEME | Flag.REVISIT).value
+        )
+        has_redirected = known.status == Status.DONE and known.reward is None
+        if has_redirected and known.hops < row.hops and not row.flags & Flag.REVISIT:
+            flags |= Flag.REVISIT.value  # back from a page that sets a cookie
         target = row._replace(key=key, url=url, priority=URGENT, status=Status.WAITING.value)
         return target._replace(flags=flags, hops=row.hops + 1, tries=0)
 
     def _reason_to_park(self, row: LinkRow) -> Status | None:
+        if row.flags & Flag.PROBE:  # left over from a run that was killed
+            return Status.DONE
+        if 0 < self._options.crash_limit <= row.crashes:
+            return Status.CRASHED
+        if self.is_suspect(row) and not self._tries_suspects:
+            return Status.SUSPECT
         if not self.scope.admits(row.url, row.depth):
             return Status.OUT_OF_SCOPE
         if self.health.of(row.url).is_given_up or self.hosts.is_away(row.host):
             return Status.UNREACHABLE
-        if not row.urgent and self._traps.holds(row):
+        if (not row.urgent and self._traps.holds(row)) or self._sessions.is_fetched(row):
             return Status.TRAPPED
         return None

@@ -67,6 +67,8 @@ class Lease:
     """A link between `Dispatcher.lease` and `Frontier.end`."""
 
     row: LinkRow
+    number: int = 0
+    """Its place among the leases of this process."""
     result: Result = field(default_factory=lambda: Result(Outcome.ERROR))
     sent: bool = False
     """Whether the request has reached the downloader, and so counts against the budget."""

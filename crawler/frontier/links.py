@@ -1,6 +1,7 @@
 """Turns a fetched page's links into ranked rows, by way of the policy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from crawler.frontier.scope import Scope
 from crawler.frontier.traps import Traps
 from crawler.storage.base import Store
 from crawler.storage.records import URGENT, Flag, LinkRow, Status
+from models.errors import FocusError
 from models.page import Link
 from models.page.urls import url_key
 from models.value.policy import LinkFeatures, Policy, Visit
@@ -18,9 +20,19 @@ _TAKEN = (Status.LEASED, Status.DONE)
 
 def features_of(rows: Sequence[LinkRow], policy: Policy) -> LinkFeatures:
     """Return the rows' stored link features, or blank ones for those that stand on no page."""
-    return policy.decode(
-        [row.link_features or policy.encode(policy.blank([row.url]))[0] for row in rows]
-    )
+    unseen = [row.url for row in rows if not row.link_features]
+    blanks = iter(policy.encode(policy.blank(unseen)) if unseen else ())
+    return _decode([row.link_features or next(blanks) for row in rows], policy)
+
+
+def _decode(records: Sequence[bytes], policy: Policy) -> LinkFeatures:
+    """Decode link records. A damaged one gives zeros: its link is still worth fetching."""
+    with suppress(FocusError, ValueError, TypeError):
+        if len(features := policy.decode(records)) == len(records):
+            return features
+    if len(records) == 1:
+        return policy.decode([b""])
+    return np.concatenate([_decode([record], policy) for record in records])
 
 
 class LinkRanker:
@@ -84,7 +96,7 @@ class LinkRanker:
             reward=result.reward,
             links=list(links.values()),
             link_keys=np.array(list(links), np.int64),
-            outlink_features=self._policy.decode(records),
+            outlink_features=_decode(records, self._policy),
             is_new=np.array([not record for record in records], np.bool_) & ~is_fetched,
             is_fetched=is_fetched,
             link_rewards=np.array([row and row.reward for row in rows], np.float32),

@@ -15,3 +15,4 @@ class FrontierOptions:
     patience: float = 0.0
     queue_size: int = 30_000
     trap_limit: int = 20
+    crash_limit: int = 3

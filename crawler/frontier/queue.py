@@ -1,6 +1,6 @@
 """The waiting links: all of them in the store, and the best of them in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from crawler.frontier.links import features_of
 from crawler.frontier.options import FrontierOptions
@@ -49,6 +49,12 @@ class Queue:
             for row, priority in zip(waiting, priorities, strict=True)
             if abs(priority - row.priority) > _WORTH_WRITING * abs(priority)
         }
+
+    def offer_some(self, rows: Sequence[LinkRow]) -> dict[int, float]:
+        """Re-score and queue as many of these links as fit. The store has the rest."""
+        fitting = len(rows) if self._policy.frontier_cap else self.priority_queue.capacity
+        self._overflowed |= len(rows) > fitting
+        return self.offer(rows[:fitting], rescore=True)
 
     def fill(self, count: int | None = None) -> None:
         """Queue the store's best links."""

@@ -1,5 +1,7 @@
 """Keeps the crawl out of loopback, private and link-local addresses."""
 
+import asyncio
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any, Self
 
@@ -27,9 +29,10 @@ class AddressGuardMiddleware:
     checked. Behind a proxy nothing is resolved: only the proxy knows what a name means there.
     """
 
-    def __init__(self, networks: PrivateNetworks, seed_hosts: set[str]) -> None:
+    def __init__(self, networks: PrivateNetworks, seed_hosts: set[str], dns_timeout: float) -> None:
         self._networks = networks
         self._seed_hosts = seed_hosts
+        self._dns_timeout = dns_timeout
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -38,15 +41,17 @@ class AddressGuardMiddleware:
         cookies._split_domain = TLDExtract(
             suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
         )
-        return cls(job.private_networks, job.seeds.hosts)
+        return cls(job.private_networks, job.seeds.hosts, crawler.settings.getfloat("DNS_TIMEOUT"))
 
     async def process_request(self, request: Request) -> None:
         if (host := self._untrusted_host(request)) is None:
             return
         if literal := literal_address(host):
             addresses = [literal]
+        elif request.meta.get("proxy"):
+            return
         else:
-            addresses = [] if request.meta.get("proxy") else await _addresses_of(host)
+            addresses = await _addresses_of(host, self._dns_timeout)
         if not all(map(self._networks.allows, addresses)):
             raise RefusedError(_PRIVATE)
 
@@ -65,13 +70,14 @@ class AddressGuardMiddleware:
         return None if is_trusted else host
 
 
-async def _addresses_of(host: str) -> list[Address]:
+async def _addresses_of(host: str, timeout: float) -> list[Address]:
     from twisted.internet import reactor
 
     receiver: Any = _Receiver()
     reactor.nameResolver.resolveHostName(receiver, host)
-    if addresses := await maybe_deferred_to_future(receiver.done):
-        return list(addresses)
+    with suppress(TimeoutError):
+        if addresses := await asyncio.wait_for(maybe_deferred_to_future(receiver.done), timeout):
+            return list(addresses)
     raise CannotResolveHostError(host)
 
 

@@ -9,6 +9,7 @@ import codecs
 import math
 import time
 import zlib
+from contextlib import suppress
 from typing import Self
 
 from scrapy import Request
@@ -22,7 +23,7 @@ from scrapy.utils.sitemap import sitemap_urls_from_robots
 from crawler.job import Job
 from crawler.politeness.agents import product_token, rules_for
 from crawler.politeness.robots_cache import RobotsCache, Rules
-from crawler.runtime.failures import PostponedError, RefusedError
+from crawler.runtime.failures import NO_NETWORK_STATUSES, PostponedError, RefusedError
 from crawler.runtime.requests import lease_of
 from crawler.storage.records import Flag, LinkRow
 from models.page.urls import host_of, origin_of, resolve, url_key
@@ -46,6 +47,8 @@ class RobotsMiddleware:
         self._agent = product_token(settings)
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._cache = RobotsCache()
+        self._doubtful: set[str] = set()
+        self._recoveries = 0
         self._began_at = time.time()
         self._loading: dict[str, asyncio.Task[Rules]] = {}
 
@@ -59,6 +62,8 @@ class RobotsMiddleware:
         if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):
             return
         origin = origin_of(url)
+        if self._recoveries != self._frontier.outages.recoveries:
+            self._forget_doubtful()
         rules = self._cache.get(origin)
         must_wait = False
         if rules is None or rules.expires_at < time.monotonic():
@@ -66,11 +71,21 @@ class RobotsMiddleware:
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
             must_wait = rules.is_news
-        if must_wait and lease_of(request) and self._hosts.delay(host_of(url)):
+        can_wait = lease_of(request) or request.meta.get("focus_can_wait")
+        if must_wait and can_wait and self._hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
+
+    def _forget_doubtful(self) -> None:
+        """Drop the refusals and redirects that were read as permission: a block has just ended."""
+        self._recoveries = self._frontier.outages.recoveries
+        for origin in self._doubtful:
+            self._cache.pop(origin, None)
+        with self._guard:
+            self._store.save({f"robots {origin}": b"" for origin in self._doubtful})
+        self._doubtful.clear()
 
     async def _load(self, origin: str) -> Rules:
         try:
@@ -99,7 +114,7 @@ class RobotsMiddleware:
 
     def _recall(self, origin: str) -> tuple[bytes, float] | None:
         """Return the stored file and its age. A new run asks again, unless it joins workers."""
-        with self._guard:
+        with self._guard, suppress(zlib.error):  # a damaged one is fetched again
             if stored := self._store.load(f"robots {origin}"):
                 fetched_at, _, body = zlib.decompress(stored).partition(b" ")
                 age = abs(time.time() - float(fetched_at))
@@ -122,8 +137,10 @@ class RobotsMiddleware:
             return b""
         except Exception as error:
             raise PostponedError(error) from error
-        if response.status == 429 or response.status >= 500:
+        if response.status in (429, *NO_NETWORK_STATUSES) or response.status >= 500:
             raise PostponedError(response)
+        if response.status not in (200, 404) or not response.url.endswith("/robots.txt"):
+            self._doubtful.add(origin)
         body = response.body if 200 <= response.status < 300 else b""
         if len(body) > _MAX_BYTES:
             body = body[:_MAX_BYTES].rpartition(b"\n")[0]

@@ -52,20 +52,29 @@ class Health:
         self._origins[origin_of(url)] = OriginHealth(has_served=True)
         return deferred
 
-    def failed(self, url: str, penalty: float, *, is_retry: bool) -> float:
+    def failed(self, url: str, penalty: float, *, is_retry: bool, has_control: bool) -> float:
         """Count a failure, and return the seconds to back off.
 
         A few bad pages do not make a bad server: a retry adds no penalty, and a server that has
-        served before gets half.
+        responded before gets half. One that `has_control` is left to its circuit breaker.
         """
         origin = self.of(url)
         origin.tries += 1
         if not is_retry:
             origin.links += 1
+        if not (is_retry or has_control):
             origin.penalty += penalty / 2 if origin.has_served else penalty
         if origin.is_given_up:
             return 0.0
         return self._backoff * min(2.0 ** min(origin.tries - 1, 9), _LONGEST_BACKOFF * penalty)
+
+    def give_up(self, url: str) -> None:
+        """Have the links of the URL's server set aside."""
+        self.of(url).penalty = _FATAL_PENALTY
+
+    def forget(self, url: str) -> None:
+        """Drop the record of the URL's server, whose failures were not its own."""
+        self._origins.pop(origin_of(url), None)
 
     def forgive(self) -> bool:
         """Give each server that was given up one more try. Return whether there was any."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
+from crawler.politeness.domains import Domains
 from crawler.storage.base import Hold
 
 _REMEMBERED = 50_000
@@ -25,6 +26,7 @@ class Politeness:
     stall: float = 3.0
     backoff: float = 1.0
     max_pause: float = 600.0
+    obeys_robots: bool = True
 
 
 @dataclass(slots=True)
@@ -49,11 +51,13 @@ class Hosts:
         self.clock = clock
         self._hosts = LRUCache[str, _Host](_REMEMBERED)
         self._closed: dict[str, _Host] = {}
+        self.suspended: dict[str, bool] = {}
+        """The hosts that only get probes, and whether one of those has failed."""
+        self.domains = Domains(clock)
 
     def delay(self, name: str) -> float:
         """Return the host's delay: the user's, or a longer one from its robots.txt."""
-        own = self.politeness.slots.get(name, {}).get("delay", self.politeness.delay)
-        return max([own, *self._host(name).crawl_delays.values()])
+        return max([self._own_delay(name), *self._host(name).crawl_delays.values()])
 
     def concurrency(self, name: str) -> int:
         """Return the host's limit, which is 1 until robots.txt may have asked for a delay."""
@@ -70,6 +74,7 @@ class Hosts:
     def begin(self, name: str) -> None:
         """Count a request that goes out."""
         host = self._host(name)
+        self.domains.begin(name, self._own_delay(name))
         host.in_flight += 1
         host.closed_at = self.clock()
         self._closed[name] = host
@@ -107,6 +112,13 @@ class Hosts:
             self.pause(hold.host, _POLL)
             host.closed_at -= hold.age  # so it stalls when they do
 
+    def seconds_until_free(self, name: str, ignoring: int = 0) -> float:
+        """Return how long a request must wait, not counting `ignoring` of those in flight."""
+        host = self._host(name)
+        is_full = host.in_flight - ignoring >= self.concurrency(name)
+        ready_at = max(host.ready_at, self.domains.ready_at(name))
+        return max(ready_at - self.clock(), _POLL if is_full else 0.0)
+
     def is_away(self, name: str) -> bool:
         """Return whether the host's pause is longer than the crawl waits."""
         return self._host(name).ready_at - self.clock() > self.politeness.max_pause
@@ -124,12 +136,19 @@ class Hosts:
                 del self._closed[name]
             elif host.is_failing or max(host.ready_at, now) - host.closed_at > worth_waiting:
                 stalled.append(name)
-        return list(self._closed), stalled
+        if not self.suspended:
+            return list(self._closed), stalled
+        stalled += [name for name, is_down in self.suspended.items() if is_down]
+        return list({*self._closed, *self.suspended}), list(set(stalled))
 
     def next_opening(self) -> float | None:
         """Return the seconds until a pause ends."""
         ends = [host.ready_at for host in self._closed.values() if not host.in_flight]
+        ends += self.domains.openings()
         return max(min(ends) - self.clock(), 0.0) if ends else None
+
+    def _own_delay(self, name: str) -> float:
+        return self.politeness.slots.get(name, {}).get("delay", self.politeness.delay)
 
     def _host(self, name: str) -> _Host:
         if name not in self._hosts:

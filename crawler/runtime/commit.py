@@ -1,6 +1,8 @@
 """Takes leases, and ends each of them in `Leases.end`."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from scrapy import Request
@@ -11,15 +13,17 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Lease, Result
 from crawler.items import item_to_bytes
 from crawler.options import Options
-from crawler.runtime.failures import FetchFailure, classify
+from crawler.runtime.failures import FetchFailure, classify, is_local_fault
 from crawler.runtime.retry import RetryLimits, decide
 from crawler.runtime.serialization import follow_redirect
 from crawler.signals import fetch_completed
-from crawler.storage.records import Flag, LinkRow, Outcome, Part, Status
+from crawler.storage.records import CRASH, Flag, LinkRow, Outcome, Part, Status
 from crawler.storage.responses import response_to_bytes
 from models.page.urls import resolve
 
 _MAX_SELF_REDIRECTS = 2
+_NO_SUCCESS = (Outcome.ERROR, Outcome.REFUSED, Outcome.REDIRECT)
+_PAGES = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX)
 
 
 class Leases:
@@ -29,7 +33,11 @@ class Leases:
         self.in_flight = 0
         self.lost_seeds: dict[str, str] = {}
         """By URL, why a seed gave this run nothing."""
-        self._frontier = frontier
+        self.causes: Counter[str] = Counter()
+        """Why this run set links aside."""
+        self._frontier, self._outages = frontier, frontier.outages
+        self._numbers = count(1)
+        self._suspect: Lease | None = None
         self._options = options
         self._signals = signals
         retries = options["RETRY_TIMES"] if options.settings.getbool("RETRY_ENABLED") else 0
@@ -38,10 +46,37 @@ class Leases:
 
     def take(self) -> Lease | None:
         """Lease the next link, if one should be fetched now."""
-        if (row := self._frontier.dispatcher.lease()) is None:
+        if self.is_paused or (row := self._frontier.dispatcher.lease()) is None:
             return None
+        self._outages.admits_trial = False
+        lease = self.begin(row)
+        if self._frontier.is_suspect(row):
+            self._suspect = lease
+        return lease
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether links must wait: for the network, or for a page that may crash the crawl."""
+        if self._suspect and not self._suspect.is_over:
+            return True
+        return self._outages.network.opened_at is not None and not self._outages.admits_trial
+
+    def begin(self, row: LinkRow) -> Lease:
+        """Return the lease of a row that the dispatcher has given out."""
         self.in_flight += 1
-        return Lease(row)
+        return Lease(row, next(self._numbers))
+
+    def classify(self, lease: Lease, cause: BaseException | Response) -> FetchFailure:
+        """Return the failure that a request's exception or response stands for."""
+        return classify(cause, lease.sent, self._retry_codes)
+
+    def stop_on_local_fault(self, lease: Lease, cause: BaseException | Response) -> None:
+        """If `cause` is a fault of this machine, let the link wait again and raise it."""
+        if isinstance(cause, BaseException) and is_local_fault(cause):
+            if isinstance(cause, MemoryError) or isinstance(cause.__cause__, MemoryError):
+                lease.row = lease.row._replace(flags=lease.row.flags + CRASH)
+            self.end(lease, None, Status.WAITING)
+            raise cause
 
     def responded(self, lease: Lease) -> None:
         """Note that the link's server has given a usable response."""
@@ -50,9 +85,12 @@ class Leases:
 
     def fail(self, lease: Lease, cause: BaseException | Response) -> bool:
         """End the lease of a failed request. Return whether that was its last try in this run."""
-        row, frontier = lease.row, self._frontier
-        failure = classify(cause, lease.sent, self._retry_codes)
-        pause, health = self._back_off(row, failure), frontier.health.of(row.url)
+        self.stop_on_local_fault(lease, cause)
+        row, frontier, failure = lease.row, self._frontier, self.classify(lease, cause)
+        pause = self._back_off(row, failure)
+        if failure.symptom:
+            self._outages.failed(lease, failure.symptom, failure.cause)
+        health = frontier.health.of(row.url)
         wait = max(pause, frontier.hosts.delay(row.host))
         status, result, is_deferred = decide(failure, row, health, wait, self._limits)
         retried = row._replace(tries=row.tries + (not failure.of_robots))
@@ -63,6 +101,12 @@ class Leases:
             return False
         lease.row = row if result else retried
         self.end(lease, result, status, pause)
+        if result and failure.symptom:
+            self.causes[failure.cause] += 1
+        elif failure.of_robots and not (result or failure.cause):
+            frontier.dispatcher.reserve(row)
+        elif result and not failure.of_robots and failure.outcome is not Outcome.REFUSED:
+            self._outages.succeeded(lease)
         return result is not None
 
     def redirect(
@@ -81,6 +125,9 @@ class Leases:
             return
         if row.flags & Flag.SEED and not self._frontier.scope.admits(url):
             self.lost_seeds[row.url] = f"it leads to {url}, out of scope"
+        if status is Status.DONE and self._outages.redirected(lease, url):
+            status = Status.BLOCKED
+            self.causes["redirects to one place"] += 1
         lease.row = row._replace(request=follow_redirect(row, url, request))
         self.end(lease, Result(Outcome.REDIRECT, url), status)
 
@@ -106,6 +153,9 @@ class Leases:
             return is_committed
         if row.flags & Flag.SEED and result.outcome in (Outcome.ERROR, Outcome.REFUSED):
             self.lost_seeds[row.url] = result.detail
+        if result.outcome not in _NO_SUCCESS:
+            is_new_page = result.outcome in _PAGES and not result.stale
+            self._outages.succeeded(lease, is_new_page=is_new_page)
         self._signals.send_catch_log(fetch_completed, url=row.url, result=result)
         # Scrapy's requests are part of cycles, so the page would wait for the garbage collector.
         lease.result = replace(result, page=None, links=(), parts={})
@@ -116,7 +166,10 @@ class Leases:
         if failure.penalty:
             self._frontier.hosts.failed(row.host)
             is_retry = row.tries > 0 and not failure.of_robots
-            backoff = self._frontier.health.failed(row.url, failure.penalty, is_retry=is_retry)
+            has_control = self._outages.has_control(row.url)
+            backoff = self._frontier.health.failed(
+                row.url, failure.penalty, is_retry=is_retry, has_control=has_control
+            )
             return max(backoff, failure.retry_after)
         if not failure.of_robots and failure.outcome is not Outcome.REFUSED:
             self._frontier.served(row)

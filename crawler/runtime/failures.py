@@ -1,13 +1,17 @@
 """Classifies a failed request: what it says about its link and its host."""
 
+import errno
 import time
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 from scrapy import exceptions
 from scrapy.http import Response
 
+from crawler.politeness.breaker import Symptom
 from crawler.storage.records import Outcome
+from models.errors import FocusError
 
 
 class RefusedError(exceptions.IgnoreRequest):
@@ -42,8 +46,20 @@ class FetchFailure(NamedTuple):
     has_response: bool = False
     of_robots: bool = False
     """Whether it was robots.txt that failed, so that the link itself is untried."""
+    is_refusal: bool = False
+    """Whether the server would not give the page to this client."""
+
+    @property
+    def symptom(self) -> Symptom | None:
+        """What this is to a circuit breaker, if an outage or a block could have caused it."""
+        if self.penalty:
+            return Symptom.ROBOTS if self.of_robots else Symptom.ERROR
+        return Symptom.REFUSAL if self.is_refusal else None
 
 
+NO_NETWORK_STATUSES = (407, 511)  # a proxy or a captive portal wants a login
+_BAD_URL_STATUSES = (400, 404, 410, 414)
+_NETWORK_ERRNOS = (errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH)
 _ROBOTS_PENALTY = 1.2
 _TOO_LARGE = FetchFailure("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
 _BAD_CERTIFICATE = FetchFailure("invalid TLS certificate", 6, True)
@@ -88,6 +104,15 @@ def classify(cause: BaseException | Response, sent: bool, codes: frozenset[int])
     return failure
 
 
+def is_local_fault(error: object) -> bool:
+    """Return whether an error is this machine's, as a full disk is, and not a link's."""
+    if not isinstance(error, OSError):
+        return isinstance(error, LocalError | MemoryError | FocusError)
+    # Those of other modules are about a connection or about data: ssl, socket, gzip.
+    is_remote = isinstance(error, ConnectionError | TimeoutError) or error.errno in _NETWORK_ERRNOS
+    return type(error).__module__ == "builtins" and not is_remote
+
+
 def _of_exception(error: BaseException) -> FetchFailure:
     text = f"{type(error).__module__} {error!r} {error}".lower()
     for kind, sign, failure in _KNOWN:
@@ -102,9 +127,12 @@ def _of_status(response: Response, codes: frozenset[int]) -> FetchFailure:
     status, cause = response.status, f"HTTP {response.status}"
     if status in (429, 503) and (seconds := _retry_after(response)) is not None:
         return FetchFailure(cause, 0.5, True, seconds, has_response=True)
+    if status in NO_NETWORK_STATUSES:
+        return FetchFailure(cause, 0.8, True, has_response=True)
     # A plain 500 is more often one page's bug than the server's.
     penalty = {429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0)
-    return FetchFailure(cause, penalty, status in codes, has_response=True)
+    is_refusal = 400 <= status < 500 and status not in _BAD_URL_STATUSES
+    return FetchFailure(cause, penalty, status in codes, has_response=True, is_refusal=is_refusal)
 
 
 def _retry_after(response: Response) -> float | None:
@@ -112,6 +140,7 @@ def _retry_after(response: Response) -> float | None:
     if value.replace(".", "", 1).isdecimal():
         return min(float(value), 1e9)
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0.0)
+        date = parsedate_to_datetime(value)  # the asctime format names no zone, and means GMT
+        return max(date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time(), 0.0)
     except (ValueError, OverflowError):
         return None

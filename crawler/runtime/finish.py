@@ -1,5 +1,6 @@
 """Decides when a crawl ends, and says why in the user's words."""
 
+from crawler.frontier.frontier import Frontier
 from crawler.options import Options
 from crawler.storage.base import Store
 from crawler.storage.records import Outcome
@@ -9,6 +10,7 @@ REASONS = {
     "target": "the target is reached",
     "finished": "no links are left",
     "dry": "the harvest has dried up",
+    "outage": "the network stayed down",
     "shutdown": "it was asked to",
     "failed": "of an error",
 }
@@ -16,20 +18,25 @@ _FAILURES = {Outcome.ERROR, Outcome.REFUSED}
 _FAILURES |= {Outcome.NOT_HTML, Outcome.OVER_LIMIT, Outcome.UNREADABLE}
 NATURAL_ENDS = ("finished", "budget", "dry")
 _SHOWN = 3
+LOGIN_REFUSALS = ("HTTP 401", "HTTP 403")
+LOGIN_ADVICE = "If the site needs a login, see FOCUS_SITE_HEADERS and FOCUS_COOKIES_FILE."
 
 
-def finish_reason(store: Store, options: Options) -> str | None:
+def finish_reason(store: Store, options: Options, frontier: Frontier) -> str | None:
     """Return a key of `REASONS`, or None while this worker or another has something to do."""
     progress = store.progress()
+    if frontier.outages.network.has_given_up:
+        return "outage"
     if progress.leased:
         return None
     if 0 < options["FOCUS_TARGET"] <= progress.found:
         return "target"
+    is_spent = 0 < options["FOCUS_BUDGET"] <= progress.spent
+    if not (is_spent or is_dry(store, options)):
+        return None if progress.has_waiting or frontier.has_more_to_try() else "finished"
     if not progress.has_waiting:
         return "finished"
-    if 0 < options["FOCUS_BUDGET"] <= progress.spent:
-        return "budget"
-    return "dry" if is_dry(store, options) else None
+    return "budget" if is_spent else "dry"
 
 
 def is_dry(store: Store, options: Options) -> bool:
@@ -56,4 +63,5 @@ def why_nothing_was_fetched(store: Store) -> str | None:
     unexplained = "a seed redirects there, out of scope or in a loop"
     by_cause = {cause or unexplained: url for url, cause in reversed(causes.items())}
     shown = "; ".join(f"{url} ({cause})" for cause, url in list(by_cause.items())[:_SHOWN])
-    return f"No seed could be fetched: {shown}."
+    advice = f" {LOGIN_ADVICE}" if by_cause.keys() & LOGIN_REFUSALS else ""
+    return f"No seed could be fetched: {shown}.{advice}"

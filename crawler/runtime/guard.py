@@ -5,6 +5,7 @@ import logging
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 
+from crawler.runtime.failures import LocalError
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
@@ -29,8 +30,10 @@ class ErrorGuard:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if isinstance(error, FocusError):
+        if isinstance(error, FocusError | LocalError):
             self.fail(str(error))
+        elif isinstance(error, MemoryError):
+            self.fail("The crawl ran out of memory. The same command goes on.")
         elif isinstance(error, OSError):
             self.fail(f"The disk is full or failing: {error}.")
         elif isinstance(error, Exception):

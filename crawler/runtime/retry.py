@@ -58,5 +58,6 @@ def decide(
             return Decision(Status.WAITING)
     if failure.retryable and failure.penalty >= _HOSTS_FAULT:
         return Decision(Status.UNREACHABLE, result)
-    # A seed gets another try in each run.
-    return Decision(Status.REFUSED if row.flags & Flag.SEED else Status.DONE, result)
+    if row.flags & Flag.SEED:  # it gets another try in each run
+        return Decision(Status.REFUSED, result)
+    return Decision(Status.BLOCKED if failure.symptom else Status.DONE, result)

@@ -57,6 +57,15 @@ class Hold(NamedTuple):
     """Seconds since the latest was taken."""
 
 
+class Peer(NamedTuple):
+    """Another worker of the job."""
+
+    name: str
+    deadline: float
+    """It moves with each of the worker's heartbeats."""
+    settings: bytes
+
+
 class Store(Protocol):
     """A job's links, journal and named entries."""
 
@@ -76,7 +85,7 @@ class Store(Protocol):
         """Return the rows of those of the links that are known, by key."""
 
     def add(self, rows: Sequence[LinkRow]) -> None:
-        """Insert links, or replace them unless they are leased or done."""
+        """Insert links, or replace them unless they are leased, or done and not to `REVISIT`."""
 
     def best(self, count: int) -> list[LinkRow]:
         """Return the waiting links of highest stored priority."""
@@ -93,10 +102,16 @@ class Store(Protocol):
     def revive(self, status: Status, trap_group: int | None = None) -> int:
         """Let parked links wait again, and count them."""
 
+    def count(self, status: Status) -> int:
+        """Return the number of links that are parked with `status`."""
+
+    def parked(self, status: Status, count: int) -> list[LinkRow]:
+        """Return up to `count` of those links."""
+
     def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
         """Take a waiting link and charge it to the budget, or say why not.
 
-        If the process dies, the link waits again and the charge stays.
+        If the process dies, the link waits again with one more crash, and the charge stays.
         """
 
     def end(self, ending: LeaseResult) -> bool:
@@ -134,11 +149,14 @@ class Store(Protocol):
         One living process leads a job: it trains for the others. Call this about once a second.
         """
 
+    def join(self, settings: bytes) -> list[Peer]:
+        """Tell other workers this one's settings, and return those not yet taken for dead."""
+
     def tidy(self) -> None:
         """Do upkeep that would otherwise lengthen some other call. Call this often."""
 
     def close(self) -> None:
-        """Release the job."""
+        """Release the job, and the leases that are left."""
 
 
 def load_json(store: Store, name: str, default: Any) -> Any:

@@ -20,6 +20,11 @@ class Status(IntEnum):
     REFUSED = 4
     TRAPPED = 5
     UNREACHABLE = 6
+    BLOCKED = 7
+    """Its server refused it, and has served no other page since."""
+    SUSPECT = 8
+    """It was in flight at more than one crash, so it goes last, and alone."""
+    CRASHED = 9
 
 
 class Flag(IntFlag):
@@ -32,6 +37,14 @@ class Flag(IntFlag):
     SEEN_BEFORE = 8
     """An earlier job had it: it is visited for its links alone."""
     URGENT = 16
+    REVISIT = 32
+    """It waits again although it was done: a redirect has led back to it, for one."""
+    PROBE = 64
+    """No link of the crawl, but a request that asks whether a server is back."""
+
+
+CRASH = 256
+"""The second byte of a link's flags counts the crashes at which it was in flight."""
 
 
 _URGENT_FLAGS = (Flag.SEED | Flag.URGENT).value
@@ -63,6 +76,10 @@ class LinkRow(NamedTuple):
     @property
     def site(self) -> str:
         return site_of(self.host)
+
+    @property
+    def crashes(self) -> int:
+        return self.flags // CRASH
 
     @property
     def urgent(self) -> bool:

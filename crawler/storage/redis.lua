@@ -1,7 +1,8 @@
 -- Every operation on a shared job. Redis runs a script whole, which makes each of them atomic.
 --
 -- KEYS[1] is the job's name, and the other keys are made from it. ARGV holds the job's id, the
--- operation, the worker, its timeout, the number of its call, and then the operation's arguments.
+-- operation, the worker, its timeout, the number of its call, the format that it writes, and then
+-- the operation's arguments.
 -- Link keys have 63 bits and Lua's numbers 53, so they stay strings.
 
 local job = KEYS[1]                 -- hash: format, id, totals, clock and leader
@@ -19,12 +20,14 @@ local sketches = job .. ':sketches' -- hash: id -> sketch
 local marks = job .. ':marks'       -- hash: index key -> id of a sketch
 local workers = job .. ':workers'   -- sorted set: worker by its deadline on the job's clock
 local replies = job .. ':replies'   -- hash: worker -> its latest call that must not run twice
+local settings = job .. ':settings' -- hash: worker -> the settings that workers must share
 
 local WAITING, LEASED, DONE = 0, 1, 2
+local REVISIT = 32
 local call = redis.call
 local id, operation, worker = ARGV[1], ARGV[2], ARGV[3]
-local timeout, serial = tonumber(ARGV[4]), tonumber(ARGV[5])
-local position = 5
+local timeout, serial, format = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local position = 6
 
 local function take()
   position = position + 1
@@ -46,11 +49,16 @@ end
 
 local function total(name) return tonumber(call('HGET', job, name)) or 0 end
 
--- Links. A record starts with status (1 byte), priority (8), tries (4) and trap group (8).
+-- Links. A record starts with status (1 byte), priority (8), tries (4), trap group (8),
+-- depth (4), flags (1) and crashes (1).
 
 local function status_of(record) return record and record:byte(1) end
 
 local function with_status(record, status) return string.char(status) .. record:sub(2) end
+
+local function with_crash(record)
+  return record:sub(1, 26) .. string.char(math.min(record:byte(27) + 1, 255)) .. record:sub(28)
+end
 
 local function put(key, record, old_status)
   local status = status_of(record)
@@ -72,7 +80,8 @@ local function add()
   for key in each() do
     local record, old = take(), call('HGET', links, key)
     local status = status_of(old)
-    if record ~= old and status ~= LEASED and status ~= DONE then put(key, record, status) end
+    local is_open = status ~= DONE or bit.band(record:byte(26), REVISIT) > 0
+    if record ~= old and status ~= LEASED and is_open then put(key, record, status) end
   end
 end
 
@@ -95,13 +104,14 @@ end
 
 local function stay_alive() call('ZADD', workers, total('clock') + timeout, worker) end
 
-local function dismiss(name)
+local function dismiss(name, has_crashed)
   local all = call('HGETALL', leases)
   for i = 1, #all, 2 do
     local key, holder, host, delay = all[i], cmsgpack.unpack(all[i + 1])
     if holder == name then
       release(key, host, delay)
-      put(key, with_status(call('HGET', links, key), WAITING))
+      local record = with_status(call('HGET', links, key), WAITING)
+      put(key, has_crashed and with_crash(record) or record)
     end
   end
   call('ZREM', workers, name)
@@ -164,6 +174,14 @@ function operations.revive()
     end
   end
   return { cursor, count }
+end
+
+function operations.count() return call('HLEN', parked .. take()) end
+
+function operations.parked()
+  local found, keys = call('HSCAN', parked .. take(), 0, 'COUNT', take() * 10)[2], {}
+  for i = 1, #found, 2 do keys[#keys + 1] = found[i] end
+  return keys
 end
 
 function operations.lease()
@@ -278,7 +296,7 @@ function operations.heartbeat()
   local clock = total('clock') + math.max(math.min(time - total('beat_at'), timeout / 3), 0)
   call('HSET', job, 'clock', clock, 'beat_at', time)
   stay_alive()
-  for _, dead in ipairs(call('ZRANGEBYSCORE', workers, '-inf', clock)) do dismiss(dead) end
+  for _, dead in ipairs(call('ZRANGEBYSCORE', workers, '-inf', clock)) do dismiss(dead, true) end
   call('ZREMRANGEBYSCORE', resting, '-inf', time)
   if not call('ZSCORE', workers, call('HGET', job, 'leader') or '') then
     call('HSET', job, 'leader', worker)
@@ -286,14 +304,32 @@ function operations.heartbeat()
   return call('HGET', job, 'leader') == worker
 end
 
-function operations.leave() dismiss(worker) end
+function operations.join()
+  call('HSET', settings, worker, take())
+  stay_alive()
+  local all, peers = call('ZRANGE', workers, 0, -1, 'WITHSCORES'), {}
+  for i = 1, #all, 2 do
+    local theirs = all[i] ~= worker and call('HGET', settings, all[i])
+    if theirs then peers[#peers + 1] = { all[i], all[i + 1], theirs } end
+  end
+  return peers
+end
+
+function operations.leave()
+  dismiss(worker, false)
+  call('HDEL', settings, worker)
+end
 
 if operation == 'open' then
-  local format, create = take(), take_number()
+  local create = take_number()
   if create == 1 and call('EXISTS', job) == 0 then call('HSET', job, 'format', format, 'id', id) end
   return call('HMGET', job, 'format', 'id')
 end
 if call('HGET', job, 'id') ~= id then return redis.error_reply('NOJOB') end
+-- Older records stay as they are, beside those of newer forms. A crawl saves before all else.
+if (operation == 'save' or operation == 'revise') and total('format') < format then
+  call('HSET', job, 'format', format)
+end
 if serial == 0 then return operations[operation]() end
 
 -- A numbered call runs once. If its reply is lost and it is sent again, it gets the same reply.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, count
 from typing import Any, TypeVar
 
-from crawler.storage.base import Denial, Hold, LeaseResult, Terms
+from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
 from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
 from crawler.storage.redis_connection import Argument, Connection
 from crawler.storage.redis_records import (
@@ -42,7 +42,7 @@ class RedisStore:
         self._serials = count(1)
         self._may_work = create or writable
         try:
-            version, self._job_id = self._call("open", FORMAT_VERSION, int(create))
+            version, self._job_id = self._call("open", int(create))
             if version is None:
                 raise FocusError(f"There is no job {name} in {connection.name}.")
             if int(version) > FORMAT_VERSION:
@@ -105,6 +105,13 @@ class RedisStore:
             total += revived
         return total
 
+    def count(self, status: Status) -> int:
+        return int(self._call("count", status.value))
+
+    def parked(self, status: Status, count: int) -> list[LinkRow]:
+        keys = self._call("parked", status.value, count)[:count]
+        return list(self.lookup([int(key) for key in keys]).values())
+
     def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
         denial = self._call_once("lease", row.key, row.host, row.site, *terms)
         return Denial[denial.decode()] if denial else None
@@ -161,6 +168,10 @@ class RedisStore:
     def heartbeat(self) -> bool:
         return self._may_work and bool(self._call("heartbeat"))
 
+    def join(self, settings: bytes) -> list[Peer]:
+        peers = self._call("join", settings)
+        return [Peer(name.decode(), float(deadline), theirs) for name, deadline, theirs in peers]
+
     def tidy(self) -> None:
         """Do nothing: the server does its own upkeep."""
 
@@ -172,7 +183,7 @@ class RedisStore:
         self._connection.close()
 
     def _call(self, operation: str, *arguments: Argument, serial: int = 0) -> Any:
-        head = self._job_id, operation, self._worker, self._timeout, serial
+        head = self._job_id, operation, self._worker, self._timeout, serial, FORMAT_VERSION
         return self._connection.run(*head, *arguments)
 
     def _call_once(self, operation: str, *arguments: Argument) -> Any:

@@ -6,7 +6,7 @@ import struct
 
 from crawler.storage.records import Fetch, LinkRow
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRIORITY = struct.Struct("<d")
 TRAP_GROUP = struct.Struct("<q")
 

@@ -4,11 +4,13 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from crawler.storage.base import Denial, Hold, LeaseResult, Terms
-from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
-from crawler.storage.sqlite_file import Database
+from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
+from crawler.storage.records import CRASH, Fetch, Flag, LinkRow, Part, Progress, Status
+from crawler.storage.sqlite_file import FORMAT_VERSION, Database
+from models.errors import FocusError
 
 _BATCH = 50
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -18,7 +20,10 @@ _PUT_LINK = (
     f"INSERT INTO links VALUES ({', '.join('?' * len(LinkRow._fields))}) ON CONFLICT (key) "
     f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _COLUMNS[1:])}"
 )
-_ADD_LINK = f"{_PUT_LINK} WHERE status NOT IN ({Status.LEASED}, {Status.DONE})"
+_ADD_LINK = (
+    f"{_PUT_LINK} WHERE status != {Status.LEASED} "
+    f"AND (status != {Status.DONE} OR excluded.flags & {Flag.REVISIT})"
+)
 _PUT_FETCH = f"REPLACE INTO fetches VALUES ({', '.join('?' * len(Fetch._fields))})"
 _IS_WAITING = f"status = {Status.WAITING}"
 
@@ -46,6 +51,7 @@ class SqliteStore:
 
     def save(self, entries: Mapping[str, bytes]) -> None:
         with self._transaction() as db:
+            _upgrade(db)
             db.executemany("REPLACE INTO entries VALUES (?, ?)", entries.items())
 
     def save_if_new(self, entries: Mapping[str, bytes]) -> bool:
@@ -87,6 +93,13 @@ class SqliteStore:
         )
         with self._transaction() as db:
             return db.execute(query, (status, trap_group)).rowcount
+
+    def count(self, status: Status) -> int:
+        return int(self._rows("SELECT count(*) FROM links WHERE status = ?", status)[0][0])
+
+    def parked(self, status: Status, count: int) -> list[LinkRow]:
+        rows = self._rows("SELECT * FROM links WHERE status = ? LIMIT ?", status, count)
+        return list(map(LinkRow._make, rows))
 
     def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
         with self._transaction() as db:
@@ -196,6 +209,7 @@ class SqliteStore:
                 "(SELECT found FROM fetches WHERE number = ?)",
                 (fetch.found, fetch.number),
             )
+            _upgrade(db)
             db.execute(_PUT_FETCH, fetch)
             _put_parts(db, fetch.number, parts)
             db.execute("DELETE FROM parts WHERE number = ? AND value IS NULL", (fetch.number,))
@@ -208,21 +222,41 @@ class SqliteStore:
     def heartbeat(self) -> bool:
         # This process has the lock, so any lease from before its first heartbeat is an orphan.
         if not self._recovered:
-            with self._transaction() as db:
-                db.execute(f"UPDATE links SET {_IS_WAITING} WHERE status = {Status.LEASED}")
-                db.execute("UPDATE totals SET leased = 0")
-                db.execute(
-                    "UPDATE hosts SET leased = 0, ready_at = max(ready_at, ? + delay) WHERE leased",
-                    (self._clock(),),
-                )
+            self._free_leases(CRASH)
             self._recovered = True
         return True
+
+    def join(self, settings: bytes) -> list[Peer]:
+        return []
 
     def tidy(self) -> None:
         self._database.empty_log()
 
     def close(self) -> None:
+        if self._recovered:
+            self._recovered = False
+            with suppress(FocusError):  # on a full disk, the next run frees them
+                self._free_leases(0)
         self._database.close()
+
+    def _free_leases(self, crash: int) -> None:
+        with self._transaction() as db:
+            _upgrade(db)
+            db.execute(
+                f"UPDATE links SET {_IS_WAITING}, flags = flags + ? WHERE status = {Status.LEASED}",
+                (crash,),
+            )
+            db.execute("UPDATE totals SET leased = 0 WHERE leased")
+            db.execute(
+                "UPDATE hosts SET leased = 0, ready_at = max(ready_at, ? + delay) WHERE leased",
+                (self._clock(),),
+            )
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    """Raise the job's format. Older records stay as they are, beside those of newer forms."""
+    if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _status(db: sqlite3.Connection, key: int) -> int | None:

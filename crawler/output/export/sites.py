@@ -76,7 +76,9 @@ def _why_stopped(site: _Site, is_full: bool, job_state: str) -> str:
         return job_state
     if site.links[Status.UNREACHABLE]:
         return "errors"
-    if site.failures and (site.links[Status.REFUSED] or not site.fetched):
+    if site.failures and (
+        site.links[Status.REFUSED] or site.links[Status.BLOCKED] or not site.fetched
+    ):
         refusals = sum(outcome == Outcome.REFUSED for outcome, _ in site.failures.values())
         return "refused" if 2 * refusals > len(site.failures) else "errors"
     if site.links[Status.TRAPPED]:
