@@ -16,6 +16,7 @@ from crawler.runtime.executor import Executor
 from crawler.runtime.guard import ErrorGuard
 from crawler.runtime.jobs import policy_for, record_settings, store_for_crawl
 from crawler.runtime.learner import Learner
+from crawler.runtime.workers import agree
 from crawler.spiders.focused import FocusedSpider
 from crawler.utils.feed_paths import check_feeds
 from crawler.utils.log import keep_log_clean
@@ -39,18 +40,21 @@ class Job:
         check_feeds(crawler.settings)
         self.guard, self.executor = ErrorGuard(crawler), Executor()
         self.private_networks = PrivateNetworks(options["FOCUS_ALLOW_PRIVATE"])
-        self.hosts = Hosts(options.politeness)
         setup = JobSetup(options, crawler.spider)
         self.store = store = store_for_crawl(options)
         with ExitStack() as stack:
             stack.callback(store.close)
             with interruptible():
+                if (agreed := agree(store, options)) is not options:
+                    self.options = options = agreed
+                    setup = JobSetup(options, crawler.spider)
                 model, self.seeds, scope = setup.initialize(store)
             self.judge, policy = judge_for(model, options), policy_for(model, options)
             if not (options.page_types or isinstance(crawler.spider, FocusedSpider)):
                 # Another spider may well make its items from listings.
                 self.judge = replace(self.judge, page_types=frozenset(PAGE_TYPES))
             tune_for_pages()
+            self.hosts = Hosts(options.politeness)
             self.frontier = Frontier(store, policy, options.frontier, scope, self.hosts)
             self.leases = Leases(self.frontier, options, crawler.signals)
             self.learner = Learner(store, policy, model, self.frontier.queue)

@@ -122,6 +122,7 @@ class Options:
             patience=self["FOCUS_PATIENCE"],
             queue_size=self["FOCUS_FRONTIER_SIZE"],
             trap_limit=self["FOCUS_TRAP_LIMIT"],
+            crash_limit=self["FOCUS_CRASH_LIMIT"],
         )
 
     @property
@@ -134,6 +135,7 @@ class Options:
             stall=self["FOCUS_STALL"],
             backoff=self["FOCUS_BACKOFF"],
             max_pause=self["FOCUS_MAX_PAUSE"],
+            obeys_robots=self.settings.getbool("ROBOTSTXT_OBEY"),
         )
 
     def _read(self, name: str, kind: type) -> Any:

@@ -97,6 +97,7 @@ FOCUS_MAX_PAUSE = 600.0  # The most seconds to wait for a host; then it is set a
 FOCUS_STALL = 3.0  # Seconds after which a slow or paused host is no longer waited for.
 FOCUS_ALLOW_PRIVATE: list[str] = []  # Private hosts or networks besides the seeds', or "all".
 FOCUS_TRAP_LIMIT = 20  # Fruitless fetches in a row that close a group of URLs; 0 is never.
+FOCUS_CRASH_LIMIT = 3  # Crashes with a page in flight before it is set aside; 0 is never.
 FOCUS_SITEMAP_LIMIT = 50000  # The most entries read from one sitemap or feed; 0 reads none.
 
 # --- Sites behind a login
@@ -125,6 +126,9 @@ DOWNLOAD_TIMEOUT = 60
 DOWNLOAD_MAXSIZE = 16 * 1024 * 1024
 URLLENGTH_LIMIT = 4096
 REDIRECT_MAX_TIMES = 10
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # The default knows no IPv6.
+# With HTTPCACHE_ENABLED, an outage or a block would otherwise be kept for good.
+HTTPCACHE_IGNORE_HTTP_CODES = [401, 403, 407, 408, 429, *range(500, 531)]
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 LOG_LEVEL = "WARNING"

@@ -35,6 +35,10 @@ class CommittingPipelineManager(ItemPipelineManager):
         try:
             output = await super().process_item_async(item)
         except Exception as error:
+            with self._guard:
+                self._leases.stop_on_local_fault(lease, error)
+            if lease.is_over:
+                raise DropItem("the next run fetches the page again", log_level="DEBUG") from error
             if not isinstance(error, DropItem):
                 cause = f"a pipeline failed ({type(error).__name__})"
                 lease.result = replace(lease.result, outcome=Outcome.ERROR, detail=cause)

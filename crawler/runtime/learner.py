@@ -5,6 +5,7 @@ resume a killed crawl, or to bring a new worker up to date.
 """
 
 import json
+import logging
 from collections.abc import Mapping
 from itertools import islice
 
@@ -18,6 +19,8 @@ from models.page import Page
 from models.page.urls import host_of, site_of, url_key
 from models.storage import State, pack, unpack
 from models.value.policy import Policy
+
+logger = logging.getLogger(__name__)
 
 _CHECKPOINT_INTERVAL = 250
 _PUBLISH_INTERVAL = 10
@@ -69,7 +72,14 @@ class Learner:
             return False
         moved = False
         for index, (fetch, parts) in enumerate(entries):
-            self._observe(fetch, parts)
+            try:
+                self._observe(fetch, parts)
+            except Exception as error:  # whatever a damaged part raises, each resume would meet it
+                if isinstance(error, OSError | MemoryError):
+                    raise
+                logger.warning(
+                    "Learned nothing from %s: its record is damaged (%r).", fetch.url, error
+                )
             if self.leads and Part.TRANSITION in parts and index >= len(entries) - _TRAININGS:
                 moved |= self._train()
         if self._queue:
@@ -134,7 +144,8 @@ class Learner:
         keys: list[int] = []
         for fetch, parts in entries:
             queue.priority_queue.discard(url_key(fetch.url))
-            best_first = np.frombuffer(parts.get(Part.CHANGED_LINKS, b""), "<i8")
+            changed = parts.get(Part.CHANGED_LINKS, b"")
+            best_first = np.frombuffer(changed, "<i8", len(changed) // 8)
             keys += best_first[: _LINKS // len(entries)].tolist()
         queue.offer(self._store.lookup(list(dict.fromkeys(keys))).values())
 
