@@ -8,7 +8,6 @@ import random
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -40,7 +39,7 @@ class Case(NamedTuple):
 def load(domain: str, split: str) -> list[Case]:
     """Pages are segmented without their address, which may give the label away."""
     return [
-        Case(replace(segment(r["html"]), links=()), r["site"], bool(r["label"]), r["sentences"])
+        Case(segment(r["html"]), r["site"], bool(r["label"]), r["sentences"])
         for r in records(DATA / "objects" / domain / f"{split}.jsonl.xz")
     ]
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from models.errors import FocusError
 from models.lsod.examples import TrainingSet
+from models.lsod.layout import without_bullet
 from models.lsod.options import DetectorOptions
 from models.lsod.paper import PaperRules
 from models.lsod.pool import LinePool
@@ -92,7 +93,8 @@ class ObjectDetector:
         Raises:
             FocusError: `fit` has not been called.
         """
-        score, lines = self._fitted.locate(page)
+        score, located = self._fitted.locate(page)
+        lines = [line._replace(text=without_bullet(line.text)) for line in located]
         if score >= 0.5 and len(lines) < self.min_objects:
             score = 0.5 * len(lines) / self.min_objects
         return Detection(True, score, tuple(lines)) if score >= 0.5 else Detection(False, score)

@@ -1,8 +1,42 @@
-"""Which lines of a page stand together."""
+"""Which lines of a page stand together, and what in them is only layout."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
-from models.page import Line
+from models.page import Line, Page
+
+_SHAPES = "•‣⁃∙·\u25a0-\u25ff\u2610-\u2612\u2700-\u27bf\u2b1a-\u2b2f"  # with boxes and dingbats
+_BULLETS = re.compile(rf"(?:[{_SHAPES}]\ufe0f? ?|[-–—*] |\[ ?x?\] )+")
+_LEAST_MENU = 3  # entries
+_MENU_WORDS = 5
+
+
+def without_bullet(text: str) -> str:
+    """Return a line without the bullet or check box that it starts with."""
+    bullet = _BULLETS.match(text)
+    return text[bullet.end() :] or text if bullet else text
+
+
+def menu_lines(page: Page) -> list[bool]:
+    """Return whether each line is part of a menu: by the markup, or as a list of bare links."""
+    lines = page.lines
+    marked = [
+        is_template and (bool(line.links) or "/nav[" in line.xpath)
+        for line, is_template in zip(lines, page.in_template, strict=True)
+    ]
+    anchors = {link.anchor for link in page.links if not link.anchor[:1].isdigit()}
+    bare = [
+        at
+        for at, (text, _, _, links) in enumerate(lines)
+        if links and not marked[at] and text in anchors and text.count(" ") < _MENU_WORDS
+    ]
+    if len(bare) >= _LEAST_MENU:
+        keys = series_keys(lines)
+        sizes, entries = Counter(keys), Counter(keys[at] for at in bare)
+        for at in bare:
+            marked[at] = entries[keys[at]] >= max(_LEAST_MENU, 0.8 * sizes[keys[at]])
+    return marked
 
 
 def parents(lines: Sequence[Line]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Self
 
 from models.lsod.bigrams import rules_at_best_threshold
 from models.lsod.examples import TrainingSet
-from models.lsod.layout import parents
+from models.lsod.layout import parents, without_bullet
 from models.lsod.options import DetectorOptions
 from models.lsod.prefix_tree import matches
 from models.lsod.results import Detection, ObjectLine, RuleInfo
@@ -112,7 +112,9 @@ class PaperRules:
         """Return every line that shares its parent with a matching line."""
         matched = {(line.text, line.xpath) for line in detection.lines}
         placed = list(zip(page.lines, parents(page.lines), strict=True))
-        wanted = {parent for line, parent in placed if (line.text, line.xpath) in matched}
+        wanted = {
+            parent for line, parent in placed if (without_bullet(line.text), line.xpath) in matched
+        }
         return TrainingSet([line.text for line, parent in placed if parent in wanted], [])
 
     def to_state(self) -> State:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.lsod.layout import without_bullet
 from models.page.tokens import stem, words
 
 Indices = NDArray[np.intp]
@@ -58,7 +59,8 @@ class Reader(dict[str, bytes]):
         if len(self) > _CACHED_CHUNKS:
             self.clear()
         self[_BREAK] = _TOKEN.pack(END, END) + _TOKEN.pack(START, START)
-        text = f" {_BREAK} ".join(["", *[line[:_READ].replace(_BREAK, "") for line in lines], ""])
+        starts = [without_bullet(line[:_READ]).replace(_BREAK, "") for line in lines]
+        text = f" {_BREAK} ".join(["", *starts, ""])
         packed = b"".join(map(self.__getitem__, text.split()))
         symbols, types = np.frombuffer(packed, np.int32).reshape(-1, 2)[1:-1].T.astype(np.intp)
         return Tokens(symbols, types, np.cumsum(types == START) - 1)

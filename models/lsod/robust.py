@@ -12,14 +12,16 @@ from typing import Self
 import numpy as np
 
 from models.lsod.examples import Example, LineFinder, TrainingSet, in_groups, split
-from models.lsod.layout import series_keys
+from models.lsod.layout import menu_lines, series_keys, without_bullet
 from models.lsod.learning import learn
 from models.lsod.options import DetectorOptions
 from models.lsod.pool import sample
 from models.lsod.results import Detection, ObjectLine, RuleInfo
+from models.lsod.rows import Row, complete_rows
 from models.lsod.runs import Run, find_runs, object_lines
 from models.lsod.signature import Signature
 from models.lsod.steps import Steps, finish
+from models.lsod.structured import repeated_lines
 from models.lsod.weighted import Floats, WeightedRules
 from models.page import Page
 from models.storage import State
@@ -99,7 +101,7 @@ class RobustRules:
 
     def _search(self, page: Page, known: set[int]) -> Example:
         """Find a page's object lines. Similar lines and their neighbours are doubtful."""
-        log_odds, runs = self._read(page, 2 * _LENIENCY)
+        log_odds, runs = self._read(page, menu_lines(page), 2 * _LENIENCY)
         strong = [run for run in runs if run.score >= _RUN_THRESHOLD]
         found = object_lines(page.lines, log_odds + _LENIENCY, strong) if strong else {}
         doubtful = [index for run in strong for index in range(run.start, run.stop)]
@@ -124,31 +126,43 @@ class RobustRules:
 
     def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
         """Return the page's score, and its object lines if the score is at least 0.5."""
-        log_odds, runs = self._read(page, self._leniency)
+        menus = menu_lines(page)
+        log_odds, runs = self._read(page, menus, self._leniency)
         margin = max((run.score for run in runs), default=0.0) / _RUN_THRESHOLD
         if margin < 1:
             return _score(margin), []
         groups = object_lines(page.lines, log_odds, runs)
-        texts = [page.lines[index].text for index in groups]
-        margin = min(margin, self._signature.margin(texts))
-        if margin < 1:
-            return _score(margin), []
-        found = []
-        for index, rule in zip(groups, self._weighted.strongest(texts), strict=True):
-            line = page.lines[index]
-            reason = rule if rule and log_odds[index] + self._leniency > 0 else SIBLING
-            found.append(ObjectLine(line.text, line.xpath, reason, groups[index], line.links))
-        return _score(margin), found
+        groups = {index: group for index, group in groups.items() if not menus[index]}
+        margin = min(margin, self._signature.margin([page.lines[index].text for index in groups]))
+        if margin < 1 or not groups:
+            return _score(margin if groups else 0.0), []
+        rows = [row for row in complete_rows(page.lines, groups) if not menus[row.lines[0]]]
+        return _score(margin), self._describe(page, rows, groups, log_odds + self._leniency)
 
-    def _read(self, page: Page, leniency: float) -> tuple[Floats, list[Run]]:
+    def _describe(
+        self, page: Page, rows: list[Row], groups: dict[int, int], gains: Floats
+    ) -> list[ObjectLine]:
+        """Return an object line for each row. One without a group joins that of the row before."""
+        texts = [" ".join(page.lines[at].text for at in row.lines) for row in rows]
+        numbers: dict[int, int] = {}
+        found, group = [], min(groups.values())
+        for row, text, rule in zip(rows, texts, self._weighted.strongest(texts), strict=True):
+            group = next((groups[at] for at in row.lines if at in groups), group)
+            reason = rule if rule and any(gains[at] > 0 for at in row.lines) else SIBLING
+            links = tuple(dict.fromkeys(url for at in row.lines for url in page.lines[at].links))
+            number = numbers.setdefault(group, len(numbers))
+            found.append(ObjectLine(text, row.xpath, reason, number, links))
+        return found
+
+    def _read(self, page: Page, menus: list[bool], leniency: float) -> tuple[Floats, list[Run]]:
         """Return each line's log-odds, and the runs. A repeated line adds nothing."""
         places: dict[str, int] = {}
         rows = np.array(
             [
                 -1
-                if len(text) > self._longest or (boilerplate and links)
-                else places.setdefault(text, len(places))
-                for text, _, boilerplate, links in page.lines
+                if is_menu or len(line.text) > self._longest
+                else places.setdefault(line.text, len(places))
+                for line, is_menu in zip(page.lines, menus, strict=True)
             ],
             np.intp,
         )
@@ -159,26 +173,30 @@ class RobustRules:
         return log_odds, find_runs(gains)
 
     def harvest(self, page: Page, detection: Detection) -> TrainingSet:
-        """Return object lines and other lines for RAP, from a confidently detected page.
+        """Return object lines and other lines for RAP.
 
-        A series of siblings is taken if several of its lines, and at least half, match.
+        The lines that the page's JSON-LD lists with detected ones are always taken. From a page
+        with a high score, so is a series of siblings if several of them, and at least half, match.
         """
+        repeated = repeated_lines(page, (line.text for line in detection.lines))
         if detection.score < _SURE:
-            return TrainingSet([], [])
+            return TrainingSet(repeated, [])
         rules = {(line.text, line.xpath): line.rule for line in detection.lines}
         placed = [
-            (line.text, key, rules.get((line.text, line.xpath)))
+            (line.text, key, rules.get((without_bullet(line.text), line.xpath)))
             for line, key in zip(page.lines, series_keys(page.lines), strict=True)
         ]
         taken = Counter(key for _, key, rule in placed if rule)
         matched = Counter(key for _, key, rule in placed if rule and rule != SIBLING)
         sound = {key for key, count in matched.items() if count >= max(_SERIES, taken[key] / 2)}
-        objects = [text for text, key, rule in placed if rule and key in sound]
+        objects = repeated + [text for text, key, rule in placed if rule and key in sound]
         others = [
             text for text, key, _ in placed if key not in taken and len(text) <= self._longest
         ]
         spacing = math.ceil(len(others) / _OTHERS_A_PAGE) or 1
-        return TrainingSet(objects, others[::spacing] if objects else [])
+        whole = "\n".join([*repeated, *(line.text for line in detection.lines)])
+        others = [text for text in others[::spacing] if text not in whole]  # or part of a row
+        return TrainingSet(objects, others if objects else [])
 
     def to_state(self) -> State:
         return {

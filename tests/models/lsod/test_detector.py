@@ -185,7 +185,7 @@ def test_objects_on_example_pages_are_not_mistaken_for_background():
 
 
 def test_an_example_line_is_found_where_the_page_breaks_it_up():
-    page = segment("<p>Intro</p><dl><dt>Lens mount</dt><dd>Type F</dd></dl><p>Type G</p>")
+    page = segment("<p>Body<p>Lens mount<br>Type F<p>Weight")
     assert LineFinder(["lens mount: type F"]).find(page) == {1, 2}
 
 
