@@ -9,13 +9,14 @@ from scrapy.http import Headers
 
 from crawler.frontier.lease import Result
 from crawler.options import Options
+from crawler.runtime.headers import header, robots_directives, with_header_links
 from crawler.storage.records import Flag, LinkRow, Outcome
 from models.page import Link, Page, PageError
 from models.page.listing import read_listing
 from models.page.readers import is_readable, looks_like_page, media_type_of, read_page
 
-_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
-_SITEMAP_TYPE = re.compile(r".*[/+]xml|.*gzip|text/plain|application/octet-stream")
+_XML_TYPE = re.compile(r"(application|text)/(x-)?((rss|atom|rdf)\+)?xml")
+_MEDIA = ("image/", "audio/", "video/", "font/")
 # A page this short that refreshes this soon is only a redirect.
 _STUB_LENGTH = 500
 _STUB_SECONDS = 15
@@ -49,23 +50,23 @@ class ResponseParser:
 
     def wants(self, row: LinkRow, headers: Headers) -> bool:
         """Return whether the body that follows these headers is worth downloading."""
-        media_type = media_type_of(_content_type(headers))
+        media_type = media_type_of(header(headers, "Content-Type"))
         return bool(row.request) or is_readable(media_type) or _may_be_sitemap(row, media_type)
 
     def parse(self, row: LinkRow, headers: Headers, body: bytes) -> Result:
         """Return the result of a 2xx response: a page, a sitemap or feed, or why it is neither."""
-        content_type = _content_type(headers)
         try:
-            if _may_be_sitemap(row, media_type_of(content_type)) and (
+            if _may_be_sitemap(row, media_type_of(header(headers, "Content-Type"))) and (
                 sitemap := self._sitemap(row.url, body)
             ):
                 return sitemap
-            page = read_page(body, row.url, content_type)
+            page = _read(row.url, headers, body)
         except PageError as error:
             if error.reason != "not_html":
                 return Result(Outcome.OVER_LIMIT, str(error))
             return Result(Outcome.CALLBACK if row.request else Outcome.NOT_HTML, str(error))
-        return self.result_of(page, self._header_directives(headers))
+        page = with_header_links(page, headers)
+        return self.result_of(page, robots_directives(headers, self.agent))
 
     def result_of(self, page: Page, header_directives: Iterable[str] = ()) -> Result:
         """Return the result of a page, with the links that may be followed."""
@@ -91,21 +92,19 @@ class ResponseParser:
         links = tuple(e.link for e in entries if e.is_sitemap or looks_like_page(e.link.url))
         return Result(Outcome.LISTING, page=Page(url, links=links), links=links, sitemaps=sitemaps)
 
-    def _header_directives(self, headers: Headers) -> list[str]:
-        directives: list[str] = []
-        for header in headers.getlist("X-Robots-Tag"):
-            value = header.decode("latin-1").lower()
-            addressed = re.match(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)", value)
-            if addressed is None or addressed[1] == self.agent:
-                directives += map(str.strip, (addressed[2] if addressed else value).split(","))
-        return directives
 
-
-def _content_type(headers: Headers) -> str:
-    return (headers.get("Content-Type") or b"").decode("latin-1")
+def _read(url: str, headers: Headers, body: bytes) -> Page:
+    content_type = header(headers, "Content-Type")
+    if is_readable(media_type_of(content_type)) and (not body or body.isspace()):
+        if not with_header_links(Page(url), headers).refresh:
+            raise PageError("not_html", "an empty response")
+    return read_page(body, url, content_type)
 
 
 def _may_be_sitemap(row: LinkRow, media_type: str) -> bool:
-    if row.flags & (Flag.SEED | Flag.SITEMAP | Flag.SEEN_BEFORE):
-        return is_readable(media_type) or bool(_SITEMAP_TYPE.fullmatch(media_type))
-    return media_type in _FEED_TYPES
+    """Return whether to try the body as a sitemap or feed. Servers give those any media type."""
+    if row.flags & Flag.SITEMAP:
+        return True
+    if row.flags & (Flag.SEED | Flag.SEEN_BEFORE):
+        return not media_type.startswith(_MEDIA)
+    return bool(_XML_TYPE.fullmatch(media_type))
