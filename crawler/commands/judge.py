@@ -27,8 +27,9 @@ class Command(FocusCommand):
         from crawler.workflows.judge import DocumentJudge, judge_all
         from crawler.workflows.train import judge_for, load_model
 
-        judge = judge_for(load_model(args[0]), self.options)
-        judge_document = DocumentJudge(judge, self.options["DOWNLOAD_MAXSIZE"], opts.explain)
-        documents = fetched(lambda: read_documents(args[1:]), self.options.settings)
+        options = self.options
+        judge = judge_for(load_model(args[0]), options)
+        judge_document = DocumentJudge(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
+        documents = fetched(lambda: read_documents(args[1:], options), options.settings)
         for line in judge_all(judge_document, documents):
             print(line)

@@ -1,19 +1,25 @@
-"""Pages as users give them: HTML files, folders, JSON Lines, CSV, or lists of URLs."""
+"""Pages as users give them: HTML, PDF and text files, folders, JSON Lines, CSV, or URLs."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
+from crawler.documents.formats import PDF, SUFFIX_TYPES, Formats, is_housekeeping, is_pdf
+from crawler.documents.pdf import PdfReader
 from crawler.inputs import files
 from crawler.inputs.urls import SeedUrl, read_urls, urls_in
+from crawler.options import Options
 from models.errors import FocusError
 from models.page import Page, PageError, segment
+from models.page.plain import markdown_to_html, text_to_html
 from models.page.readers import FILE_TYPES, is_binary
+from models.page.segment import segment_document
 from models.page.urls import resolve
 
 _CONTENT = ("html", "body", "text")
@@ -21,6 +27,9 @@ _CONTENT = ("html", "body", "text")
 _ASSETS = re.compile(r".*(?:_files|[-_](?:Dateien|fichiers|archivos|bestanden|arquivos))|__MACOSX")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_TITLE_LINES = 8
+_URL = re.compile(r"\S+://|^\W*[\w-]+(?:\.[\w-]{2,})+(?:[/\s,;:]|$)")
+_URL_LIST_SAMPLE = 200  # lines
+_WORDS_FOR_A_URL = 12  # more, and the URLs are the links of a text
 
 
 class Document(NamedTuple):
@@ -34,6 +43,8 @@ class Document(NamedTuple):
     to_fetch: SeedUrl | None = None
     fetched: Page | None = None
     error: str = ""
+    converted_from: str = ""
+    """The media type of the file that `html` was made from."""
 
     def page(self, max_size: int = 0) -> Page:
         """Parse the page, or raise `PageError` if it is unreadable, empty or past a limit."""
@@ -45,6 +56,8 @@ class Document(NamedTuple):
             page = self.fetched
         elif self.html is None:
             page = Page.from_text(self.body, self.title, self.url)
+        elif self.converted_from:
+            page = segment_document(self.html, self.url, self.converted_from)
         elif is_binary(self.html):
             raise PageError("not_html", "It is not HTML.")
         else:
@@ -54,19 +67,45 @@ class Document(NamedTuple):
         return page
 
 
-def read_documents(sources: Iterable[str]) -> Iterator[Document]:
+def read_documents(sources: Iterable[str], options: Options | None = None) -> Iterator[Document]:
     """Yield the pages of each source in order. A bad record becomes a document with an error.
 
-    A source that is not there is refused before any is read.
+    A source that is not there is refused before any is read. `options` says which formats are
+    read, and limits PDFs.
     """
-    return chain.from_iterable([_source(source) for source in sources])
+    formats = Formats.from_options(options or Options.of())
+    return _converted(chain.from_iterable([_source(name, formats) for name in sources]), formats)
 
 
-def _source(source: str) -> Iterator[Document]:
+def _converted(entries: Iterator[Document | Path], formats: Formats) -> Iterator[Document]:
+    """Yield the documents, and one for each path of a PDF, text or Markdown file."""
+    with closing(PdfReader(formats.pdf_limits)) as pdfs:
+        for entry in entries:
+            yield _convert(entry, formats, pdfs) if isinstance(entry, Path) else entry
+
+
+def _convert(path: Path, formats: Formats, pdfs: PdfReader) -> Document:
+    media_type = SUFFIX_TYPES.get(path.suffix.lower(), PDF)
+    if not formats.reads(media_type):
+        return Document(str(path), error=f"FOCUS_DOCUMENTS leaves out {media_type}.")
+    try:
+        if media_type == PDF:
+            html = pdfs.to_html(path.read_bytes())
+        else:
+            to_html = text_to_html if media_type == "text/plain" else markdown_to_html
+            html = to_html("".join(files.lines(path)))
+    except OSError as error:
+        return Document(str(path), error=f"It cannot be read: {error.strerror or error}.")
+    except FocusError as error:
+        return Document(str(path), error=str(error))
+    return Document(str(path), html=html, converted_from=media_type)
+
+
+def _source(source: str, formats: Formats) -> Iterator[Document | Path]:
     if path := files.find(source):
-        return _folder(path) if path.is_dir() else chain.from_iterable(map(_file, [path]))
+        return _folder(path, formats) if path.is_dir() else chain.from_iterable(map(_file, [path]))
     if "," in source and all(map(files.find, names := re.split(r"\s*,\s*", source))):
-        return read_documents(names)
+        return chain.from_iterable([_source(name, formats) for name in names])
     return map(_to_fetch, read_urls([source]))
 
 
@@ -74,11 +113,11 @@ def _to_fetch(seed: SeedUrl) -> Document:
     return Document(seed.url, seed.url, to_fetch=seed)
 
 
-def _folder(folder: Path) -> Iterator[Document]:
+def _folder(folder: Path, formats: Formats) -> Iterator[Document | Path]:
     paths = sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in FILE_TYPES
+        if (path.suffix.lower() in FILE_TYPES or _is_saved_document(path, formats))
         and not path.is_dir()
         and not any(
             part.startswith(".") or _ASSETS.fullmatch(part)
@@ -86,8 +125,38 @@ def _folder(folder: Path) -> Iterator[Document]:
         )
     )
     if not paths:
-        raise FocusError(f"The folder {folder} holds no .html files.")
-    return map(_html_file, paths)
+        raise FocusError(f"The folder {folder} holds no .html files, and no other documents.")
+    return (_html_file(path) if path.suffix.lower() in FILE_TYPES else path for path in paths)
+
+
+def _is_saved_document(path: Path, formats: Formats) -> bool:
+    """Return whether a file in a folder is one of its pages, and no note about them."""
+    media_type = SUFFIX_TYPES.get(path.suffix.lower())
+    if not media_type or not formats.reads(media_type):
+        return False
+    is_note = path.stem.lower() == "readme" or is_housekeeping(path.name)
+    return media_type == PDF or not (is_note or _lists_urls(path))
+
+
+def _lists_urls(path: Path) -> bool:
+    """Return whether a text file is a list of URLs, as against a text that has some."""
+    try:
+        content = (line for line in files.lines(path) if not files.is_blank_or_comment(line))
+        sample = list(islice(content, _URL_LIST_SAMPLE))
+    except FocusError:
+        return False
+    urls = sum(len(_URL.findall(line[:10_000])) for line in sample)
+    words = sum(len(line.split()) for line in sample)
+    leading = sum(bool(_URL.match(line)) for line in sample)
+    return urls > 0 and (2 * leading > len(sample) or words <= _WORDS_FOR_A_URL * urls)
+
+
+def _starts_as_pdf(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return is_pdf(file.read(1024))
+    except OSError:
+        return False
 
 
 def _html_file(path: Path) -> Document:
@@ -97,9 +166,18 @@ def _html_file(path: Path) -> Document:
         return Document(str(path), error=f"It cannot be read: {error.strerror}.")
 
 
-def _file(path: Path) -> Iterable[Document]:
+def _file(path: Path) -> Iterable[Document | Path]:
     if path.suffix.lower() in FILE_TYPES:
         return [_html_file(path)]
+    media_type = SUFFIX_TYPES.get(path.suffix.lower())
+    if media_type == PDF or (not media_type and _starts_as_pdf(path)):
+        return [path]
+    if media_type == "text/markdown" and not _lists_urls(path):
+        return [path]
+    return _text_file(path)
+
+
+def _text_file(path: Path) -> Iterable[Document | Path]:
     try:
         content = (
             line.strip() for line in files.lines(path) if not files.is_blank_or_comment(line)
@@ -118,6 +196,8 @@ def _file(path: Path) -> Iterable[Document]:
         return table
     if path.suffix.lower() in (".jsonl", ".jl") or any(line.startswith("{") for line in head):
         return _json_lines(path)
+    if path.suffix.lower() == ".txt" and not _lists_urls(path):
+        return [path]
     return map(_to_fetch, urls_in(path))
 
 
@@ -149,7 +229,9 @@ def _table(path: Path) -> Iterator[Document] | None:
             names = [cell.casefold() for cell in cells]
             if cells[0].startswith("{"):
                 break
-            if set(names) & set(_CONTENT):
+            # Further down in a text file, "head, body, wings" is more likely prose.
+            is_prose = path.suffix == ".txt" and number > 1 and not {"url", "title"} & set(names)
+            if set(names) & set(_CONTENT) and not is_prose:
                 candidates.append((number, -len(names), delimiter, names))
     if not candidates:
         return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scrapy.http import Headers
 
 from models.page import Link, Page
-from models.page.metadata import parse_refresh
+from models.page.parsing.metadata import parse_refresh
 from models.page.urls import resolve
 
 # These have a colon without naming an agent, and "max-image-preview: none" is no "none".

@@ -1,0 +1,1 @@
+"""Documents other than HTML: which are read, and the process that reads PDFs."""

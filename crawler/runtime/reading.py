@@ -1,0 +1,68 @@
+"""Reads a response without holding up the event loop, and tells our faults from the page's."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from scrapy.http import Headers, Response
+
+from crawler.documents.pdf import PdfReader
+from crawler.frontier.lease import Result
+from crawler.runtime.executor import Executor
+from crawler.runtime.failures import LocalError
+from crawler.runtime.parsing import ResponseParser, refusal
+from crawler.storage.records import LinkRow
+from models.page import PageError
+from models.page.language import awaits_detector, load_detector
+
+
+class ResponseReader:
+    """Calls the parser, and before and after it the slow steps: PDFs and the language detector."""
+
+    def __init__(self, parser: ResponseParser, executor: Executor) -> None:
+        self.parser = parser
+        self._executor = executor
+        self._pdfs = PdfReader(parser.formats.pdf_limits)
+        self._pdf_turn = asyncio.Lock()
+
+    async def read(self, row: LinkRow, response: Response) -> Result:
+        """Return the result of a 2xx response.
+
+        Raises:
+            LocalError: If this machine lacks the memory or the disk space.
+        """
+        headers, body = response.headers, response.body
+        try:
+            if not self.parser.has_pdf(row, headers, body):
+                return await self._parse(self.parser.parse, row, headers, body)
+            async with self._pdf_turn:
+                with _own_fault("A PDF cannot be read"):
+                    html = await asyncio.to_thread(self._pdfs.to_html, body)
+            return await self._parse(self.parser.parse_pdf, row, headers, html)
+        except PageError as error:
+            return refusal(row, error)
+
+    def close(self) -> None:
+        """End the process that reads PDFs."""
+        self._pdfs.close()
+
+    async def _parse(
+        self, parse: Callable[..., Result], row: LinkRow, headers: Headers, content: bytes | str
+    ) -> Result:
+        await self._executor.wait_for_turn()
+        with _own_fault("A page cannot be parsed"):
+            result = await self._executor.run(parse, row, headers, content)
+        if result.page and awaits_detector(result.page):
+            with _own_fault("The language detector cannot be unpacked into the temporary folder"):
+                await self._executor.load(load_detector)
+        return result
+
+
+@contextmanager
+def _own_fault(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LocalError(f"{what}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise LocalError("This machine has run out of memory.") from error
