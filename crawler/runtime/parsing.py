@@ -80,8 +80,6 @@ class ResponseParser:
             raise PageError("not_html", f"not HTML: {media_type}")
         if media_type == PDF:
             raise PageError("broken", "PDF: broken")
-        if (not body or body.isspace()) and not with_header_links(Page(row.url), headers).refresh:
-            raise PageError("not_html", "an empty response")
         _, semicolon, parameters = header(headers, "Content-Type").partition(";")
         page = read_page(body, row.url, media_type + semicolon + parameters)
         return self.result_under(headers, page)

@@ -15,6 +15,8 @@ from crawler.storage.records import LinkRow
 from models.page import PageError
 from models.page.language import awaits_detector, load_detector
 
+_NO_CONTENT = (204, 205)
+
 
 class ResponseReader:
     """Calls the parser, and before and after it the slow steps: PDFs and the language detector."""
@@ -31,6 +33,8 @@ class ResponseReader:
         Raises:
             LocalError: If this machine lacks the memory or the disk space.
         """
+        if response.status in _NO_CONTENT:
+            return refusal(row, PageError("not_html", "an empty response"))
         headers, body = response.headers, response.body
         try:
             if not self.parser.has_pdf(row, headers, body):

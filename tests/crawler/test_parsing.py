@@ -98,9 +98,8 @@ def test_headers_add_links_to_a_whole_page():
     assert paths(read(page("birds", 1, head='<link rel="next" href="/2">'))) == ["/2"]
 
 
-def test_any_type_is_html_and_an_empty_response_is_no_page():
+def test_any_type_is_html():
     assert read(PAGE, {"Content-Type": "*/*"}).outcome is Outcome.PAGE
-    assert read("").outcome is read("\n").outcome is Outcome.NOT_HTML
 
 
 @pytest.mark.parametrize(
