@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Result
@@ -16,10 +17,13 @@ from crawler.runtime.screening import screen
 from crawler.storage.base import Store, Terms, all_links
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore
+from models.errors import FocusError
 from models.page import Page
 from models.page.urls import url_key
 from models.value import Policy
 from models.verdict import Judge
+
+T = TypeVar("T")
 
 _BATCH = 2_000
 
@@ -43,9 +47,9 @@ class Replay:
         A `page` of None is a dead link.
         """
         self.frontier.served(row)
-        result = Result(Outcome.ERROR, "HTTP 404")
-        if page:
-            result = replace(self._parser.result_of(page), verdict=self._judge(page))
+        result = self._parser.result_of(page) if page else Result(Outcome.ERROR, "HTTP 404")
+        if page and result.page:  # a page that only refreshes to another is a redirect
+            result = replace(result, verdict=self._judge(page))
             result = screen(row, result, self.frontier, self._options)
             self.learner.expect(page)
         self._end(row, result)
@@ -68,7 +72,7 @@ class Replay:
             if fetch.outcome == Outcome.REDIRECT:
                 self._end(self._lease(fetch), Result(Outcome.REDIRECT, fetch.detail), status)
             elif Part.TRANSITION in parts:
-                page = Page.from_bytes(parts[Part.PAGE]) if Part.PAGE in parts else None
+                page = readable(Page.from_bytes, parts.get(Part.PAGE))
                 row, result = self._lease(fetch), result_of(fetch, page)
                 if page:  # with the links that the job's policy saw, whatever its scope was then
                     keys = {url_key(link.url): link for link in page.links}
@@ -110,6 +114,14 @@ class Replay:
     def _end(self, row: LinkRow, result: Result, status: Status = Status.DONE) -> None:
         self.frontier.end(row, result, status)
         self.learner.step()
+
+
+def readable(decode: Callable[[bytes], T], data: bytes | None) -> T | None:
+    """Return a stored part, or None if it is missing or damaged."""
+    try:
+        return decode(data) if data else None
+    except FocusError:
+        return None
 
 
 def stored_reward(job: Store, fetch: Fetch) -> float | None:
