@@ -57,6 +57,7 @@ class FocusedScheduler(BaseScheduler):
         if not self._guard.failure:
             with self._guard:
                 self._learner.finish()
+                self._frontier.close()
                 if reason in NATURAL_ENDS:
                     self._guard.failure = why_nothing_was_fetched(self._store)
 

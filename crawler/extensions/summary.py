@@ -20,6 +20,7 @@ _PASSED_OVER = {
     Outcome.REFUSED: "refused",
     Outcome.DUPLICATE: "duplicates",
     Outcome.OLD: "old",
+    Outcome.UNCHANGED: "unchanged",
     Outcome.NOINDEX: "marked noindex",
     Outcome.NOT_HTML: "not HTML",
     Outcome.OVER_LIMIT: "past a limit",

@@ -23,6 +23,7 @@ from models.page.shingles import Shingles
 from models.page.urls import url_key
 from models.value.policy import Policy
 
+_RUNNING = "running"
 _RECALLED_FETCHES = 500
 _SUSPICIOUS_CRASHES = 2
 _INHERITED_FLAGS = (Flag.SEED | Flag.SITEMAP | Flag.URGENT).value
@@ -61,12 +62,21 @@ class Frontier:
             store.revive(Status.OUT_OF_SCOPE)
             store.revive(Status.TRAPPED)
             store.save({"scope": signature})
+        latest = store.journal(max(store.progress().fetched - _RECALLED_FETCHES, 0))
+        self.outages.recall(
+            (fetch for fetch, _ in latest if self.scope.admits(fetch.url)),
+            was_killed=is_first and bool(store.load(_RUNNING)),
+        )
+        store.save({_RUNNING: b"1"})
         if is_first:
             for status in Status:
                 if status > Status.DONE and status not in (Status.OUT_OF_SCOPE, Status.TRAPPED):
                     store.revive(status)
-        self._recall_controls()
         self.queue.fill()
+
+    def close(self) -> None:
+        """Note that the run has ended in good order."""
+        self._store.save({_RUNNING: b""})
 
     def add(self, rows: Sequence[LinkRow]) -> int:
         """Add links that stand on no page, and count them. A known link only gains flags."""
@@ -157,20 +167,6 @@ class Frontier:
     def is_suspect(self, row: LinkRow) -> bool:
         """Return whether the link may be what crashes the crawl."""
         return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
-
-    def _recall_controls(self) -> None:
-        """Tell the circuit breakers of the last pages, but those that may be a login page."""
-        landings = set()
-        after = max(self._store.progress().fetched - _RECALLED_FETCHES, 0)
-        for fetch, _ in self._store.journal(after):
-            if fetch.outcome == Outcome.REDIRECT:
-                landings.add(fetch.detail)
-            elif (
-                fetch.outcome == Outcome.PAGE
-                and fetch.url not in landings
-                and self.scope.admits(fetch.url)
-            ):
-                self.outages.add_control(fetch.url)
 
     def _note_for_traps(self, row: LinkRow, result: Result) -> None:
         duplicate = result.outcome is Outcome.DUPLICATE

@@ -2,19 +2,19 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cachetools import LRUCache
 
 from crawler.frontier.lease import Lease
 from crawler.frontier.queue import Queue
-from crawler.frontier.refusals import Refusals
+from crawler.frontier.refusals import Refusals, keeps_path, place_of
 from crawler.politeness.breaker import Breaker, Failed, Symptom
 from crawler.politeness.health import Health
 from crawler.politeness.hosts import Hosts
 from crawler.storage.base import Store
-from crawler.storage.records import Status
-from models.page.urls import host_of, origin_of
+from crawler.storage.records import Fetch, LinkRow, Outcome, Status
+from models.page.urls import host_of, origin_of, url_key
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +24,6 @@ _MANY_HOSTS = 3
 _REFUSALS_OF_A_STRANGER = 20
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
-
-
-def place_of(url: str) -> str:
-    """Return a redirect's target without the query, where a login page notes the way back."""
-    return url.partition("?")[0]
 
 
 class Outages:
@@ -44,12 +39,21 @@ class Outages:
         self._origins = LRUCache[str, Breaker](_REMEMBERED)
         self._open: dict[str, Breaker] = {}
 
-    def add_control(self, url: str) -> None:
-        """Note a page that was served."""
-        own, host = self._breaker(url), host_of(url)
-        own.controls = [url, *own.controls[:1]]
-        others = [other for other in self.network.controls if host_of(other) != host]
-        self.network.controls = [url, *others[: _CONTROLS - 1]]
+    def recall(self, fetches: Iterable[Fetch], *, was_killed: bool) -> None:
+        """Take controls from the last run's fetches, and doubt the redirects that it ended on."""
+        landings, unsettled = set(), {}
+        for fetch in fetches:
+            if fetch.outcome == Outcome.REDIRECT and not keeps_path(fetch.url, fetch.detail):
+                landings.add(fetch.detail)
+                if self.has_control(fetch.url):
+                    unsettled[origin_of(fetch.url)] = fetch
+            elif fetch.outcome == Outcome.PAGE and fetch.url not in landings:
+                self._add_control(fetch.url)
+                unsettled.pop(origin_of(fetch.url), None)
+        for fetch in unsettled.values() if was_killed else ():
+            self._refusals.block(
+                LinkRow(url_key(fetch.url), fetch.url, fetch.depth, fetch.referrer)
+            )
 
     def has_control(self, url: str) -> bool:
         """Return whether the URL's server has served a page."""
@@ -66,15 +70,17 @@ class Outages:
     def redirected(self, lease: Lease, target: str) -> bool:
         """Count a redirect. Return whether others led to the same place just before."""
         row, place, is_repeated = lease.row, place_of(target), False
-        if place_of(row.url).split("/", 3)[3].rstrip("/") in place.split("/", 3)[3]:
-            return False  # the same page, under another scheme, host or prefix
+        if keeps_path(row.url, target):
+            return False
         own = self._breaker(row.url)
         for breaker in (own, self.network):
             is_next_hop = row.hops and (breaker is not own or place_of(row.url) == own.place)
             if is_next_hop or not breaker.controls:
                 continue
             earlier = breaker.of(Symptom.REDIRECT)
-            if earlier and place == breaker.place:
+            if breaker.failed_probes:
+                is_repeated = True
+            elif earlier and place == breaker.place:
                 self._refusals.block(earlier[0].row)
                 is_repeated = True
             elif breaker.opened_at is None:
@@ -98,7 +104,7 @@ class Outages:
             if not breaker.failures or breaker.failures[0].number < lease.number:
                 self.close(breaker, lease.number)
         if is_new_page and is_ordinary and not row.request:
-            self.add_control(row.url)
+            self._add_control(row.url)
 
     def close(self, breaker: Breaker, before: float = math.inf) -> None:
         """End a run of failures, since a request has succeeded."""
@@ -162,6 +168,12 @@ class Outages:
     def notices(self) -> Iterator[str]:
         """Yield a sentence for each outage or block that is being waited out."""
         return (self._describe(b) for b in self.open_breakers() if b.failed_probes)
+
+    def _add_control(self, url: str) -> None:
+        own, host = self._breaker(url), host_of(url)
+        own.controls = [url, *own.controls[:1]]
+        others = [other for other in self.network.controls if host_of(other) != host]
+        self.network.controls = [url, *others[: _CONTROLS - 1]]
 
     def _add(self, breaker: Breaker, failed: Failed) -> None:
         breaker.add(failed)

@@ -4,10 +4,25 @@ from collections.abc import Container, Iterable
 
 from crawler.frontier.queue import Queue
 from crawler.politeness.breaker import Breaker, Failed, Symptom
+from crawler.politeness.domains import domain_of
 from crawler.storage.base import Store
 from crawler.storage.records import Flag, LinkRow, Status
+from models.page.urls import host_of
 
 _SET_ASIDE = (Status.BLOCKED, Status.UNREACHABLE, Status.REFUSED)
+
+
+def place_of(url: str) -> str:
+    """Return a redirect's target without the query, where a login page notes the way back."""
+    return url.partition("?")[0]
+
+
+def keeps_path(url: str, target: str) -> bool:
+    """Return whether a redirect leads to the same page, under another scheme, host or prefix."""
+    old, new = (place_of(each).split("/", 3)[3].rstrip("/") for each in (url, target))
+    if old:
+        return old in new
+    return not new and domain_of(host_of(url)) == domain_of(host_of(target))
 
 
 class Refusals:
@@ -19,8 +34,8 @@ class Refusals:
 
     def block(self, row: LinkRow) -> None:
         """Set aside a link that was taken for done when it redirected."""
-        stored = self._store.lookup([row.key])[row.key]
-        if stored.status == Status.DONE and stored.reward is None:
+        stored = self._store.lookup([row.key]).get(row.key)
+        if stored and stored.status == Status.DONE and stored.reward is None:
             flags = row.flags | Flag.REVISIT.value
             self._store.add([row._replace(status=Status.BLOCKED.value, flags=flags)])
 

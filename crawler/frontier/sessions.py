@@ -32,6 +32,7 @@ class SessionIds:
         self._slots: dict[str, list[str]] = load_json(store, _ENTRY, {})
         # By host, slot and what is left of it without the slot, a URL that was fetched.
         self._fetched = LRUCache[tuple[str, str, str], str](_REMEMBERED)
+        self._last_copy = LRUCache[str, str](_REMEMBERED)
         self._copied: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._differed: Counter[tuple[str, str]] = Counter()
 
@@ -45,7 +46,7 @@ class SessionIds:
     def aliases(self, row: LinkRow, result: Result) -> list[LinkRow]:
         """Learn from a page. Return rows that mark pages as done under URLs without their ids."""
         original = result.detail if result.outcome is Outcome.DUPLICATE else None
-        if earlier := self._learn(row.url, original):
+        if earlier := self._learn(row, original):
             self._store.save({_ENTRY: to_json(load_json(self._store, _ENTRY, {}) | self._slots)})
         plain = {url_key(url): url for url in map(self._strip, [row.url, *earlier])}
         plain.pop(row.key, None)
@@ -63,13 +64,13 @@ class SessionIds:
         slots = self._slots.get(host_of(url)) if self._slots else None
         return _without(url, slots) if slots else url
 
-    def _learn(self, url: str, original: str | None) -> list[str]:
+    def _learn(self, row: LinkRow, original: str | None) -> list[str]:
         """Count a page, which may be a copy of `original`.
 
         Returns:
             If that reveals a slot, the URLs that were fetched with a token in it.
         """
-        host, tokens = host_of(url), _tokens(url)
+        url, host, tokens = row.url, row.host, _tokens(row.url)
         for slot in tokens:
             key = host, slot, _without(url, [slot])
             if original is None and self._fetched.get(key, url) != url:
@@ -77,10 +78,14 @@ class SessionIds:
             self._fetched[key] = url
         if original is None:
             return []
-        others = _tokens(original)
-        slots = {slot for slot, _ in tokens.items() ^ others.items()}
-        if (page := _without(url, slots)) != _without(original, slots):
+        # The original's URL may be of another form, as a seed's is. Its last copy's is not.
+        copy = self._last_copy.get(original, original)
+        self._last_copy[original] = url
+        slots = {slot for slot, _ in tokens.items() ^ _tokens(copy).items()}
+        if (page := _without(url, slots)) != _without(copy, slots):
             return []
+        if row.referrer and _tokens(row.referrer) and _without(row.referrer, slots) == page:
+            page = url  # a page that links to itself under a new token is evidence of its own
         learned = set()
         for slot in slots.difference(self._slots.get(host, ())):
             self._copied[host, slot].add(page)

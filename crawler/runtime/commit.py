@@ -87,6 +87,8 @@ class Leases:
         """End the lease of a failed request. Return whether that was its last try in this run."""
         self.stop_on_local_fault(lease, cause)
         row, frontier, failure = lease.row, self._frontier, self.classify(lease, cause)
+        if failure.cause:  # it has come and gone without a crash
+            row = row._replace(flags=row.flags % CRASH)
         pause = self._back_off(row, failure)
         if failure.symptom:
             self._outages.failed(lease, failure.symptom, failure.cause)

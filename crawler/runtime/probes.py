@@ -8,14 +8,14 @@ from twisted.python.failure import Failure
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Lease
-from crawler.frontier.outages import place_of
+from crawler.frontier.refusals import place_of
 from crawler.politeness.breaker import Breaker, Symptom
 from crawler.runtime.commit import Leases
 from crawler.runtime.guard import ErrorGuard
 from crawler.runtime.serialization import LEASE_KEY
 from crawler.storage.base import Denial
 from crawler.storage.records import Flag, LinkRow, Outcome, Status
-from models.page.urls import host_of, origin_of, resolve, text_key
+from models.page.urls import host_of, origin_of, text_key
 
 _META = dict.fromkeys(["dont_retry", "dont_redirect", "dont_cache", "handle_httpstatus_all"], True)
 
@@ -68,7 +68,7 @@ class Prober:
             failure, is_robots = self._leases.classify(lease, cause), breaker.asks_robots
             is_down = failure.symptom in (Symptom.ERROR, Symptom.ROBOTS)
             if not is_robots:  # a healthy server may refuse or redirect robots.txt
-                is_down |= bool(failure.symptom) or _place(lease, cause) == breaker.place
+                is_down |= bool(failure.symptom) or _is_redirect(lease, cause)
             self._leases.end(lease, None, Status.DONE, failure.retry_after)
             if breaker.opened_at is None or (failure.of_robots and not is_down):
                 return
@@ -81,10 +81,6 @@ class Prober:
                 self._outages.close(breaker)
 
 
-def _place(lease: Lease, cause: BaseException | Response) -> str | None:
-    """Return where a response redirects to, by its status or by a refresh."""
-    if lease.result.outcome is Outcome.REDIRECT:
-        return place_of(lease.result.detail)
-    location = isinstance(cause, Response) and cause.headers.get("Location")
-    url = location and resolve(lease.row.url, location.decode(errors="replace"))
-    return place_of(url) if url else None
+def _is_redirect(lease: Lease, cause: BaseException | Response) -> bool:
+    is_refresh = lease.result.outcome is Outcome.REDIRECT
+    return is_refresh or (isinstance(cause, Response) and 300 <= cause.status < 400)

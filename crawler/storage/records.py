@@ -95,6 +95,8 @@ class Outcome(StrEnum):
     NOINDEX = "noindex"
     OLD = "old"
     """Published too early, or known to the job that this one follows."""
+    UNCHANGED = "unchanged"
+    """Not modified since the job that this one follows, and so not sent again."""
     LISTING = "listing"  # a sitemap or feed
     CALLBACK = "callback"
     """A response that is no page, handed to the spider that asked for it."""
@@ -139,6 +141,7 @@ class Part(StrEnum):
     TOPIC_SCORE = "topic_score"
     """Only on pages that the topic filter is to learn from."""
     CHANGED_LINKS = "changed_links"
+    VERSION = "version"
     SKIPPED_FILES = "skipped_files"
     """The URLs of the files that a page links to, and that are not fetched."""
 

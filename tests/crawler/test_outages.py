@@ -1,0 +1,184 @@
+"""Outages, blocks and crashes, on a simulated clock."""
+
+import random
+from collections import Counter
+from functools import cache
+
+import pytest
+from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
+
+from benchmarks.support.pages import page, site
+from tests.support.simulation import Moved, Simulation
+
+A = "http://a.test"
+LOGIN = page("money", "login")
+FAULTS = {
+    "502": lambda url: 502,
+    "500": lambda url: 500,
+    "dns": lambda url: CannotResolveHostError(),
+    "refused": lambda url: DownloadConnectionRefusedError(),
+    "403": lambda url: 403,
+    "407": lambda url: 407,
+    "429": lambda url: 429,
+    "portal": lambda url: LOGIN if "//portal" in url else Moved(f"http://portal.test/?to={url}"),
+    "login": lambda url: LOGIN if "/login" in url else Moved(f"{A}/login?next={url}"),
+    "403 but for robots.txt": lambda url: None if "robots" in url else 403,
+    "503 but for robots.txt": lambda url: None if "robots" in url else 503,
+}
+
+
+@cache
+def web_of(hosts):
+    seeds = [A, *(f"http://h{n}.test" for n in range(1, hosts))]
+    pages = {url: html for seed in seeds for url, html in site(60 // hosts, seed, fan=6).items()}
+    return [f"{seed}/" for seed in seeds], pages
+
+
+def disturbed(folder, pages, fault, start, seconds):
+    """A crawl whose web has `fault` for some seconds, once it has served `start` requests."""
+    began = []
+
+    def web(url):
+        if not began and len(crawl.fetched) > start:
+            began.append(crawl.now)
+        return fault(url) if began and crawl.now < began[0] + seconds else pages.get(url)
+
+    crawl = Simulation(folder, web)
+    return crawl
+
+
+@pytest.mark.parametrize("hosts", [1, 6])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_crawl_waits_out_a_fault_and_goes_on_by_itself(tmp_path, fault, hosts):
+    seeds, pages = web_of(hosts)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 300)
+    assert crawl.run(seeds) == "finished"
+    assert crawl.pages >= pages.keys()
+    assert crawl.spent == len(crawl.fetched) <= len(pages) + 36
+
+
+@pytest.mark.parametrize(("hosts", "reason"), [(1, "finished"), (6, "outage")])
+@pytest.mark.parametrize("fault", ["502", "403", "portal"])
+def test_a_lasting_fault_ends_the_run_and_the_next_gets_every_page(tmp_path, fault, hosts, reason):
+    seeds, pages = web_of(hosts)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 1e9)
+    assert [crawl.run(seeds), crawl.run(seeds)] == [reason, reason]
+    crawl.web = pages.get
+    assert crawl.run(seeds) == "finished"
+    assert crawl.pages >= pages.keys()
+
+
+@pytest.mark.parametrize("fault", ["403", "login"])
+def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault):
+    seeds, pages = web_of(1)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 3.9)
+    crawl.run(seeds)
+    assert crawl.pages >= pages.keys()
+
+
+def test_an_outage_at_the_only_waiting_link_is_waited_out(tmp_path):
+    pages = site(8, A, fan=1)
+    crawl = disturbed(tmp_path, pages, FAULTS["502"], 3, 300)
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
+
+
+@pytest.mark.parametrize("refusal", [403, 404, Moved(f"{A}/login")])
+def test_pages_that_are_always_refused_cost_no_pause_and_few_requests(tmp_path, refusal):
+    members, public = [f"{A}/members/{n}" for n in range(100)], [f"{A}/{n}" for n in range(9)]
+    pages = {url: page("birds", url) for url in public} | dict.fromkeys(members, refusal)
+    pages |= {f"{A}/": page("birds", 0, members + public), f"{A}/login": LOGIN}
+    crawl = Simulation(tmp_path, pages.get)
+    crawl.run([f"{A}/"])
+    assert crawl.pages >= set(public)
+    assert len(crawl.fetched) <= len(pages) + 6
+    assert crawl.now < 1.3 * len(crawl.requests)
+    crawl.requests.clear()
+    crawl.run([f"{A}/"])
+    assert crawl.fetched == []
+
+
+def test_dead_links_to_many_hosts_are_no_outage(tmp_path):
+    dead = [f"http://dead{n}.test/" for n in range(200)]
+    pages = site(10, A) | {f"{A}/start": page("birds", "start", [*dead, "/"])}
+    crawl = Simulation(tmp_path, lambda url: 502 if "dead" in url else pages.get(url))
+    assert crawl.run([f"{A}/start"]) == "finished"
+    assert sorted(crawl.fetched) == sorted(pages)
+    assert crawl.now < 60
+
+
+def test_one_host_that_is_down_does_not_hold_up_the_others(tmp_path):
+    seeds, pages = web_of(3)
+    crawl = disturbed(tmp_path, pages, lambda url: 502 if A in url else pages.get(url), 9, 1e9)
+    crawl.run(seeds)
+    assert crawl.pages >= {url for url in pages if A not in url}
+    assert max(time for time, url in crawl.requests if A not in url) < 30
+
+
+def test_a_page_that_crashes_each_run_is_set_aside_and_no_other(tmp_path):
+    seeds, pages = web_of(6)
+    poison, crawl = f"{A}/birds/2", Simulation(tmp_path, pages.get)
+    ends = [crawl.run(seeds, poison.__eq__, DOWNLOAD_DELAY=0) for _ in range(4)]
+    assert ends == ["killed", "killed", "killed", "finished"]
+    assert crawl.pages == pages.keys() - {poison}
+    crawl.run(seeds, FOCUS_CRASH_LIMIT=0)
+    assert crawl.pages == pages.keys()
+
+
+def test_pages_that_are_in_flight_at_many_kills_are_not_lost(tmp_path):
+    seeds, pages = web_of(6)
+    crawl = Simulation(tmp_path, pages.get)
+    crawl.run(seeds, FOCUS_BUDGET=30)
+    for _ in range(6):
+        assert crawl.run(seeds, lambda url: crawl.requests[-1][1] in pages) == "killed"
+    crawl.run(seeds)
+    assert crawl.pages == pages.keys()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_outages_blocks_and_kills_at_random_lose_no_page(tmp_path, seed):
+    chance = random.Random(seed)
+    seeds, pages = web_of(chance.choice([1, 2, 6]))
+    starts, spell = set(chance.sample(range(10, 70, 12), 3)), [0.0, None]
+
+    def web(url):
+        if (served := len(pages.keys() & set(crawl.fetched))) in starts:
+            starts.remove(served)
+            spell[:] = crawl.now + chance.uniform(20, 400), chance.choice(list(FAULTS.values()))
+        return spell[1](url) if crawl.now < spell[0] else pages.get(url)
+
+    crawl = Simulation(tmp_path, web)
+    while crawl.run(seeds, lambda url: chance.random() < 0.03) == "killed":
+        pass
+    crawl.web = pages.get
+    crawl.run(seeds, FOCUS_CRASH_LIMIT=0)  # as the summary advises, if links were set aside
+    assert pages.keys() - crawl.pages == set()
+
+
+def test_robots_txt_is_fetched_only_for_the_seeds_within_the_budget(tmp_path):
+    crawl = Simulation(tmp_path, lambda url: page("birds", url))
+    crawl.run([f"http://h{n}.test/" for n in range(300)], FOCUS_BUDGET=20)
+    assert (len(crawl.fetched), len(crawl.requests)) == (20, 40)
+
+
+@pytest.mark.parametrize(
+    ("domain", "is_one"), [("example.co.uk", True), ("a.test", True), ("github.io", False)]
+)
+def test_the_hosts_of_one_domain_share_a_rate(tmp_path, domain, is_one):
+    crawl = Simulation(tmp_path, lambda url: page("birds", url))
+    crawl.run([f"http://h{n}.{domain}/" for n in range(30)])
+    assert len(crawl.pages) == 30
+    assert (max(Counter(int(time) for time, _ in crawl.requests).values()) <= 4) == is_one
+
+
+@pytest.mark.parametrize("gate", [f"{A}/welcome?then=story", "http://sso.test/check"])
+def test_a_redirect_back_from_a_cookie_check_is_followed_but_a_loop_is_not(tmp_path, gate):
+    def web(url):
+        if url == f"{A}/story":
+            return page("birds", "story") if gate in crawl.fetched else Moved(gate)
+        return Moved({gate: f"{A}/story", f"{A}/ping": f"{A}/pong"}.get(url, f"{A}/ping"))
+
+    crawl = Simulation(tmp_path, web)
+    crawl.run([f"{A}/story", f"{A}/ping"])
+    assert crawl.pages == {f"{A}/story"}
+    assert len(crawl.fetched) == 6

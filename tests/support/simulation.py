@@ -1,0 +1,135 @@
+"""A crawl's own frontier, leases and probes on a simulated clock, without Scrapy's engine."""
+
+import heapq
+from contextlib import nullcontext
+from functools import cache
+from itertools import count
+
+from scrapy.http import Response
+from scrapy.signalmanager import SignalManager
+from twisted.python.failure import Failure
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.lease import Result
+from crawler.frontier.scope import Scope
+from crawler.options import Options
+from crawler.politeness.hosts import Hosts
+from crawler.runtime.commit import Leases
+from crawler.runtime.failures import PostponedError
+from crawler.runtime.finish import finish_reason
+from crawler.runtime.probes import Prober
+from crawler.runtime.serialization import LEASE_KEY
+from crawler.storage.records import Flag, LinkRow, Outcome
+from crawler.storage.sqlite import SqliteStore
+from models.model import Model
+from models.page import segment
+from models.page.urls import origin_of, url_key
+from models.topic import FilterOptions
+from models.value import PolicyOptions, make_policy
+from models.verdict import Verdict
+
+LATENCY = 0.125
+
+
+class Moved(str):
+    """A redirect to this URL."""
+
+
+class Simulation:
+    """`web(url)` gives HTML, a status, `Moved`, an exception, or None for a 404."""
+
+    def __init__(self, folder, web):
+        self.now = 0.0
+        self.requests = []
+        """The time and URL of each, robots.txt included."""
+        self.web, self._folder = web, folder
+
+    @property
+    def fetched(self):
+        return [url for _, url in self.requests if not url.endswith("/robots.txt")]
+
+    def run(self, seeds, kill=lambda url: False, **settings):
+        """Crawl, and return why that ended. `kill` is asked whenever a response arrives."""
+        options = Options.of(**{"FOCUS_BUDGET": 0, "FOCUS_PATIENCE": 0} | settings)
+        self.store = store = SqliteStore(self._folder, clock=lambda: self.now)
+        hosts = Hosts(options.politeness, lambda: self.now)
+        policy = make_policy(PolicyOptions("breadth"), _topic_filter())
+        self.frontier = Frontier(store, policy, options.frontier, Scope(), hosts)
+        self.frontier.open()
+        self.frontier.add([LinkRow(url_key(url), url, flags=Flag.SEED.value) for url in seeds])
+        self._leases, self._known = Leases(self.frontier, options, SignalManager()), set()
+        try:
+            if (reason := self._loop(options, kill)) != "killed":
+                self.frontier.close()
+            return reason
+        finally:
+            self.pages = {fetch.url for fetch, _ in store.journal() if fetch.found}
+            self.spent = store.progress().spent
+            store._database.close()  # as a kill would, with the leases in place
+
+    def _loop(self, options, kill):
+        prober, order, flying = Prober(self.frontier, self._leases, nullcontext()), count(), []
+        while flying or not (reason := finish_reason(self.store, options, self.frontier)):
+            assert self.now < 1e5, "the crawl does not end"
+            while len(flying) < options["CONCURRENT_REQUESTS"] and (sent := self._send(prober)):
+                heapq.heappush(flying, (self.now + LATENCY, next(order), *sent))
+            self.now = flying[0][0] if flying else self.now + 0.25
+            if flying:
+                *_, url, receive = heapq.heappop(flying)
+                if kill(url):
+                    return "killed"
+                receive()
+        return reason
+
+    def _ask(self, url):
+        self.requests.append((self.now, url))
+        return self.web(url) or 404
+
+    def _send(self, prober):
+        if probe := prober.next_request():
+            if lease := probe.meta.get(LEASE_KEY):
+                lease.sent = True
+            reply = _response(probe.url, self._ask(probe.url))
+            reply = Failure(reply) if isinstance(reply, Exception) else reply
+            return probe.url, lambda: probe.callback(reply)
+        if not (lease := self._leases.take()):
+            return None
+        url = lease.row.url
+        if (origin := origin_of(url)) in self._known:
+            lease.sent, reply = True, self._ask(url)
+        else:
+            reply = _response(url, self._ask(f"{origin}/robots.txt"))
+            if isinstance(reply, Response) and reply.status < 500 and reply.status != 407:
+                self._known.add(origin)
+                reply = None
+            reply = PostponedError(reply)
+        return url, lambda: self._receive(lease, reply)
+
+    def _receive(self, lease, reply):
+        leases, url = self._leases, lease.row.url
+        if not isinstance(reply, str):
+            leases.fail(lease, _response(url, reply))
+            return
+        leases.responded(lease)
+        if isinstance(reply, Moved):
+            leases.redirect(lease, str(reply))
+            return
+        page = _segment(reply, url)
+        result = Result(Outcome.PAGE, "", page, Verdict(), page.links)
+        leases.end(lease, self.frontier.deduplicate(result))
+
+
+def _response(url, reply):
+    if isinstance(reply, Moved):
+        return Response(url, 302, {"Location": str(reply)})
+    if isinstance(reply, Exception):
+        return reply
+    return Response(url, reply if isinstance(reply, int) else 200)
+
+
+_segment = cache(segment)
+
+
+@cache
+def _topic_filter():
+    return Model.train(topic="birds", filter_options=FilterOptions()).filter
