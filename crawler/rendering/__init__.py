@@ -1,0 +1,1 @@
+"""Runs the JavaScript of pages in Chromium, whose requests all go through the crawl."""
