@@ -151,6 +151,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     "crawler.middlewares.robots.RobotsMiddleware": 100,
     "crawler.middlewares.identity.IdentityMiddleware": 310,
+    "crawler.middlewares.render.RenderMiddleware": 530,
     "crawler.middlewares.segment.SegmentMiddleware": 540,
     "crawler.middlewares.guard.AddressGuardMiddleware": 800,
 }
