@@ -27,6 +27,8 @@ _BETWEEN = re.compile(
     r"|localhost\b|\d+(?:\.\d+){3})|$)",
     re.IGNORECASE,
 )
+_SEPARATOR = re.compile(r"[,;\s]")
+_TRAILING_COMMENT = re.compile(r"\s#")
 _COLUMN_NAMES = (
     r"urls?|uris?",
     r"(?:seed|start|page)s?(?: ?urls?)?",
@@ -96,7 +98,8 @@ def _typed(source: str) -> Iterator[SeedUrl]:
 
 
 def _words(line: str) -> list[str]:
-    words = _BETWEEN.split(re.split(r"\s#", line, maxsplit=1)[0].strip())
+    line = _TRAILING_COMMENT.split(line, maxsplit=1)[0].strip()
+    words = _BETWEEN.split(line) if _SEPARATOR.search(line) else [line]
     return [bare for word in words if (bare := word.strip("\"'<>“”‘’\u200b"))]
 
 
@@ -113,6 +116,8 @@ def _parse(word: str, where: str = "") -> SeedUrl:
     url = resolve("", full) if _looks_like_url(word) else None
     if url is None:
         raise FocusError(f"{where}{_shown(word)} is not an http or https URL.")
+    if "@" not in full:
+        return SeedUrl(url, guessed)
     parts = urlsplit(full)
     credentials = (
         (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
@@ -126,7 +131,10 @@ def _shown(text: str) -> str:
 
 def _column(text: Sequence[str], path: Path) -> list[Row] | None:
     """Return the cells of the URL column, or None if the file is not a table."""
-    tables = [list(files.rows(text, delimiter, path)) for delimiter in files.DELIMITERS]
+    delimiters = [mark for mark in files.DELIMITERS if any(mark in line for line in text)]
+    if not delimiters:
+        return None
+    tables = [list(files.rows(text, delimiter, path)) for delimiter in delimiters]
     table = max(tables, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
     start = next((n for n, (_, cells) in enumerate(table) if any(map(_is_cell, cells))), len(table))
     titles, data = table[:start], table[start:]
