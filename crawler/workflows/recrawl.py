@@ -1,38 +1,69 @@
-"""Starts a job from an earlier one, to find what is new since."""
+"""Starts a job from an earlier one, to find what is new or has changed since."""
 
+import logging
+import math
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
 from crawler.runtime.learner import load_checkpoint
+from crawler.runtime.versions import Version, latest_versions, save_versions
 from crawler.storage.base import Store, all_links, load_json, to_json
 from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Status
 from models.page.urls import url_key
 from models.storage import pack
 
+logger = logging.getLogger(__name__)
+
 _HUB_SHARE_OF_BUDGET = 0.3
+_RESULT_SHARE_OF_BUDGET = 0.5
 _FADING = 0.7
 _FORGOTTEN = 0.1
 
 
 def warm_start(
-    old: Store, new: Store, seeds: Iterable[str], budget: int, same_policy: bool
+    old: Store,
+    new: Store,
+    seeds: Iterable[str],
+    budget: int,
+    same_policy: bool,
+    finds_changes: bool = False,
 ) -> None:
-    """Copy what `old` saw and learned. Its seeds, feeds and best hubs are to be visited again."""
-    hubs = _hubs(old)
+    """Copy what `old` saw and learned. Its seeds, feeds and best hubs are to be visited again.
+
+    With `finds_changes`, so are its results.
+    """
+    versions = latest_versions(old)
+    hubs = _hubs(old, versions)
     best = hubs.most_common(int(budget * _HUB_SHARE_OF_BUDGET) if budget else None)
-    again = {url_key(url) for url in (*seeds, *(url for url, _ in best))}
+    results = _results_to_check(versions, budget) if finds_changes else []
+    again = {url_key(url) for url in (*seeds, *(url for url, _ in best), *results)}
     rows = (_carried(row, again, same_policy) for row in all_links(old))
     while batch := list(islice(rows, 5_000)):
         new.add(batch)
     for sketch, keys in old.registered():
         new.register(sketch, keys)
     new.save({"hubs": to_json(hubs)})
+    save_versions(new, versions)
     if same_policy and (checkpoint := load_checkpoint(old)):
         new.save({"checkpoint": pack(checkpoint | {"position": 0})})
 
 
-def _hubs(old: Store) -> Counter[str]:
+def _results_to_check(versions: dict[str, Version], budget: int) -> list[str]:
+    """Return the results that were checked longest ago, as many as the budget has room for."""
+    results = sorted((v.checked_at, url) for url, v in versions.items() if v.is_result)
+    most = math.ceil(budget * _RESULT_SHARE_OF_BUDGET) or len(results)
+    if len(results) > most:
+        logger.warning(
+            "Half of FOCUS_BUDGET checks %d of the %d earlier results for changes; the next job "
+            "goes on with the others.",
+            most,
+            len(results),
+        )
+    return [url for _, url in results[:most]]
+
+
+def _hubs(old: Store, versions: dict[str, Version]) -> Counter[str]:
     """Return how many finds each page has led to. Those of still earlier jobs count less."""
     earlier = load_json(old, "hubs", {})
     hubs = Counter({url: _FADING * finds for url, finds in earlier.items()})
@@ -40,7 +71,9 @@ def _hubs(old: Store) -> Counter[str]:
         if fetch.found:
             hubs[fetch.referrer] += 1
             hubs[fetch.url] -= 1  # an article that links to one other is no hub
-        elif fetch.outcome == Outcome.LISTING:
+        elif fetch.outcome == Outcome.LISTING or (
+            fetch.outcome == Outcome.UNCHANGED and versions[fetch.url].is_sitemap
+        ):
             hubs[fetch.url] += 1
     return Counter({url: finds for url, finds in hubs.items() if url and finds > _FORGOTTEN})
 
