@@ -1,20 +1,24 @@
-"""`scrapy export`: a job's results as JSON Lines, CSV, Parquet or WARC."""
+"""`scrapy export`: a job's results as a file, a folder of Markdown, or a search index."""
 
 import argparse
+import re
 from contextlib import closing
 
 from crawler.command import FocusCommand, tell
 from models.errors import FocusError
+
+_NOUNS = {"objects": "object lines", "skipped": "skipped files"}
+_LEAST_CHUNK_SIZE = 100
 
 
 class Command(FocusCommand):
     argument_counts = range(2, 3)
 
     def syntax(self) -> str:
-        return "JOB FILE [--min-score X] [--rows pages|objects|sites] [--all]"
+        return "JOB FILE|FOLDER/|INDEX_URL [--rows KIND] [--min-score X] [--all] [--chunk-size N]"
 
     def short_desc(self) -> str:
-        return "Write a job's results to a .jsonl, .csv, .parquet or .warc.gz file, or to -"
+        return "Write a job's results to a file, a folder of Markdown files or a search index"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -22,25 +26,39 @@ class Command(FocusCommand):
         add("--min-score", metavar="X", help="take pages from this score on, whatever the verdict")
         add(
             "--rows",
-            choices=["pages", "objects", "sites"],
+            choices=["pages", "chunks", "records", "objects", "sites", "skipped"],
             default="pages",
-            help="one row for each page (the default), object line or site",
+            help="one row for each page (the default), chunk of a page, page with its object "
+            "lines, object line, site, or file that was not read",
         )
+        add("--chunk-size", metavar="N", help="the most characters in a chunk (default: 2000)")
         add("--all", action="store_true", help="also rejected pages, duplicates and old pages")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.output.export import Selection, export
+        from crawler.output.export import CHUNK_SIZE, Selection, export
         from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, open_job
 
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all)
+        size = _chunk_size(opts.chunk_size, opts.rows) or CHUNK_SIZE
         with closing(open_job(job, self.options)) as store:
             if is_half_rejudged(store):
                 tell(f"Warning: {UNFINISHED}")
-            count = export(store, target, opts.rows, selection)
+            count = export(store, target, opts.rows, selection, size)
         if target != "-":
-            noun = {"objects": "object lines"}.get(opts.rows, opts.rows)
-            tell(f"Wrote {count:,} {noun.removesuffix('s') if count == 1 else noun} to {target}.")
+            noun = _NOUNS.get(opts.rows, opts.rows)
+            place = re.sub(r"(?<=://)[^/]*@", "", target)  # without the password
+            tell(f"Wrote {count:,} {noun.removesuffix('s') if count == 1 else noun} to {place}.")
+
+
+def _chunk_size(text: str | None, rows: str) -> int | None:
+    if text is None:
+        return None
+    if rows != "chunks":
+        raise FocusError("--chunk-size needs --rows chunks.")
+    if not text.isdecimal() or int(text) < _LEAST_CHUNK_SIZE:
+        raise FocusError(f"--chunk-size must be {_LEAST_CHUNK_SIZE} or more, not {text!r}.")
+    return int(text)
 
 
 def _score(text: str | None) -> float | None:

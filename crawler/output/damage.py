@@ -16,5 +16,5 @@ def skip_if_damaged(fetch: Fetch) -> Iterator[None]:
     """Leave a block that cannot decode a stored part of `fetch`, with a warning that names it."""
     try:
         yield
-    except (FocusError, KeyError, TypeError, ValueError, zlib.error):
+    except (AttributeError, FocusError, KeyError, TypeError, ValueError, zlib.error):
         logger.warning("Skipped %s: its record in the job is damaged.", fetch.url)

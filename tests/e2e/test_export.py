@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,10 +11,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from benchmarks.support.commands import read_json_lines, scrapy
 from benchmarks.support.pages import page, text
 from crawler.output.export import Selection, export
+from crawler.output.export.markdown import write_folder
 from crawler.storage.records import Part
 from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError, MissingExtraError
@@ -213,3 +219,61 @@ def test_a_format_without_its_extra_names_the_extra(job, monkeypatch, module, ex
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(MissingExtraError, match=rf"\[{extra}\]"):
         exported(job, f"out.{extra}")
+
+
+def test_a_folder_has_a_safe_file_for_each_page_and_is_repeatable(job, tmp_path, in_process):
+    folder = tmp_path / "corpus"
+    in_process("export", job, f"{folder}/")
+    written = {path: path.stat().st_ino for path in folder.iterdir()}
+    items = {item["url"]: item for item in feed_of(job)}
+    for path in written:
+        assert re.fullmatch(r"[a-z0-9-]+\.md", path.name)
+        _, front, body = path.read_text("utf-8").split("---\n", 2)
+        fields = yaml.safe_load(front)
+        item = items.pop(fields["url"])
+        assert fields.pop("score") == pytest.approx(item["score"], abs=1e-6)
+        assert fields == {name: item[name] for name in fields}
+        assert {"title", "page_type", "fetched_at", "size"} <= fields.keys()
+        assert item["text"].split()[-2] in body
+        assert "<img" not in MarkdownIt().render(body)
+    assert not items
+    in_process("export", job, folder)
+    assert {path: path.stat().st_ino for path in folder.iterdir()} == written
+
+
+@given(st.text(), st.text(min_size=1))
+def test_any_title_and_url_give_valid_front_matter_inside_the_folder(title, path):
+    item = {"url": f"http://con/../{path * 30}", "title": title, "score": 1e-5, "text": "---"}
+    with tempfile.TemporaryDirectory() as name:
+        write_folder([item], Path(name))
+        (file,) = Path(name).iterdir()
+        front = file.read_text("utf-8").removeprefix("---\n").partition("\n---\n")[0]
+    assert yaml.safe_load(front) | {"text": "---"} == item
+
+
+def test_chunks_carry_their_pages_metadata_and_all_of_its_words(job, in_process):
+    out = in_process("export", job, "-", "--rows", "chunks", "--chunk-size", "200")
+    chunks = read_json_lines(out)
+    assert len({chunk["id"] for chunk in chunks}) == len(chunks) > len(RESULTS)
+    assert max(len(chunk["markdown"]) for chunk in chunks) <= 200
+    for item in feed_of(job):
+        own = [chunk for chunk in chunks if chunk["url"] == item["url"]]
+        assert [chunk["chunk"] for chunk in own] == list(range(own[0]["chunks"]))
+        assert {chunk["title"] for chunk in own} == {item["title"]}
+        words = re.findall(r"\w+", " ".join(chunk["markdown"] for chunk in own))
+        assert set(re.findall(r"\w+", item["text"])) <= set(words)
+
+
+def test_records_have_each_pages_name_and_object_lines(tmp_path):
+    job = recipe_job(tmp_path)
+    records = exported(job, rows="records")
+    assert len(records) > 5
+    for record, item in zip(records, feed_of(job), strict=True):
+        assert record["name"] and record["name"] in item["title"]
+        assert record["lines"] == [line["text"] for line in item["objects"]]
+
+
+def test_skipped_files_are_listed_with_their_cause(job):
+    (row,) = exported(job, rows="skipped")
+    assert (row["url"], row["referrer"]) == (f"{HOME}/picture", f"{HOME}/")
+    assert row["cause"]

@@ -1,26 +1,37 @@
-"""A job's results as files for other programs. docs/results.md describes the formats."""
+"""A job's results for other programs. docs/export.md describes the formats."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+from crawler.output.export.markdown import write_folder
 from crawler.output.export.pages import (
+    CHUNK_COLUMNS,
     OBJECT_COLUMNS,
     PAGE_COLUMNS,
+    RECORD_COLUMNS,
     Selection,
+    chunk_rows,
     object_rows,
     page_rows,
+    pages_with_url,
+    record_rows,
 )
 from crawler.output.export.parquet import write_parquet
+from crawler.output.export.search_index import SearchIndex
 from crawler.output.export.sites import SITE_COLUMNS, site_rows
 from crawler.output.export.tables import Columns, Row, write_csv, write_json, write_json_lines
 from crawler.output.export.warc import write_warc
 from crawler.output.files import write_file
+from crawler.runtime.skipped import skipped_files
 from crawler.storage.base import Store
 from models.errors import FocusError
 
-__all__ = ["Selection", "export"]
+__all__ = ["CHUNK_SIZE", "Selection", "export"]
+
+CHUNK_SIZE = 2_000  # characters, or about 500 tokens
 
 _WRITERS: dict[str, Callable[[Iterable[Row], Columns, BinaryIO], int]] = {
     ".jsonl": write_json_lines,
@@ -30,28 +41,61 @@ _WRITERS: dict[str, Callable[[Iterable[Row], Columns, BinaryIO], int]] = {
     ".csv": write_csv,
     ".parquet": write_parquet,
 }
-_TABLES = {
-    "pages": (page_rows, PAGE_COLUMNS),
-    "objects": (object_rows, OBJECT_COLUMNS),
-    "sites": (site_rows, SITE_COLUMNS),
-}
+_SKIPPED_COLUMNS: Columns = {"url": str, "cause": str, "referrer": str, "depth": int}
 
 
-def export(store: Store, target: str, rows: str, selection: Selection) -> int:
-    """Write the format of the file's extension, or JSON Lines for `-`. Return the row count."""
-    rows_of, columns = _TABLES[rows]
+def export(
+    store: Store, target: str, rows: str, selection: Selection, chunk_size: int = CHUNK_SIZE
+) -> int:
+    """Write the job's rows of one kind, and return their number.
+
+    `target` is a file whose extension names the format, a folder, an index's URL, or `-` for JSON
+    Lines on standard output.
+    """
+    table, columns = _table(store, rows, selection, chunk_size)
     if target == "-":
-        return write_json_lines(rows_of(store, selection), columns, sys.stdout.buffer)
+        return write_json_lines(table, columns, sys.stdout.buffer)
+    if target.lower().startswith(("http://", "https://")):
+        _require(rows, ["pages", "chunks", "records"], "An index")
+        documents = pages_with_url(store, selection) if rows == "pages" else table
+        return SearchIndex(target, holds_chunks=rows == "chunks").write(documents)
     path = Path(target).expanduser()
     ending = path.suffix.lower()
+    if target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):
+        _require(rows, ["pages"], "A folder")
+        return write_folder(pages_with_url(store, selection), path)
     if path.name.lower().endswith((".warc", ".warc.gz")):
-        if rows != "pages":
-            raise FocusError(f"A WARC file holds pages: write the {rows} to .csv or .jsonl.")
+        _require(rows, ["pages"], "A WARC file")
         with write_file(path) as file:
             return write_warc(store, selection, file, path.name, compress=ending == ".gz")
     if ending not in _WRITERS:
         raise FocusError(
-            f"{target} names no format: end it in .jsonl, .json, .csv, .parquet, .warc or .warc.gz."
+            f"{path.name} names no format: end it in .jsonl, .json, .csv, .parquet, .warc or "
+            ".warc.gz, or in / for a folder of Markdown files."
         )
     with write_file(path) as file:
-        return _WRITERS[ending](rows_of(store, selection), columns, file)
+        return _WRITERS[ending](table, columns, file)
+
+
+def _table(
+    store: Store, rows: str, selection: Selection, chunk_size: int
+) -> tuple[Iterable[Row], Columns]:
+    match rows:
+        case "chunks":
+            return chunk_rows(store, selection, chunk_size), CHUNK_COLUMNS
+        case "records":
+            return record_rows(store, selection), RECORD_COLUMNS
+        case "objects":
+            return object_rows(store, selection), OBJECT_COLUMNS
+        case "sites":
+            return site_rows(store, selection), SITE_COLUMNS
+        case "skipped":
+            return (file._asdict() for file in skipped_files(store)), _SKIPPED_COLUMNS
+        case _:
+            return page_rows(store, selection), PAGE_COLUMNS
+
+
+def _require(rows: str, kinds: list[str], holder: str) -> None:
+    if rows not in kinds:
+        held = " or ".join(kinds)
+        raise FocusError(f"{holder} holds {held}: write the {rows} to .csv or .jsonl.")

@@ -5,18 +5,28 @@ from typing import NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
 from crawler.output.damage import skip_if_damaged
+from crawler.output.export.chunks import split_markdown
+from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
 from crawler.runtime.jobs import job_options, stored_model
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from models.errors import FocusError
+from models.lsod.layout import without_bullet
 from models.page import Page
-from models.verdict import Verdict
+from models.verdict import UNWANTED_TYPES, Verdict
 
 PAGE_COLUMNS: Columns = {
     "url": str,
     "title": str,
     "text": str,
+    "markdown": str,
+    "headline": str,
+    "author": str,
+    "canonical_url": str,
+    "content_hash": str,
+    "media_type": str,
+    "page_type": str,
     "relevant": bool,
     "score": float,
     "objects": list,
@@ -39,6 +49,18 @@ OBJECT_COLUMNS: Columns = {
     "xpath": str,
     "links": list,
 }
+RECORD_COLUMNS: Columns = {"url": str, "name": str, "score": float, "lines": list}
+_METADATA = ["url", "title", "headline", "author", "published", "language", "canonical_url"]
+_METADATA += ["content_hash", "media_type", "page_type", "score", "fetched_at"]
+CHUNK_COLUMNS: Columns = {
+    "id": str,
+    "page_id": str,
+    "chunk": int,
+    "chunks": int,
+    "headings": list,
+    "markdown": str,
+    **{name: PAGE_COLUMNS[name] for name in _METADATA},
+}
 _EXPORTABLE = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD)
 
 
@@ -48,14 +70,15 @@ class Selection(NamedTuple):
     min_score: float | None = None
     """Takes the place of the verdict, so a low one brings rejected pages back."""
     everything: bool = False
-    """Also duplicates and old pages. Pages marked noindex are never exported."""
+    """Also duplicates, old pages and unwanted types. Pages marked noindex are never exported."""
 
     def admits(self, fetch: Fetch) -> bool:
         if fetch.outcome not in (_EXPORTABLE if self.everything else [Outcome.PAGE]):
             return False
         if self.min_score is None:
             return fetch.found or self.everything
-        return fetch.score >= self.min_score
+        is_unwanted = not fetch.found and fetch.detail in UNWANTED_TYPES.values()
+        return fetch.score >= self.min_score and (self.everything or not is_unwanted)
 
 
 def selected(
@@ -85,13 +108,46 @@ def selected(
 
 
 def page_rows(store: Store, selection: Selection) -> Iterator[Row]:
+    """Yield the items as they are stored."""
     return (item for _, item, _ in selected(store, selection))
 
 
+def pages_with_url(store: Store, selection: Selection) -> Iterator[Row]:
+    """Yield the items, each with its `url` even if a user's pipeline has removed that."""
+    for fetch, item, _ in selected(store, selection):
+        yield item if item.get("url") else item | {"url": fetch.url}
+
+
+def chunk_rows(store: Store, selection: Selection, size: int) -> Iterator[Row]:
+    """Yield each page's chunks of at most `size` characters, with the page's metadata."""
+    for item in pages_with_url(store, selection):
+        name, chunks = page_id(item["url"]), split_markdown(markdown_of(item), size)
+        metadata = {field: item.get(field) for field in _METADATA}
+        for number, chunk in enumerate(chunks):
+            place = {"id": f"{name}-{number}", "page_id": name, "chunk": number}
+            yield place | {"chunks": len(chunks)} | chunk._asdict() | metadata
+
+
 def object_rows(store: Store, selection: Selection) -> Iterator[Row]:
+    """Yield a row for each object line."""
+    for item in _pages_with_objects(store, selection):
+        for line in item["objects"]:
+            fields = {**item, **line}
+            yield {name: fields.get(name) for name in OBJECT_COLUMNS}
+
+
+def record_rows(store: Store, selection: Selection) -> Iterator[Row]:
+    """Yield a row for each page with objects: its name and their lines."""
+    for item in _pages_with_objects(store, selection):
+        yield {
+            "url": item["url"],
+            "name": item.get("headline") or item.get("title"),
+            "score": item.get("score"),
+            "lines": [without_bullet(line["text"]) for line in item["objects"]],
+        }
+
+
+def _pages_with_objects(store: Store, selection: Selection) -> Iterator[Row]:
     if stored_model(store).detector is None:
         raise FocusError("The job has no objects: it was crawled without -a objects=FILE.")
-    for _, item, _ in selected(store, selection):
-        for line in item.get("objects", ()):
-            fields = item | line
-            yield {name: fields.get(name) for name in OBJECT_COLUMNS}
+    return (item for item in pages_with_url(store, selection) if item.get("objects"))

@@ -24,7 +24,7 @@ SITE_COLUMNS: Columns = {
     "cause": str,
 }
 _FAILURES = (Outcome.ERROR, Outcome.REFUSED)
-_NO_PAGE = (*_FAILURES, Outcome.REDIRECT, Outcome.NOT_HTML, Outcome.OVER_LIMIT)
+_NO_PAGE = (*_FAILURES, Outcome.REDIRECT, Outcome.NOT_HTML, Outcome.OVER_LIMIT, Outcome.UNREADABLE)
 
 
 @dataclass

@@ -1,0 +1,55 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from crawler.output.export.chunks import split_markdown
+from crawler.output.export.markdown import markdown_of
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+BLOCKS = [
+    "# Title",
+    "### Deep",
+    "Some words. " * 30,
+    "鳥" * 300,
+    "- one\n- two\n  - three",
+    "> quoted\n>\n> ## heading in a quote",
+    "```html\n" + "<script>run()</script>\n\n# no heading\n" * 12 + "```",
+    "| a | b |\n| --- | --- |" + "\n| cell | cell |" * 20,
+]
+
+
+def test_sections_are_chunks_under_their_headings():
+    markdown = "Intro\n\n# Birds\n\n## *Grey* `heron` \\#1\n\nTall.\n\n"
+    markdown += "### Nests\n\nHigh.\n\n## Wren\n\nSmall."
+    assert split_markdown(markdown, 2000) == [
+        ([], "Intro"),
+        (["Birds", "Grey heron #1"], "# Birds\n\n## *Grey* `heron` \\#1\n\nTall."),
+        (["Birds", "Grey heron #1", "Nests"], "### Nests\n\nHigh."),
+        (["Birds", "Wren"], "## Wren\n\nSmall."),
+    ]
+
+
+@given(st.lists(st.sampled_from(BLOCKS), max_size=8), st.integers(100, 500))
+def test_chunks_are_bounded_lose_nothing_and_keep_code_and_tables(blocks, size):
+    markdown = "\n\n".join(blocks)
+    chunks = split_markdown(markdown, size)
+    assert all(0 < len(chunk.markdown) <= size for chunk in chunks)
+
+    def content(text):
+        return "".join(re.sub(r"```(html)?|\| a \| b \|\n\| --- \| --- \|", "", text).split())
+
+    assert content("\n".join(chunk.markdown for chunk in chunks)) == content(markdown)
+    html = "".join(PARSER.render(chunk.markdown) for chunk in chunks)
+    assert "<script>" not in html
+    assert html.count("<td>cell</td>") == markdown.count("cell")
+    assert {name for chunk in chunks for name in chunk.headings} <= {"Title", "Deep"}
+
+
+@given(st.text("a1 .)#-+=*_`[]()<>&;!|~:\\\n", max_size=40))
+def test_the_text_of_an_item_without_markdown_stays_text(text):
+    tokens = PARSER.parse(markdown_of({"markdown": None, "text": text}))
+    assert {token.tag for token in tokens} <= {"p", ""}
+    lines = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
+    assert lines == [[("text", line.strip())] for line in text.split("\n") if line.strip()]

@@ -1,0 +1,58 @@
+"""What a busy or unwilling index does to an export. tests/e2e/test_opensearch.py has a real one."""
+
+import json
+
+import pytest
+
+from benchmarks.support.web import Answer
+from crawler.output.export import search_index
+from crawler.output.export.search_index import SearchIndex
+from models.errors import FocusError
+
+ROWS = [{"url": f"http://a.test/{n}"} for n in range(2)]
+
+
+@pytest.fixture
+def index(serve, monkeypatch):
+    """Returns a server whose index exists, and that gives these responses to bulk requests."""
+    monkeypatch.setattr(search_index, "_WAITS", (0.001, 0.001))
+    monkeypatch.setenv("no_proxy", "*")
+
+    def start(*responses):
+        web = serve({"/i": "", "/i/_refresh": "{}", "/i/_bulk": list(responses)})
+        handler = web.RequestHandlerClass
+        monkeypatch.setattr(handler, "do_HEAD", handler.do_GET, raising=False)
+        return web
+
+    return start
+
+
+def results(*statuses):
+    errors = [{"error": {"reason": "no room"}} if status >= 400 else {} for status in statuses]
+    items = [{"index": {"status": s, **error}} for s, error in zip(statuses, errors, strict=True)]
+    return json.dumps({"items": items})
+
+
+def test_busy_and_oversized_requests_are_sent_again_in_part(index):
+    web = index(Answer(status=429), Answer(status=413), results(429), results(201), results(201))
+    assert SearchIndex(f"{web.url}/i").write(ROWS) == 2
+    sizes = [int(hit.headers["Content-Length"]) for hit in web.hits if hit.target == "/i/_bulk"]
+    assert [size // sizes[-1] for size in sizes] == [2, 2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("response", "words"),
+    [
+        (results(429, 429), "takes no more documents: 'no room'"),
+        (results(201, 400), "rejected 1 of 2"),
+        (Answer(status=401), "HTTP 401: give a user and password"),
+        (Answer(status=302, headers={"Location": "/elsewhere"}), "HTTP 302"),
+        ("<p>Welcome</p>", "is no index"),
+    ],
+)
+def test_a_failure_is_named_without_the_password(index, response, words):
+    web = index(response)
+    with pytest.raises(FocusError, match=words) as error:
+        SearchIndex(web.url.replace("//", "//ann:s3%2Fcret@") + "/i").write(ROWS)
+    assert "s3" not in str(error.value)
+    assert web.hits[-1].headers["Authorization"] == "Basic YW5uOnMzL2NyZXQ="
