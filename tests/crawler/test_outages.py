@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
+from scrapy.http import Response
 
 from benchmarks.support.pages import page, site
 from tests.support.simulation import Moved, Simulation
@@ -113,6 +114,21 @@ def test_one_host_that_is_down_does_not_hold_up_the_others(tmp_path):
     crawl.run(seeds)
     assert crawl.pages >= {url for url in pages if A not in url}
     assert max(time for time, url in crawl.requests if A not in url) < 30
+
+
+def test_a_host_that_was_given_up_gets_another_try_while_the_crawl_lasts(tmp_path):
+    pages = site(25, A) | site(3, "http://b.test")
+    crawl = Simulation(tmp_path, lambda url: pages.get(url) if A in url or crawl.now > 5 else 503)
+    crawl.run([f"{A}/", "http://b.test/"], FOCUS_MAX_PAUSE=15, FOCUS_BACKOFF=0)
+    assert crawl.pages == pages.keys()
+    assert min(time for time, url in crawl.requests if url == "http://b.test/") >= 15
+
+
+def test_a_pause_longer_than_the_crawl_waits_sets_the_host_aside(tmp_path):
+    away = Response("http://b.test/", 429, {"Retry-After": "86400"})
+    crawl = Simulation(tmp_path, (site(3, A) | {away.url: away}).get)
+    assert crawl.run([f"{A}/", away.url, f"{away.url}other"]) == "finished"
+    assert sorted(crawl.fetched) == sorted([*site(3, A), away.url])
 
 
 def test_a_page_that_crashes_each_run_is_set_aside_and_no_other(tmp_path):

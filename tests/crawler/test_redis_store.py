@@ -46,11 +46,14 @@ def holding_a_lease(store):
     return store
 
 
-def test_a_silent_worker_loses_its_lease_and_the_lead(join):
-    silent, other = holding_a_lease(join(timeout=0.3)), join()
+def test_a_silent_worker_loses_its_lease_and_the_lead(join, server):
+    silent, other = holding_a_lease(join()), join()
     assert not other.end(ENDING)
     assert other.lease(ROW, Terms()) is Denial.GONE
-    wait_until(other.heartbeat)
+    assert not other.heartbeat()
+    server.client.hincrbyfloat("focus:{job}", "clock", 601)
+    assert other.heartbeat()
+    assert other.lookup([ROW.key])[ROW.key].crashes == 1
     assert other.lease(ROW, Terms()) is None
     assert [silent.heartbeat(), silent.end(ENDING), other.end(ENDING)] == [False, False, True]
     assert other.progress() == Progress(2, 1, 1, 2, leased=0, has_waiting=False)
@@ -91,9 +94,10 @@ def test_a_call_whose_reply_is_lost_counts_once(join, monkeypatch):
 
 
 def test_leases_outlast_a_restart_that_is_longer_than_the_timeout(join, server, caplog):
-    holder, other = holding_a_lease(join(timeout=0.5)), join(timeout=0.5)
+    holder, other = holding_a_lease(join()), join()
+    server.client.hincrbyfloat("focus:{job}", "beat_at", -3600)  # the outage lasts an hour
     server.kill()
-    restart = threading.Timer(1, server.start)
+    restart = threading.Thread(target=lambda: (wait_until(lambda: caplog.text), server.start()))
     restart.start()
     assert not other.heartbeat()
     restart.join()
@@ -131,6 +135,16 @@ def test_a_full_server_refuses_a_lease_whole_and_in_plain_words(join, server):
     with pytest.raises(FocusError, match=r"cannot be used \(.*maxmemory"):
         store.lease(ROW, Terms())
     assert store.progress() == Progress(0, 0, 0, 0, leased=0, has_waiting=True)
+
+
+def test_an_older_job_is_raised_to_this_format_by_the_first_write(join, server):
+    join()
+    server.client.hset("focus:{job}", "format", 1)
+    store = join()
+    store.progress()
+    assert server.client.hget("focus:{job}", "format") == b"1"
+    store.save({"settings": b""})
+    assert server.client.hget("focus:{job}", "format") == b"2"
 
 
 def test_a_shared_job_of_a_later_format_is_refused(join, server):

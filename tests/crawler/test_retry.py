@@ -1,11 +1,14 @@
 """The pure decision on a failed request."""
 
+import gzip
+import time
+
 import pytest
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
 from crawler.politeness.health import OriginHealth
-from crawler.runtime.failures import PostponedError, RefusedError, classify
+from crawler.runtime.failures import PostponedError, RefusedError, classify, is_local_fault
 from crawler.runtime.retry import RetryLimits, decide
 from crawler.storage.records import Flag, LinkRow, Outcome, Status
 
@@ -46,3 +49,21 @@ def test_retries_wait_while_link_after_link_fails():
 
 def test_a_crawl_delay_beyond_the_limit_refuses_the_link():
     assert ending(PostponedError(), pause=61) == (Status.REFUSED, Outcome.REFUSED)
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="this system cannot change its time zone")
+def test_a_retry_after_date_without_a_zone_is_in_gmt(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "PST8")
+        time.tzset()
+        response = Response(
+            URL, 429, {"Retry-After": time.asctime(time.gmtime(time.time() + 3600))}
+        )
+        seconds = classify(response, True, frozenset()).retry_after
+    time.tzset()
+    assert 1800 < seconds <= 3600
+
+
+def test_only_this_machine_s_errors_are_local_faults():
+    assert all(map(is_local_fault, [MemoryError(), OSError(28, "full"), FileNotFoundError()]))
+    assert not any(map(is_local_fault, [TIMEOUT, ConnectionResetError(), gzip.BadGzipFile()]))

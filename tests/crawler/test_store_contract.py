@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from crawler.storage.base import Denial, LeaseResult, Terms, all_links
-from crawler.storage.records import URGENT, Fetch, LinkRow, Part, Progress, Status
+from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Part, Progress, Status
 from crawler.storage.sqlite import SqliteStore
 from tests.support.redis import RedisServer
 
@@ -232,3 +232,27 @@ def test_a_lease_left_behind_waits_again_charged_and_after_its_delay(reopen):
         assert store.best(1) == [link(0, priority=0.5)]
         assert store.progress() == Progress(1, 0, 0, 0, leased=0, has_waiting=True)
         assert store.host_waits()["a.test"] > 500
+
+
+def test_a_done_link_is_replaced_only_by_one_to_revisit(store):
+    fetch(store, link(0))
+    store.add([link(0)])
+    assert not store.best(1)
+    store.add([again := link(0, flags=Flag.REVISIT.value)])
+    assert store.best(1) == [again]
+
+
+def test_parked_links_are_counted_and_listed(store):
+    store.add([link(n, status=Status.CRASHED.value) for n in range(5)] + [link(5)])
+    assert [store.count(Status.CRASHED), store.count(Status.BLOCKED)] == [5, 0]
+    assert [row.status for row in store.parked(Status.CRASHED, 2)] == 2 * [Status.CRASHED]
+
+
+def test_a_lease_that_is_left_at_a_clean_close_counts_no_crash(reopen):
+    with closing(reopen()) as store:
+        store.heartbeat()
+        store.add([link(0)])
+        assert store.lease(link(0), OPEN) is None
+    with closing(reopen()) as store:
+        store.heartbeat()
+        assert store.best(1) == [link(0)]

@@ -100,33 +100,6 @@ def test_a_dead_host_is_given_up_but_a_few_broken_pages_do_not_end_a_live_one(se
     assert "links on dead hosts" in run.err
 
 
-def test_a_host_that_was_given_up_gets_another_try_while_the_crawl_lasts(serve, crawl):
-    outage = {f"{B}/robots.txt": [*5 * [Answer(status=503)], ""]}
-    web = serve(site(25, A) | site(3, B) | outage, latency=0.1)
-    run = crawl(proxy=web, seeds=f"{A},{B}", FOCUS_MAX_PAUSE=1, FOCUS_BACKOFF=0, FOCUS_FILTER="off")
-    assert "refused 1" in run.err
-    assert len(run.items) == 28
-
-
-def test_retries_that_waited_out_an_outage_go_when_the_host_answers_again(serve, crawl):
-    pages = site(9, fan=9)
-    outage = [Answer(status=503)] * 9
-
-    def answer(path):
-        return outage.pop() if outage and path not in ("/", "/robots.txt") else pages.get(path)
-
-    web = serve(fallback=answer)
-    run = crawl(seeds=web.url, FOCUS_POLICY="breadth", **EVERYTHING)
-    assert len(run.items) == 7  # the first two links used up their tries
-
-
-def test_a_pause_longer_than_the_crawl_waits_sets_the_host_aside(serve, crawl):
-    away = {f"{B}/": Answer(status=429, headers={"Retry-After": "86400"})}
-    web = serve(site(3, A) | away)
-    assert len(crawl(proxy=web, seeds=f"{A},{B},{B}/other", **EVERYTHING).items) == 3
-    assert sum(url.startswith(B) for url in web.fetched) == 1
-
-
 def robots_site():
     meta = '<meta name="ROBOTS" content="{}">'.format
     links = ["/nofollow", "/noindex", "/header", "/other-bot", "/previews"]

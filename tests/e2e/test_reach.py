@@ -1,6 +1,7 @@
 import datetime
 import socket
 import ssl
+from contextlib import closing
 
 import pytest
 from cryptography import x509
@@ -9,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from benchmarks.support.commands import ROOT
 from benchmarks.support.pages import page
-from benchmarks.support.web import Answer, redirect
+from benchmarks.support.web import Answer, Web, redirect
 
 STAND_IN_DNS = {
     "TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver",
@@ -46,6 +47,21 @@ def test_nothing_leads_to_a_private_address_or_another_scheme(serve, crawl, tmp_
     assert "refused" in run.err
 
 
+def test_a_host_with_only_an_ipv6_address_is_crawled_and_guarded(crawl):
+    class Web6(Web):
+        address_family = socket.AF_INET6
+
+    try:
+        web = Web6(address="::1")
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    with closing(web):
+        web.pages["/"] = page("birds", 0, [f"http://inside.test:{web.server_port}/private"])
+        resolver = STAND_IN_DNS | {"TWISTED_DNS_RESOLVER": "tests.support.resolver.OnlyIPv6"}
+        run = crawl(seeds=f"http://six.test:{web.server_port}/", **resolver, **EVERYTHING)
+    assert run.paths == web.fetched == ["/"]
+
+
 def test_a_setting_opens_a_private_network(serve, crawl):
     inside = serve({"/in": page("birds", 1)}, address="127.0.0.2")
     web = serve({"/": page("birds", 0, [f"{inside.url}/in"])})
@@ -55,10 +71,14 @@ def test_a_setting_opens_a_private_network(serve, crawl):
     ]
 
 
-def test_behind_a_proxy_only_literal_addresses_and_localhost_are_refused(serve, crawl):
+def test_behind_a_proxy_only_literal_addresses_and_localhost_are_refused(serve, crawl, tmp_path):
     links = ["http://127.0.0.2/", "http://localhost/", "http://app.localhost/", "http://b.test/"]
-    web = serve({"http://a.test/": page("birds", 0, links), "http://b.test/": page("birds", 1)})
-    crawl(proxy=web, seeds="http://a.test", **EVERYTHING)
+    front = Answer(page("birds", 0, links), headers={"Set-Cookie": "lang=en; Domain=a.test"})
+    web = serve({"http://a.test/": front, "http://b.test/": page("birds", 1)})
+    # With cookies, Scrapy would ask the proxy for the public suffix list, and log that it failed.
+    env = {"TLDEXTRACT_CACHE": str(tmp_path)}
+    run = crawl(proxy=web, env=env, seeds="http://a.test", COOKIES_ENABLED=True, **EVERYTHING)
+    assert "tldextract" not in run.err
     assert {hit.target.split("/")[2] for hit in web.hits} == {"a.test", "b.test"}
 
 

@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.commands import ROOT, crawl_words, read_json_lines, scrapy, start
 from benchmarks.support.pages import page, site
-from benchmarks.support.web import Answer
+from benchmarks.support.web import Answer, redirect
 
 EVERYTHING = {"FOCUS_FILTER": "off"}
 
@@ -26,38 +26,89 @@ def wait_for(condition, process):
         time.sleep(0.002)
 
 
+class UnreliableWeb:
+    """Serves `pages`, with a fault or a kill of the crawl at each of some random points."""
+
+    def __init__(self, pages, seed):
+        chance = random.Random(seed)
+        portal = redirect("http://portal.test/terms")
+        events = [Answer(status=502), Answer(status=403), Answer(status=407), portal]
+        events += 4 * ["kill"]
+        chance.shuffle(events)
+        self.events = dict(zip(range(10, 180, 22), events, strict=True))
+        self.process, self._pages, self._lock = None, pages, threading.Lock()
+        self._served, self._fault, self._failed = set(), None, 0
+
+    def __call__(self, url):
+        with self._lock:
+            if "portal.test" in url:
+                return "<p>Accept the terms." if url.endswith("terms") else None
+            if self._fault:
+                self._failed += 1
+                is_probe = url in self._served or url.endswith("/robots.txt")
+                fault, self._fault = (
+                    self._fault,
+                    None if is_probe and self._failed > 8 else self._fault,
+                )
+                return fault
+            if url in self._pages:
+                self._served.add(url)
+            if (event := self.events.pop(len(self._served), None)) == "kill":
+                self.process.kill()
+            else:
+                self._fault, self._failed = event, 0
+            return self._pages.get(url)
+
+
+def test_outages_blocks_and_kills_end_with_the_pages_of_an_undisturbed_crawl(serve, tmp_path):
+    hosts = [f"http://{name}.test" for name in "abcd"]
+    pages = {url: html for host in hosts for url, html in site(60, host).items()}
+    web = serve(fallback=UnreliableWeb(pages, seed=7))
+    options = {"seeds": ",".join(hosts), "JOBDIR": tmp_path / "job", "FOCUS_BACKOFF": 0.1}
+    words = [*crawl_words(**options, **EVERYTHING), "-O", tmp_path / "pages.jsonl"]
+    codes, said = [], ""
+    while 0 not in codes:
+        with start(*words, proxy=web) as web.fallback.process:
+            said += web.fallback.process.communicate(timeout=200)[1]
+        codes.append(web.fallback.process.returncode)
+        assert codes[-1] in (0, -signal.SIGKILL), said
+    assert (len(codes), web.fallback.events) == (5, {})
+    urls = [item["url"] for item in read_json_lines((tmp_path / "pages.jsonl").read_text())]
+    assert sorted(url for url in urls if "portal" not in url) == sorted(pages)
+    assert len(web.fetched) <= len(pages) + 80
+    assert "is down or blocks the crawl" in said
+
+
 @pytest.mark.heavy
-def test_twenty_kills_lose_no_page_and_repeat_only_those_in_flight(serve, tmp_path):
-    hosts = [f"http://{name}.test" for name in "ab"]
-    pages = {url: html for host in hosts for url, html in site(300, host).items()}
-    killed, mark = threading.Event(), 0
-
-    def respond(url):
-        if len(web.fetched) > mark + 5:  # however late the kill, the crawl cannot run to its end
-            killed.wait()
-        return pages.get(url)
-
-    web = serve(fallback=respond, latency=0.01)
-    feed = tmp_path / "pages.jsonl"
-    options = {"seeds": ",".join(hosts), "JOBDIR": tmp_path / "job", "FOCUS_BUDGET": 0}
-    words = [*crawl_words(**options, **EVERYTHING), "-O", feed]
-    chance = random.Random(7)
-    for kill in range(20):
-        mark = len(web.fetched) + chance.randint(1, 20)
-        killed.clear()
-        with start(*words, proxy=web) as process:
-            if kill % 5:
-                wait_for(lambda mark=mark: len(web.fetched) >= mark, process)
-            else:  # while the job is being made or opened
-                (tmp_path / "job" / "lock").unlink(missing_ok=True)
-                wait_for((tmp_path / "job" / "lock").exists, process)
-            time.sleep(chance.uniform(0, 0.03))
+def test_kills_while_a_job_is_made_or_opened_harm_nothing(serve, crawl, tmp_path):
+    web, lock = serve(site(20)), tmp_path / "job" / "lock"
+    job = {"seeds": web.url, "JOBDIR": lock.parent, **EVERYTHING}
+    for seconds in (0, 0.01, 0.03):
+        lock.unlink(missing_ok=True)
+        with start(*crawl_words(**job)) as process:
+            wait_for(lock.exists, process)
+            time.sleep(seconds)
             process.kill()
-        killed.set()
-    assert len(set(web.fetched)) < len(pages)
-    scrapy(*words, proxy=web)
-    assert sorted(item["url"] for item in read_json_lines(feed.read_text())) == sorted(pages)
-    assert len(web.fetched) <= len(pages) + 20 * len(hosts)
+    assert crawl(**job).paths == sorted(web.pages)
+
+
+def test_neither_a_fault_of_this_machine_nor_damaged_records_cost_a_link(serve, crawl, tmp_path):
+    web = serve(site(20))
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", "FOCUS_KEEP_ALL": True}
+    faulty = {"ITEM_PIPELINES": '{"tests.support.faults.FullDisk": 100}'}
+    assert crawl(code=1, env={"PYTHONPATH": str(ROOT)}, **job, **faulty).refused("No space left")
+    with closing(sqlite3.connect(tmp_path / "job" / "job.sqlite")) as db, db:
+        db.execute(
+            "UPDATE parts SET value = substr(value, 1, 9) WHERE number = 2 AND name != 'item'"
+        )
+        db.execute("UPDATE links SET evidence = substr(evidence, 1, 9) WHERE status = 0")
+        db.execute("UPDATE sketches SET sketch = x'00'")
+        db.execute("PRAGMA user_version = 1")
+    run = crawl(**job)
+    assert run.paths == sorted(web.pages)
+    assert "damaged" in run.err
+    with closing(sqlite3.connect(tmp_path / "job" / "job.sqlite")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-import time
 from collections import Counter
 from contextlib import closing
 
@@ -124,7 +123,8 @@ def test_a_lost_worker_s_pages_are_taken_over_and_exported_once(serve, team, blo
     held = [f"{host}/birds/4" for host in HOSTS]
     web = serve(fallback=held_back(pages, gate, held))
     options = {"FOCUS_FILTER": "off", "FOCUS_PATIENCE": 0}
-    first = team.join(web, seeds=",".join(HOSTS), FOCUS_WORKER_TIMEOUT=10, **options)
+    own = {"FOCUS_DENY": "/cars/13"} if blow == signal.SIGKILL else {}  # it must not outlive it
+    first = team.join(web, seeds=",".join(HOSTS), **own, FOCUS_WORKER_TIMEOUT=4, **options)
     team.wait_for(lambda: set(held) <= set(web.fetched))
     first.send_signal(blow)
     gate.set()
@@ -134,6 +134,19 @@ def test_a_lost_worker_s_pages_are_taken_over_and_exported_once(serve, team, blo
         ended(first)
     assert Counter(web.fetched) == Counter([*pages, *held])
     assert team.found() == sorted(url for feed in team.fed() for url in feed) == sorted(pages)
+
+
+def test_a_worker_adopts_the_settings_that_it_leaves_out_and_may_not_differ(serve, team):
+    gate, pages = threading.Event(), sites(10)
+    web = serve(fallback=held_back(pages, gate, [f"{host}/" for host in HOSTS]))
+    first = team.join(web, seeds=",".join(HOSTS), FOCUS_DENY="/cars/3", FOCUS_FILTER="off")
+    team.wait_for(lambda: len(web.fetched) == 4)
+    differing, silent = team.join(web, FOCUS_DENY="/birds/"), team.join(web)
+    assert "run with FOCUS_DENY=/cars/3: give" in ended(differing, code=1)
+    assert "FOCUS_DENY=/cars/3" in silent.stderr.readline()
+    gate.set()
+    ended(first), ended(silent)
+    assert team.found() == sorted(url for url in pages if "/cars/3" not in url)
 
 
 def test_workers_wait_for_redis_and_one_may_leave_meanwhile(serve, team):
@@ -146,7 +159,6 @@ def test_workers_wait_for_redis_and_one_may_leave_meanwhile(serve, team):
     gate.set()
     for worker in (staying, leaving):
         assert "Waiting for it" in worker.stderr.readline()
-    time.sleep(0.3)
     leaving.send_signal(signal.SIGINT)
     assert "Stopped while waiting for Redis" in ended(leaving, code=1)
     team.server.start()

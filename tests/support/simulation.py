@@ -36,7 +36,7 @@ class Moved(str):
 
 
 class Simulation:
-    """`web(url)` gives HTML, a status, `Moved`, an exception, or None for a 404."""
+    """`web(url)` gives HTML, a status, a `Response`, `Moved`, an exception, or None for a 404."""
 
     def __init__(self, folder, web):
         self.now = 0.0
@@ -71,6 +71,7 @@ class Simulation:
         prober, order, flying = Prober(self.frontier, self._leases, nullcontext()), count(), []
         while flying or not (reason := finish_reason(self.store, options, self.frontier)):
             assert self.now < 1e5, "the crawl does not end"
+            self.frontier.retry_hosts()
             while len(flying) < options["CONCURRENT_REQUESTS"] and (sent := self._send(prober)):
                 heapq.heappush(flying, (self.now + LATENCY, next(order), *sent))
             self.now = flying[0][0] if flying else self.now + 0.25
@@ -122,7 +123,7 @@ class Simulation:
 def _response(url, reply):
     if isinstance(reply, Moved):
         return Response(url, 302, {"Location": str(reply)})
-    if isinstance(reply, Exception):
+    if isinstance(reply, Exception | Response):
         return reply
     return Response(url, reply if isinstance(reply, int) else 200)
 
