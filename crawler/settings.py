@@ -12,6 +12,7 @@ FOCUS_COUNTEREXAMPLES = ""  # Unwanted pages, in the same forms.
 FOCUS_OBJECTS = ""  # A file with one example line of the wanted object on each line.
 FOCUS_MODEL = ""  # A folder from `scrapy train`, in place of the four above.
 FOCUS_SINCE = ""  # An earlier job: start from what it learned, and export only new pages.
+FOCUS_SINCE_CHANGED = False  # With FOCUS_SINCE, also export earlier results whose text has changed.
 
 # --- When to stop, and where to go
 
@@ -151,6 +152,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     "crawler.middlewares.robots.RobotsMiddleware": 100,
     "crawler.middlewares.identity.IdentityMiddleware": 310,
+    "crawler.middlewares.conditional.ConditionalMiddleware": 520,
     "crawler.middlewares.render.RenderMiddleware": 530,
     "crawler.middlewares.segment.SegmentMiddleware": 540,
     "crawler.middlewares.guard.AddressGuardMiddleware": 800,

@@ -56,7 +56,8 @@ class JobSetup:
                     f"The job was begun with FOCUS_POLICY={policy}, and cannot change it."
                 )
             if earlier and earlier is not store:
-                warm_start(earlier, store, seeds.urls, options["FOCUS_BUDGET"], same_policy)
+                budget, changed = options["FOCUS_BUDGET"], options["FOCUS_SINCE_CHANGED"]
+                warm_start(earlier, store, seeds.urls, budget, same_policy, changed)
         if earlier is not store:
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker

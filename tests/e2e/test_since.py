@@ -1,3 +1,4 @@
+import zlib
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.support.pages import page
@@ -45,3 +46,42 @@ def test_older_pages_are_not_exported_but_lead_on(serve, crawl):
     }
     run = crawl(seeds=serve(pages).url, FOCUS_PUBLISHED_AFTER="7d")
     assert run.paths == ["/fresh", "/undated"]
+
+
+def test_a_recrawl_asks_conditionally_and_can_export_what_changed(serve, crawl, tmp_path):
+    date = "Mon, 05 Jan 2026 10:00:00 GMT"
+    names = ["tagged", "dated", "edited", "restyled"]
+    site = {f"/{name}": page("birds", name) for name in names}
+    site["/"] = page("money", "home", list(site))
+    sent = []
+
+    def respond(path):
+        if path not in site:
+            return None
+        validator, condition = ("ETag", "If-None-Match")
+        value = f'W/"{zlib.crc32(site[path].encode())}"'
+        if path == "/dated":
+            validator, condition, value = "Last-Modified", "If-Modified-Since", date
+        if web.hits[-1].headers.get(condition) == value:
+            return Answer(status=304)
+        sent.append(path)
+        return Answer(site[path], headers={validator: value})
+
+    web = serve(fallback=respond)
+
+    def recrawl(week, **settings):
+        sent.clear()
+        job = {"JOBDIR": tmp_path / str(week), "since": tmp_path / str(week - 1), "topic": None}
+        return crawl(FOCUS_SINCE_CHANGED=True, **job, **settings)
+
+    assert len(crawl(seeds=web.url, JOBDIR=tmp_path / "0").items) == 4
+    site["/edited"] += "<p>The herons have since moved their nests to the reeds by the lake.</p>"
+    site["/restyled"] += "<!-- served in 3 ms -->"
+    run = recrawl(1)
+    assert (run.paths, sorted(sent)) == (["/edited"], ["/edited", "/restyled"])
+    assert "moved their nests" in run.items[0]["text"]
+    assert "unchanged 3" in run.err
+    web.hits.clear()
+    run = recrawl(2, FOCUS_BUDGET=6)
+    assert (run.paths, sent, len(web.fetched)) == ([], [], 4)
+    assert "checks 3 of the 4 earlier results" in run.err

@@ -84,6 +84,7 @@ def _crawled(name):
             seeds=f"{HOME}/ http://closed.test/ http://dead.test/",
             SPIDER_MODULES=__name__,
             FOCUS_POLICY="breadth",
+            FOCUS_PAGE_TYPES="article,other,forum,product,listing",
             FOCUS_SITE_MAX=20,
             FOCUS_PUBLISHED_AFTER="2020-01-01",
             FOCUS_KEEP_RESPONSES=True,
