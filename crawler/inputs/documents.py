@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
-from crawler.documents.formats import PDF, SUFFIX_TYPES, Formats, is_housekeeping, is_pdf
+from crawler.documents.formats import PDF, SUFFIX_TYPES, Formats
 from crawler.documents.pdf import PdfReader
 from crawler.inputs import files
+from crawler.inputs.file_kinds import is_saved_document, lists_urls, starts_as_pdf
 from crawler.inputs.urls import SeedUrl, read_urls, urls_in
 from crawler.options import Options
 from models.errors import FocusError
@@ -27,9 +28,6 @@ _CONTENT = ("html", "body", "text")
 _ASSETS = re.compile(r".*(?:_files|[-_](?:Dateien|fichiers|archivos|bestanden|arquivos))|__MACOSX")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_TITLE_LINES = 8
-_URL = re.compile(r"\S+://|^\W*[\w-]+(?:\.[\w-]{2,})+(?:[/\s,;:]|$)")
-_URL_LIST_SAMPLE = 200  # lines
-_WORDS_FOR_A_URL = 12  # more, and the URLs are the links of a text
 
 
 class Document(NamedTuple):
@@ -117,7 +115,7 @@ def _folder(folder: Path, formats: Formats) -> Iterator[Document | Path]:
     paths = sorted(
         path
         for path in folder.rglob("*")
-        if (path.suffix.lower() in FILE_TYPES or _is_saved_document(path, formats))
+        if (path.suffix.lower() in FILE_TYPES or is_saved_document(path, formats))
         and not path.is_dir()
         and not any(
             part.startswith(".") or _ASSETS.fullmatch(part)
@@ -127,36 +125,6 @@ def _folder(folder: Path, formats: Formats) -> Iterator[Document | Path]:
     if not paths:
         raise FocusError(f"The folder {folder} holds no .html files, and no other documents.")
     return (_html_file(path) if path.suffix.lower() in FILE_TYPES else path for path in paths)
-
-
-def _is_saved_document(path: Path, formats: Formats) -> bool:
-    """Return whether a file in a folder is one of its pages, and no note about them."""
-    media_type = SUFFIX_TYPES.get(path.suffix.lower())
-    if not media_type or not formats.reads(media_type):
-        return False
-    is_note = path.stem.lower() == "readme" or is_housekeeping(path.name)
-    return media_type == PDF or not (is_note or _lists_urls(path))
-
-
-def _lists_urls(path: Path) -> bool:
-    """Return whether a text file is a list of URLs, as against a text that has some."""
-    try:
-        content = (line for line in files.lines(path) if not files.is_blank_or_comment(line))
-        sample = list(islice(content, _URL_LIST_SAMPLE))
-    except FocusError:
-        return False
-    urls = sum(len(_URL.findall(line[:10_000])) for line in sample)
-    words = sum(len(line.split()) for line in sample)
-    leading = sum(bool(_URL.match(line)) for line in sample)
-    return urls > 0 and (2 * leading > len(sample) or words <= _WORDS_FOR_A_URL * urls)
-
-
-def _starts_as_pdf(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return is_pdf(file.read(1024))
-    except OSError:
-        return False
 
 
 def _html_file(path: Path) -> Document:
@@ -170,9 +138,9 @@ def _file(path: Path) -> Iterable[Document | Path]:
     if path.suffix.lower() in FILE_TYPES:
         return [_html_file(path)]
     media_type = SUFFIX_TYPES.get(path.suffix.lower())
-    if media_type == PDF or (not media_type and _starts_as_pdf(path)):
+    if media_type == PDF or (not media_type and starts_as_pdf(path)):
         return [path]
-    if media_type == "text/markdown" and not _lists_urls(path):
+    if media_type == "text/markdown" and not lists_urls(path):
         return [path]
     return _text_file(path)
 
@@ -196,7 +164,7 @@ def _text_file(path: Path) -> Iterable[Document | Path]:
         return table
     if path.suffix.lower() in (".jsonl", ".jl") or any(line.startswith("{") for line in head):
         return _json_lines(path)
-    if path.suffix.lower() == ".txt" and not _lists_urls(path):
+    if path.suffix.lower() == ".txt" and not lists_urls(path):
         return [path]
     return map(_to_fetch, urls_in(path))
 

@@ -174,3 +174,13 @@ def test_saved_documents_are_pages_and_a_list_of_urls_is_not(tmp_path):
     *saved, first, second = read_documents(names)
     assert [document.page() for document in saved] == pages[:3]
     assert first.to_fetch and second.to_fetch
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["127.0.0.1:8000/owls", "localhost:8000", f"{text('birds', 1, 20)} http://a.test/owls"],
+    ids=["ip", "localhost", "described"],
+)
+def test_a_list_of_urls_in_any_form_is_no_text(line, tmp_path):
+    (tmp_path / "list.txt").write_text(line)
+    assert next(read_documents([str(tmp_path / "list.txt")])).to_fetch
