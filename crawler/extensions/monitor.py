@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import islice
@@ -14,7 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
-from crawler.extensions.progress import Figures, RunStatistics
+from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
 from crawler.extensions.summary import Summary
 from crawler.job import Job
@@ -91,8 +92,18 @@ class Monitor:
             self._write_status(figures, "failed" if self._guard.failure else self._reason)
             if not self._guard.failure:
                 summary = Summary(self._options, self._run, figures, self._reason)
-                remarks = set_aside_lines(self._store, self._options, self._causes)
+                remarks = self._remarks()
                 say("\n".join(summary.lines(self._parked, self._lost_seeds, remarks)))
+
+    def _remarks(self) -> Iterator[str]:
+        yield from set_aside_lines(self._store, self._options, self._causes)
+        stats = self._crawler.stats
+        if pages := stats.get_value("focus/render/pages"):
+            requests = counted(stats.get_value("focus/render/requests", 0), "request")
+            yield (
+                f"Rendered {counted(pages, 'page')}, with {requests} for scripts and data, which "
+                "the budget does not count."
+            )
 
     def _draw(self) -> None:
         assert self._view is not None
