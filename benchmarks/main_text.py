@@ -1,73 +1,188 @@
-"""Compares our main text with trafilatura's: python -m benchmarks.main_text
+"""Measures main text, headline, author and date on WCXB with sites held out.
 
-No page here has a gold main text, so there are two indirect measures. Recipe ingredients are
-content, and should be kept. Lines on most pages of one manual are its template, and should go.
+    python -m benchmarks.main_text [--save]
+
+With --save, it then trains on all sites and replaces the shipped weights. The page types that
+these models read come from the shipped type model, so run `benchmarks.page_types` first.
 """
 
-import re
-from collections import Counter, defaultdict
+import sys
 from collections.abc import Callable
-from time import process_time
+from dataclasses import dataclass
+from itertools import islice
+from statistics import mean
+from unittest.mock import patch
 
-import trafilatura
+import numpy as np
 
+from benchmarks import page_networks
 from benchmarks.data import DATA, records
-from models.page import segment
-from models.page.urls import host_of
-
-PAGES_OF_EACH_MANUAL = 20
-
-EXTRACTORS: dict[str, Callable[[str], str]] = {
-    "ours": lambda html: segment(html).text,
-    "trafilatura": lambda html: trafilatura.extract(html) or "",
-    "all visible text": lambda html: "\n".join(line.text for line in segment(html).lines),
-}
-
-
-def letters(text: str) -> str:
-    return re.sub(r"\W+", "", text).lower()
+from benchmarks.line_labels import line_labels, word_f1
+from benchmarks.page_labels import site_in
+from models.page.content.author import author_candidates, author_of
+from models.page.content.byline import Byline
+from models.page.content.candidates import Candidates, letters
+from models.page.content.headline import headline_candidates
+from models.page.content.line_features import line_features
+from models.page.content.main_text import choose, needs_model
+from models.page.content.page_type import likeliest_type, type_probabilities
+from models.page.content.published import date_candidates, published_of
+from models.page.content.type_features import type_features
+from models.page.parsing.layout import Layout
 
 
-def recipes() -> list[tuple[str, list[str]]]:
-    cases = records(DATA / "objects/recipe/test.jsonl.xz")
-    return [(case["html"], case["sentences"]) for case in cases if case["sentences"]]
+@dataclass
+class Case:
+    """A page with its gold, and what the models that have not seen its site made of it."""
+
+    gold: dict[str, str]
+    layout: Layout
+    labels: np.ndarray
+    types: np.ndarray
+    fold: int
+    """Negative for a page that is only trained on."""
+    is_main: list[bool] | None = None
+    byline: Byline | None = None
 
 
-def manuals() -> list[tuple[str, list[str]]]:
-    """Return pages, each with its lines that most other pages of the same manual have too."""
-    by_host = defaultdict(list)
-    for record in records(DATA / "webs/manuals/pages.jsonl.xz"):
-        by_host[host_of(record["url"])].append(record["html"])
+def load() -> list[Case]:
     cases = []
-    for pages in by_host.values():
-        if step := len(pages) // PAGES_OF_EACH_MANUAL:
-            sample = pages[::step][:PAGES_OF_EACH_MANUAL]
-            lines = [{line.text for line in segment(html).lines} for html in sample]
-            counts = Counter(text for page in lines for text in page if len(text) >= 20)
-            template = {text for text, count in counts.items() if count >= 0.8 * len(sample)}
-            cases += zip(sample, (sorted(page & template) for page in lines), strict=True)
+    for gold in records(DATA / "content/dev.jsonl.xz"):
+        layout = Layout(gold.pop("html"), gold["url"])
+        labels = line_labels(layout.lines.texts, layout.in_template, gold["text"])
+        types = type_probabilities(type_features(layout))
+        cases.append(
+            Case(gold, layout, labels, types, page_networks.folds_of([site_in(gold["url"])])[0])
+        )
     return cases
 
 
-def kept(extract: Callable[[str], str], cases: list[tuple[str, list[str]]]) -> float:
-    found = []
-    for html, lines in cases:
-        text = letters(extract(html))
-        found += [letters(line) in text for line in lines]
-    return sum(found) / len(found)
+def unsigned() -> list[Case]:
+    """Return pages of an encyclopedia and of manuals, whose names and dates are no byline."""
+    cases = []
+    for web, step in (("wikipedia", 30), ("manuals", 150)):
+        for page in islice(records(DATA / f"webs/{web}/pages.jsonl.xz"), 0, None, step):
+            layout = Layout(page["html"], page["url"])
+            types = type_probabilities(type_features(layout))
+            gold = dict.fromkeys(["title", "author", "published"], "")
+            cases.append(Case(gold, layout, np.zeros(0), types, -2, (~layout.in_template).tolist()))
+    return cases
 
 
-def main() -> None:
-    content, templates = recipes(), manuals()
-    print(f"{len(content)} recipe pages, {len(templates)} manual pages\n")
-    print("| text | ingredient lines kept | template lines dropped | CPU ms a page |")
-    print("|---|---|---|---|")
-    for name, extract in EXTRACTORS.items():
-        began = process_time()
-        good, bad = kept(extract, content), kept(extract, templates)
-        cost = 1000 * (process_time() - began) / (len(content) + len(templates))
-        print(f"| {name} | {good:.2f} | {1 - bad:.2f} | {cost:.0f} |")
+def networks(name: str, rows: list[tuple], **settings) -> list[page_networks.Network]:
+    """Return a network for each fold, from each page's fold, features, targets and weights."""
+    folds = np.concatenate([np.full(len(targets), fold) for fold, _, targets, _ in rows])
+    features, targets, weights = (np.concatenate([row[at] for row in rows]) for at in (1, 2, 3))
+
+    def fit(fold: int) -> page_networks.Network:
+        return page_networks.fit(features, targets[:, None], weights * (folds != fold), **settings)
+
+    if "--save" in sys.argv:
+        page_networks.save(name, fit(-1))
+    return [fit(fold) for fold in range(page_networks.FOLDS)]
+
+
+def line_weights(case: Case) -> np.ndarray:
+    """Return each line's weight, which is about what a mistake on it costs in its page's F1."""
+    sizes = case.layout.lines.sizes + 10.0
+    return sizes / (sizes @ case.labels + 0.15 * sizes @ (1 - case.labels) + 100)
+
+
+def measure_text(cases: list[Case]) -> None:
+    modelled = [case for case in cases if needs_model(case.layout)]
+    rows = [
+        (
+            case.fold,
+            line_features(case.layout, case.types).astype(np.float16),
+            case.labels,
+            line_weights(case),
+        )
+        for case in modelled
+    ]
+    fitted = networks("main_text", rows, hidden=48, steps=2_000, dropout=0.35, decay=0.5)
+    for case in cases:
+        case.is_main = (~case.layout.in_template).tolist()
+    for case, (fold, features, _, _) in zip(modelled, rows, strict=True):
+        case.is_main = choose(case.layout, page_networks.run(fitted[fold], features)[:, 0]).tolist()
+    scores: dict[str, list[float]] = {}
+    for case in cases:
+        kept = (
+            text
+            for text, is_main in zip(case.layout.lines.texts, case.is_main, strict=True)
+            if is_main
+        )
+        score = word_f1("\n".join(kept), case.gold["text"])
+        for kind in ("all", case.gold["type"]):
+            scores.setdefault(kind, []).append(score)
+    print(
+        "text:", "; ".join(f"{kind} {mean(values):.3f}" for kind, values in sorted(scores.items()))
+    )
+
+
+def measure_field(
+    name: str,
+    field: str,
+    cases: list[Case],
+    candidates: Callable[[Case], Candidates | None],
+    answer: Callable[[Case], str | None],
+) -> list[str | None]:
+    """Train the network that ranks a field's candidates, and return its held-out answers."""
+    golds = [
+        letters((case.gold[field] or "")[: 10 if field == "published" else None]) for case in cases
+    ]
+    rows = []
+    for case, gold in zip(cases, golds, strict=True):
+        found = candidates(case)
+        if found and found.texts and (gold in found.texts or (not gold and field != "title")):
+            rows.append(
+                (
+                    case.fold,
+                    found.rows(),
+                    np.array(list(found.texts)) == gold,
+                    np.ones(len(found.texts)),
+                )
+            )
+    fitted = networks(name, rows, hidden=16, steps=1_500, dropout=0.05, decay=0.3)
+    answers = []
+    for case in cases:
+        with patch("models.page.content.network._arrays", lambda _, fold=case.fold: fitted[fold]):
+            answers.append(answer(case))
+    pairs = [pair for case, *pair in zip(cases, golds, answers, strict=True) if case.fold >= 0]
+    right = mean(gold == letters(said or "") for gold, said in pairs if gold)
+    unasked = [bool(said) for gold, said in pairs if not gold]
+    print(
+        f"{name}: {right:.3f} right; given for {sum(unasked)} of {len(unasked)} pages without gold"
+    )
+    return answers
+
+
+def measure_fields(cases: list[Case]) -> None:
+    def headlines(case: Case) -> Candidates:
+        return headline_candidates(case.layout, case.is_main, likeliest_type(case.types))
+
+    chosen = measure_field(
+        "headline", "title", cases, headlines, lambda case: headlines(case).best()
+    )
+    for case, headline in zip(cases, chosen, strict=True):
+        if (page_type := likeliest_type(case.types)) != "listing":
+            case.byline = Byline(case.layout, case.is_main, headline, page_type)
+    measure_field(
+        "author",
+        "author",
+        cases,
+        lambda case: case.byline and author_candidates(case.layout, case.byline),
+        lambda case: case.byline and author_of(case.layout, case.byline),
+    )
+    measure_field(
+        "published",
+        "published",
+        cases,
+        lambda case: case.byline and date_candidates(case.layout, case.byline),
+        lambda case: published_of(case.layout, case.byline),
+    )
 
 
 if __name__ == "__main__":
-    main()
+    all_cases = load()
+    measure_text(all_cases)
+    measure_fields(all_cases + unsigned())

@@ -24,20 +24,18 @@ def without_url(features: np.ndarray) -> np.ndarray:
     return features * (np.arange(features.shape[1]) >= URL_FEATURES)
 
 
-def fit(features: np.ndarray, pages: list[Labelled]) -> page_networks.Layers:
+def fit(features: np.ndarray, pages: list[Labelled]) -> page_networks.Network:
     labels = [PREDICTED_TYPES.index(page.page_type) for page in pages]
     weights = np.array([_WEIGHTS.get(page.source, _WANTED_PAGE_WEIGHT) for page in pages])
     weights[[page.source == "wcxb" and page.page_type == "listing" for page in pages]] *= 1.5
     return page_networks.fit(
         np.vstack([features, without_url(features)]).astype(np.float32),
-        labels * 2,
+        np.eye(len(PREDICTED_TYPES))[labels * 2],
         np.concatenate([weights, 0.6 * weights]),
-        members=3,
-        hidden_layer_sizes=(48,),
-        alpha=0.05,
-        max_iter=25,
-        learning_rate_init=0.002,
-        batch_size=128,
+        hidden=64,
+        steps=1_500,
+        dropout=0.25,
+        decay=0.3,
     )
 
 
@@ -47,9 +45,9 @@ def held_out(features: np.ndarray, pages: list[Labelled]) -> np.ndarray:
     probabilities = np.zeros((len(pages), len(PREDICTED_TYPES)))
     for fold in range(page_networks.FOLDS):
         seen = (folds != fold).nonzero()[0]
-        layers = fit(features[seen], [pages[index] for index in seen])
+        network = fit(features[seen], [pages[index] for index in seen])
         probabilities[folds == fold] = softmax(
-            page_networks.run(layers, features[folds == fold]), 1
+            page_networks.run(network, features[folds == fold]), 1
         )
     return probabilities
 

@@ -62,6 +62,19 @@ class Category(NamedTuple):
     """The listing of its pages, if the page links to it."""
 
 
+class Spans(NamedTuple):
+    """The marked-up ranges of the main text, as columns, in document order.
+
+    Ranges count the characters of all lines, without spaces.
+    """
+
+    tags: tuple[str, ...] = ()
+    starts: tuple[int, ...] = ()
+    stops: tuple[int, ...] = ()
+    values: tuple[str, ...] = ()
+    """A link's URL, an image's URL and text, the language of code, or a cell's column span."""
+
+
 class Refresh(NamedTuple):
     """A page's request that the browser move on to another URL."""
 
@@ -106,6 +119,11 @@ class Page:
     """What the page was read from, such as "text/html". None if it was stored without it."""
     template: tuple[int, ...] | None = None
     """The numbers of the lines that the markup itself puts in a menu, a footer or the like."""
+    headline: str | None = None
+    """The page's own title, without the name of its site."""
+    author: str | None = None
+    spans: Spans | None = None
+    """What `markdown_of` needs beside the lines."""
     code: tuple[tuple[int, str], ...] = ()
     """The numbers of the lines whose layout matters, each with its text as laid out."""
 
@@ -113,7 +131,8 @@ class Page:
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:
         """Return a page without links that has a line for each non-blank line of `body`."""
         texts = (" ".join(line.split()) for line in body.splitlines())
-        return cls(url, " ".join(title.split()), tuple(Line(text) for text in texts if text))
+        title, lines = " ".join(title.split()), tuple(Line(text) for text in texts if text)
+        return cls(url, title, lines, headline=title or None, spans=Spans())
 
     @cached_property
     def text(self) -> str:
@@ -164,6 +183,7 @@ _FROM_JSON: dict[str, Callable[[Any], Any]] = {
     "lines": lambda rows: tuple(Line._make((*row, tuple(urls))) for *row, urls in rows),
     "links": lambda rows: tuple(map(Link._make, rows)),
     "refresh": Refresh._make,
+    "spans": lambda columns: Spans._make(map(tuple, columns)),
     **dict.fromkeys(["tags", "breadcrumbs"], lambda rows: tuple(map(Category._make, rows))),
     **dict.fromkeys(["agent_robots", "code"], lambda rows: tuple(map(tuple, rows))),
 }

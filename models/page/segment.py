@@ -3,7 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from models.page.content.author import author_of
+from models.page.content.byline import Byline
 from models.page.content.categories import breadcrumbs_of, tags_of
+from models.page.content.headline import headline_candidates
+from models.page.content.main_text import main_text
 from models.page.content.page_type import (
     LISTING,
     is_error,
@@ -14,8 +20,10 @@ from models.page.content.page_type import (
 from models.page.content.published import published_of
 from models.page.content.type_features import type_features
 from models.page.page import Line, Link, Page
+from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
-from models.page.parsing.xpaths import block_xpaths
+from models.page.parsing.spans import spans_of
+from models.page.parsing.xpaths import xpaths_of
 
 _as_line = partial(tuple.__new__, Line)  # `Line(...)` would run Python code for each
 
@@ -37,12 +45,11 @@ def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
     layout = Layout(html, url, encoding)
     probabilities = type_probabilities(type_features(layout))
     page_type = "error" if is_error(layout) else likeliest_type(probabilities)
-    page = _page(layout, url, layout.in_template.tolist())
+    page = _page(layout, url, main_text(layout, probabilities), page_type)
     is_listing = page_type == "listing"
     return replace(
         page,
         media_type="text/html",
-        page_type=page_type,
         listing_probability=round(float(probabilities[LISTING]), 3),
         tags=() if is_listing else tags_of(layout),
         template=tuple(layout.in_template.nonzero()[0].tolist()),
@@ -58,30 +65,40 @@ def segment_document(html: str, url: str, media_type: str) -> Page:
         PageError: As `segment` does.
     """
     layout = Layout(html, url)
-    page = _page(layout, url, [False] * len(layout.lines.texts))
-    return replace(page, media_type=media_type, page_type="article", listing_probability=0.0)
+    page = _page(layout, url, np.ones(len(layout.lines.texts), np.bool_), "article")
+    return replace(page, media_type=media_type, listing_probability=0.0)
 
 
-def _page(layout: Layout, url: str, boilerplate: list[bool]) -> Page:
+def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
     metadata, texts, anchors = layout.metadata, layout.lines.texts, layout.anchors
-    xpaths = block_xpaths(layout.elements)
+    xpaths = xpaths_of(layout.elements, np.concatenate([layout.lines.owners, anchors.indexes]))
     paths = [xpaths[owner] for owner in layout.lines.owners.tolist()]
     links = anchors.links(xpaths, layout.in_template.tolist(), url)
     if layout.stated_next and layout.stated_next not in anchors.urls:
         links += (Link(layout.stated_next, path="html head link"),)
-    headline = texts[layout.lines.firsts[layout.headlines[0]]] if len(layout.headlines) else ""
+    main, boilerplate = is_main.tolist(), (~is_main).tolist()
+    headline = headline_candidates(layout, main, page_type).best()
+    # The names and dates in a listing's text are those of other pages.
+    byline = (
+        None if page_type in ("listing", "error") else Byline(layout, main, headline, page_type)
+    )
+    first_h1 = texts[layout.lines.firsts[layout.headlines[0]]] if len(layout.headlines) else ""
     return Page(
         url=url,
-        title=metadata.title or headline,
+        title=metadata.title or first_h1,
         lines=tuple(map(_as_line, zip(texts, paths, boilerplate, anchors.by_line(), strict=True))),
         links=links,
         declared_language=metadata.language,
-        published=published_of(layout),
+        published=published_of(layout, byline),
         structured=tuple(metadata.structured),
         canonical=metadata.related("canonical"),
         robots=metadata.robots,
         needs_javascript=is_shell(layout),
         refresh=metadata.refresh,
         agent_robots=metadata.agent_robots,
+        page_type=page_type,
+        headline=headline,
+        author=author_of(layout, byline) if byline else None,
+        spans=spans_of(layout, is_main),
         code=tuple(layout.lines.code.items()),
     )

@@ -32,6 +32,7 @@ _TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
 _ERROR_PROSE = 600
 _LOGIN_PROSE = 300
 _SHELL_TEXT = 100
+_PLACEHOLDER = 30  # such as "Loading…"
 _MOUNT_POINT = re.compile(r"(?:^|[-_])(?:root|app|next|nuxt|gatsby|svelte)$|^react|^app[-_]", re.I)
 
 
@@ -70,22 +71,23 @@ def is_shell(layout: Layout) -> bool:
     if not layout.metadata.has_scripts:
         return False
     elements, lines = layout.elements, layout.lines
-    is_frame = layout.hinted("menu header footer consent skip")
-    is_frame &= ~elements.has_tag("html body") & (lines.stops - lines.starts < 20 * _SHELL_TEXT)
+    is_frame = layout.hinted("menu header footer consent skip") & ~elements.has_tag("html body")
+    is_frame &= lines.stops - lines.starts < 20 * _SHELL_TEXT
     is_content = ~lines.within(is_frame)
     if lines.sizes[is_content].sum() > 3 * _SHELL_TEXT:
         return False
     texts = [text for text, kept in zip(lines.texts, is_content.tolist(), strict=True) if kept]
-    said = [text for text in texts if "javascript" not in text.lower()]
-    if sum(map(len, said)) > _SHELL_TEXT:
-        return False
-    notices = (elements.text_of(index).lower() for index in elements.find("noscript"))
-    has_notice = len(said) < len(texts) or any("javascript" in notice for notice in notices)
-    names = (
+    said = sum(len(text) for text in texts if "javascript" not in text.lower())
+    names = [
         own.get("id", tag) for tag, own in zip(elements.tags, elements.attributes, strict=True)
-    )
-    is_bare = len(layout.anchors.urls) < 3 and sum(map(len, lines.texts)) < _SHELL_TEXT
-    return has_notice or is_bare or any(map(_MOUNT_POINT.search, names))
+    ]
+    mounted = (lines.stops - lines.starts)[[bool(_MOUNT_POINT.search(name)) for name in names]]
+    if said <= _SHELL_TEXT and (mounted <= _PLACEHOLDER).any():
+        return True
+    notices = [*texts, *map(elements.text_of, elements.find("noscript"))]
+    if said <= _PLACEHOLDER and any("javascript" in notice.lower() for notice in notices):
+        return True
+    return len(layout.anchors.urls) < 3 and int(lines.edges[-1]) <= _PLACEHOLDER
 
 
 def _words(text: str) -> str:

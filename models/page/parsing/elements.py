@@ -4,8 +4,9 @@ The parser calls Python for every element, so it builds no tree and does no more
 lists. All else is worked out from the table, with one array operation for all elements at once.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ BLOCKS = (
 )
 _UNSEEN = "title script style template svg select textarea noframes noembed datalist iframe"
 _INLINE = "a area frame br hr td th img b strong i em code s del button label input time noscript"
-TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} meta link base".split())
+TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} meta link base wbr".split())
 """The tags that `Elements.codes` tells apart. All others have the code 0."""
 BREAK = "\0"  # no parsed text has it
 
@@ -53,6 +54,7 @@ class Elements:
         opens: The piece of each element's start tag.
         closes: The piece of each element's end tag.
         ends: For each element, the first element after its descendants.
+        depths: How many ancestors each element has.
         is_seen: Whether a browser without scripts would show the element.
 
     Raises:
@@ -66,23 +68,23 @@ class Elements:
         parser = etree.HTMLParser(target=recorder, encoding="utf-8", huge_tree=True)
         etree.fromstring(html.encode(errors="replace").replace(b"\0", b"") or b" ", parser)
         self._all_pieces: list[str] = recorder.pieces.copy()
-        self.tags: tuple[str, ...]
-        self.attributes: tuple[Attributes, ...]
-        self.tags, self.attributes, parents, opens = zip(*recorder.rows, strict=True)
-        self.parents: Integers = np.array(parents)
-        self.opens: Integers = np.array(opens)
-        self.closes: Integers = np.array(recorder.closes)
+        self.tags: list[str] = recorder.rows[::4]
+        self.attributes: list[Attributes] = recorder.rows[1::4]
+        self.parents, self.opens = integers(recorder.rows[2::4]), integers(recorder.rows[3::4])
+        self.closes = integers(recorder.closes)
         # The parser is part of a cycle, so what it can reach would wait for the garbage collector.
         recorder.pieces.clear()
         recorder.rows.clear()
         self.ends = self.opens.searchsorted(self.closes)
         closed_before = np.sort(self.closes).searchsorted(self.opens)
-        self._depth = int((np.arange(len(self.tags)) - closed_before).max())
-        self.codes: Integers = np.array([_CODES.get(tag, 0) for tag in self.tags])
+        self.depths = np.arange(len(self.tags)) - closed_before
+        self._rounds = int(self.depths.max()).bit_length()
+        self.codes = integers(map(_CODES.get, self.tags, repeat(0)))
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)
         self._hide(self.find(_UNSEEN))
-        self._hide([index for index in self.find("noscript") if not self._is_fallback(index)])
+        if "noscript" in self.tags:
+            self._hide([index for index in self.find("noscript") if not self._is_fallback(index)])
         self._space_touching_elements()
 
     def has_tag(self, tags: str) -> Booleans:
@@ -102,8 +104,12 @@ class Elements:
 
     def nearest(self, chosen: Booleans) -> Integers:
         """Return for each element itself if chosen, else its nearest chosen ancestor, else 0."""
-        nearest = np.where(chosen, np.arange(len(chosen)), self.parents)
-        for _ in range(self._depth.bit_length()):  # each round doubles the distance covered
+        found = chosen.nonzero()[0]
+        if not len(found):
+            return np.zeros(len(chosen), np.intp)
+        nearest = self.parents.copy()
+        nearest[found] = found
+        for _ in range(self._rounds):  # each round doubles the distance covered
             nearest = nearest[nearest]
         return nearest
 
@@ -143,9 +149,8 @@ class Elements:
         is_close[self.closes] = True
         touching = is_close[self.opens - 1] & self.is_seen & ~self.has_tag(BLOCKS)
         after = 0
-        for index in touching.nonzero()[0].tolist():
-            at = int(self.opens[index])
-            if at < after or self.tags[index] == "wbr":
+        for at in self.opens[touching & ~self.has_tag("wbr meta link script")].tolist():
+            if at < after:
                 continue
             before, after = at - 1, at
             while not pieces[before]:
@@ -161,7 +166,8 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.pieces = [" "]
-        self.rows: list[tuple[str, Attributes, int, int]] = [("", _NO_ATTRIBUTES, 0, 0)]
+        self.rows: list[Any] = ["", _NO_ATTRIBUTES, 0, 0]
+        """Each element's tag, attributes, parent and first piece, one after another."""
         self.closes = [0]
         self.data = self.pieces.append  # so text costs no Python call
         self._open = [0]
@@ -170,7 +176,7 @@ class _Recorder:
         open_elements, pieces = self._open, self.pieces
         if len(open_elements) > MAX_NESTING:
             raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
-        self.rows.append((tag, attributes or _NO_ATTRIBUTES, open_elements[-1], len(pieces)))
+        self.rows += tag, attributes or _NO_ATTRIBUTES, open_elements[-1], len(pieces)
         open_elements.append(len(self.closes))
         self.closes.append(0)
         pieces.append(_OPENING.get(tag, ""))
@@ -181,8 +187,13 @@ class _Recorder:
 
     def close(self) -> None:
         while self._open:
-            self.end(self.rows[self._open[-1]][0])
+            self.end(self.rows[4 * self._open[-1]])
         self.pieces.append(" ")
+
+
+def integers(values: Iterable[int]) -> Integers:
+    """Return the values as an array, faster than `np.array` does."""
+    return np.fromiter(values, np.intp)
 
 
 @cache

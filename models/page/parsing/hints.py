@@ -1,7 +1,8 @@
 """Reads what an element is for from its tag, ARIA role, classes and id."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,21 +99,32 @@ def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
 
 
 def _in_attributes(attributes: Attributes) -> int:
-    get = attributes.get
-    found = _in_names(get("class", "")[:_MAX_NAMES])
-    found |= _in_names(f"{get('id', '')} {get('role', '')} {get('itemprop', '')}"[:_MAX_NAMES])
-    if get("rel") == "author":
-        found |= _BITS["author"]
-    is_hidden = "hidden" in attributes or get("aria-hidden") == "true"
-    return found | _BITS["hidden"] if is_hidden or _HIDING_STYLE.search(get("style", "")) else found
+    found = _in_names(attributes.get("class", "")[:_MAX_NAMES])
+    for name in _NAMING.intersection(attributes):
+        found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
+    return found
+
+
+@lru_cache(maxsize=16_384)
+def _in_attribute(name: str, value: str) -> int:
+    if name == "rel":
+        return _BITS["author"] * (value == "author")
+    if name == "style":
+        return _BITS["hidden"] * bool(_HIDING_STYLE.search(value))
+    if name.endswith("hidden"):
+        return _BITS["hidden"] * (name == "hidden" or value == "true")
+    return _in_names(value)
 
 
 @lru_cache(maxsize=16_384)
 def _in_names(names: str) -> int:
-    found = 0
-    for word in _WORD.findall(names):
-        found |= _in_word(word)
-    return found
+    """Return the hints in a list of classes. Lists seldom recur between sites, but classes do."""
+    return reduce(or_, map(_in_name, names.split()), 0)
+
+
+@lru_cache(maxsize=16_384)
+def _in_name(name: str) -> int:
+    return reduce(or_, map(_in_word, _WORD.findall(name)), 0)
 
 
 @lru_cache(maxsize=16_384)

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from models.page.parsing.characters import Kind, kinds_in, tidy, without_controls
-from models.page.parsing.elements import BLOCKS, BREAK, Booleans, Elements, Integers
+from models.page.parsing.elements import BLOCKS, BREAK, Booleans, Elements, Integers, integers
 from models.page.parsing.hints import bits, hints_of
 from models.page.parsing.rows import find_rows
 
@@ -47,7 +47,7 @@ class Lines:
     @cached_property
     def sizes(self) -> Integers:
         """The number of visible characters in each line."""
-        return np.diff(self.edges)
+        return np.asarray(self.edges[1:] - self.edges[:-1])
 
     @cached_property
     def kinds(self) -> Integers:
@@ -93,7 +93,7 @@ class Lines:
                 blank = "" if text or len(self.texts) == before else blank + "\n"
             counts.append(len(self.texts) - before)
         self.owners = self.owners.repeat(counts)
-        self.edges = np.cumsum([0, *(len(text) - text.count(" ") for text in self.texts)])
+        self.edges = integers([0, *(len(text) - text.count(" ") for text in self.texts)]).cumsum()
 
     def _locate_elements(self) -> None:
         self.firsts = self.edges.searchsorted(self.starts, "right") - 1

@@ -55,6 +55,11 @@ class Metadata:
                 self.has_scripts = True
         self.base = resolve(self.base, next(filter(None, bases), "")) or self.base
 
+    @property
+    def names(self) -> list[str]:
+        """The names of the meta tags, in lower case."""
+        return list(self._named)
+
     def all(self, name: str) -> list[str]:
         """Return the contents of the meta tags with a lower-case name."""
         return self._named.get(name, [])
@@ -69,9 +74,12 @@ class Metadata:
         return resolve(self.base, href) if href else None
 
     @property
+    def locale(self) -> str:
+        return (self._root.get("lang") or self.get("content-language")).lower().replace("_", "-")
+
+    @property
     def language(self) -> str | None:
-        stated = self._root.get("lang") or self.get("content-language")
-        code = re.match(r"[a-z]{2,3}\b", stated.lower().replace("_", "-"))
+        code = re.match(r"[a-z]{2,3}\b", self.locale)
         return code[0] if code else None
 
     @property

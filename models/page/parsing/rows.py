@@ -11,7 +11,8 @@ from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans, Elem
 
 _SHORT_ROW = 250
 _LEAST_ROWS = 3
-_NAME = re.compile(r"(?=.{2,50}$)(?=.*[^\W\d])(?:\S+ ){0,5}\S*[^\s.!?。]")
+_LONGEST_NAME = 50
+_NAME = re.compile(r"(?=..)(?=.*[^\W\d])(?:\S+ ){0,5}\S*[^\s.!?。]")
 
 
 def find_rows(
@@ -49,14 +50,23 @@ def _pairs(
 ) -> Integers:
     """Return the pairs of a name and its value, where several stand together in the same form."""
     candidates = (is_cell[:-1] & is_cell[1:]).nonzero()[0]
-    cells = elements.nearest(counts < counts[elements.parents])[owners]
+    if not len(candidates):
+        return np.zeros((3, 0), np.intp)
+    outermost = elements.nearest(counts < counts[elements.parents])  # of wrappers of the same lines
+    cells = outermost[owners]
     parents = elements.parents[cells]
-    candidates = candidates[parents[candidates] == parents[candidates + 1]]
-    rows = elements.nearest(counts < counts[elements.parents])[parents[candidates]]
+    # Paragraphs of one parent are prose, unless they are a row of their own.
+    is_prose = elements.has_tag("p")[cells] & (counts[parents] > 2)
+    candidates = candidates[
+        (parents[candidates] == parents[candidates + 1]) & ~is_prose[candidates]
+    ]
+    rows = outermost[parents[candidates]]
     series: dict[object, list[tuple[int, int, int]]] = {}
     columns = candidates, cells[candidates], cells[candidates + 1], rows, counts[rows]
     for line, name, value, row, count in zip(*(c.tolist() for c in columns), strict=True):
-        if not _NAME.fullmatch(texts[line]) or _is_link(elements, name):
+        if len(texts[line]) > _LONGEST_NAME or not _NAME.fullmatch(texts[line]):
+            continue
+        if _is_link(elements, name):
             continue
         form = _form(elements, name), _form(elements, value)
         if count == 2 and elements.blocks[row] == row:

@@ -1,24 +1,25 @@
-"""Builds the XPaths of a page's block elements."""
+"""Builds the XPaths of a page's elements."""
 
 import re
 
 import numpy as np
 
-from models.page.parsing.elements import BLOCKS, Elements
+from models.page.parsing.elements import Elements, Integers, integers
 
 _TOTAL_LENGTH = 10_000_000
 _SHORTEST_LIMIT, _LONGEST_LIMIT = 30, 1_000
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9_-]{0,40}")
 
 
-def block_xpaths(elements: Elements) -> dict[int, str]:
-    """Return the XPath of every block element, and of the elements around one.
+def xpaths_of(elements: Elements, chosen: Integers) -> dict[int, str]:
+    """Return the XPath of each chosen element, and of the elements around one.
 
     A path that gets too long starts anew at the parent, as in `/descendant::*[812]/p[3]`.
     Otherwise memory would grow with depth times size.
     """
-    is_block = elements.has_tag(BLOCKS)
-    needed = (is_block | (elements.count_within(is_block) > 0)).nonzero()[0][1:]
+    is_chosen = np.zeros(len(elements.tags), np.bool_)
+    is_chosen[chosen] = True
+    needed = (is_chosen | (elements.count_within(is_chosen) > 0)).nonzero()[0][1:]
     limit = min(max(_TOTAL_LENGTH // max(len(needed), 1), _SHORTEST_LIMIT), _LONGEST_LIMIT)
     numbers = {tag: number for number, tag in enumerate(dict.fromkeys(elements.tags))}
     names = {tag for tag in numbers if _PLAIN_NAME.fullmatch(tag)}
@@ -40,7 +41,7 @@ def block_xpaths(elements: Elements) -> dict[int, str]:
 
 def _positions(elements: Elements, numbers: dict[str, int]) -> np.ndarray:
     """Return each element's position among its siblings of the same tag, from 1."""
-    series = elements.parents * len(numbers) + np.array([numbers[tag] for tag in elements.tags])
+    series = elements.parents * len(numbers) + integers(map(numbers.__getitem__, elements.tags))
     order = series.argsort(kind="stable")
     ordered = series[order]
     positions: np.ndarray = np.empty_like(order)

@@ -1,0 +1,93 @@
+"""Finds a page's own title, without the name of its site."""
+
+import re
+from html import unescape
+
+from models.page.content.candidates import Candidates, letters
+from models.page.parsing.characters import tidy
+from models.page.parsing.layout import Layout
+from models.page.parsing.metadata import strings
+from models.page.urls import host_of
+
+_FEATURES = """
+    h1 first_h1 main_h1 heading json title open_graph whole first last but_last but_first longest
+    is_site has_site has_bar has_dash length in_title has_h1 h1_in_title article other
+"""
+_SEPARATOR = re.compile(r" (?:[-–—·•»«~/]|::|>+) | ?[|｜] ?")
+_MAX_LENGTH = 300
+
+
+def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> Candidates:
+    """Return the page's headings and the parts of its titles, with the evidence for each."""
+    metadata, lines = layout.metadata, layout.lines
+    found = Candidates("headline", _FEATURES)
+    h1_lines = lines.firsts[layout.headlines[:4]].tolist()
+    for number, (index, line) in enumerate(zip(layout.headlines, h1_lines, strict=False)):
+        text = " ".join(lines.texts[line : min(lines.lasts[index], line + 3)])
+        found.add(_clean(text), h1=1, first_h1=number == 0, main_h1=is_main[line])
+    title = letters(metadata.title)
+    page = {"has_h1": bool(found.texts), "h1_in_title": any(key in title for key in found.texts)}
+    if not page["h1_in_title"]:
+        for line in lines.firsts[layout.elements.has_tag("h2 h3")][:8].tolist():
+            if line < len(lines.texts) and letters(lines.texts[line]) in title:
+                found.add(_clean(lines.texts[line]), heading=1)
+    for thing in metadata.things[:20]:
+        for text in strings(thing.get("headline")):
+            found.add(_clean(unescape(text)), json=1)
+    _add_parts(found, _clean(metadata.title), "title")
+    _add_parts(found, _clean(unescape(metadata.get("og:title"))), "open_graph")
+    names = site_names(layout)
+    if metadata.url.count("/") > 3 or not metadata.url.endswith(
+        "/"
+    ):  # only a home page is the site
+        named = [key for key, text in found.texts.items() if _names_site(key, text, names)]
+        for key in named if len(named) < len(found.texts) else ():
+            del found.texts[key], found.evidence[key]
+    for key, text in found.texts.items():
+        found.evidence[key].update(
+            page,
+            is_site=key in names,
+            has_site=any(key.endswith(name) or key.startswith(name) for name in names),
+            has_bar="|" in text,
+            has_dash=bool(_SEPARATOR.search(text)),
+            length=min(len(key), 60) / 30,
+            in_title=key in title,
+            article=page_type in ("article", "forum"),
+            other=page_type == "other",
+        )
+    return found
+
+
+def site_names(layout: Layout) -> set[str]:
+    """Return the `letters` of the names by which the page's site may go."""
+    metadata = layout.metadata
+    labels = host_of(metadata.url).removeprefix("www.").split(".") if metadata.url else []
+    names = [metadata.get("og:site_name"), "".join(labels), "".join(labels[:-1]), *labels[-2:-1]]
+    names += [
+        str(thing.get("name")) for thing in metadata.things if thing.get("@type") == "WebSite"
+    ]
+    return {name for name in map(letters, names) if len(name) > 2}
+
+
+def _names_site(key: str, text: str, names: set[str]) -> bool:
+    """Return whether a title is the site's name, or has it as its first or last part."""
+    parts = _SEPARATOR.split(text) if any(name in key for name in names) else []
+    return key in names or any(letters(part) in names for part in parts[:1] + parts[-1:])
+
+
+def _add_parts(found: Candidates, title: str, source: str) -> None:
+    found.add(title, whole=1, **{source: 1})
+    if cuts := list(_SEPARATOR.finditer(title)):
+        parts = {
+            "first": title[: cuts[0].start()],
+            "but_last": title[: cuts[-1].start()],
+            "but_first": title[cuts[0].end() :],
+            "last": title[cuts[-1].end() :],
+            "longest": max(_SEPARATOR.split(title), key=len),
+        }
+        for place, part in parts.items():
+            found.add(part, **{source: 1, place: 1})
+
+
+def _clean(text: str) -> str:
+    return tidy(text[:_MAX_LENGTH]).removesuffix(" #").rstrip("¶ ")

@@ -1,0 +1,203 @@
+"""Writes a page's headings, paragraphs, lists, quotes, tables and code blocks.
+
+Lists, quotes and headings are read from the lines' XPaths, and the rest from `Page.spans`.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from models.page.markdown.inline import Span, backticks_for, escape_start, image, inline
+from models.page.page import Page
+
+_CONTAINER = re.compile(r"/(ol\[\d+\]/)?(li|blockquote)\[(\d+)\]")
+_HEADING = re.compile(r"/h([1-6])\[")
+_NOT_IN_TABLES = re.compile(r"/(?:h[1-6]|pre)\[")
+_MAX_DEPTH = 8
+_MAX_CELL = 1_000
+_MAX_COLUMNS = 50
+_MAX_SPAN_LINES = 20
+
+_Containers = list[tuple[str, str]]
+
+
+class _Block(NamedTuple):
+    xpath: str
+    lines: list[str]
+
+
+def markdown_of(page: Page) -> str | None:
+    """Return the main text as Markdown, or None if the page was stored without its markup.
+
+    Crawled text stays text: it cannot add markup or HTML of its own.
+    """
+    if page.spans is None:
+        return None
+    written: list[str] = []
+    outer: _Containers = []
+    for block in _Writer(page).blocks():
+        containers = _containers(block.xpath)
+        shared = [own for own, other in zip(containers, outer, strict=False) if own == other]
+        new = containers[len(shared) :]
+        indent = "".join(_continuation(marker) for _, marker in shared)
+        if written and not _is_tight(shared, new, outer):
+            written.append(indent.rstrip())
+        first = indent + "".join(marker for _, marker in new)
+        rest = indent + "".join(_continuation(marker) for _, marker in new)
+        written += [
+            first + block.lines[0],
+            *((rest + line).rstrip(" ") for line in block.lines[1:]),
+        ]
+        outer = containers
+    return "\n".join(written)
+
+
+def _containers(xpath: str) -> _Containers:
+    """Return the XPath and the marker of each list item and quote around a line."""
+    return [
+        (xpath[: step.end()], "> " if step[2] != "li" else f"{step[3]}. " if step[1] else "- ")
+        for step in _CONTAINER.finditer(xpath)
+    ][:_MAX_DEPTH]
+
+
+def _is_tight(shared: _Containers, new: _Containers, outer: _Containers) -> bool:
+    """Return whether a block starts a list item that needs no blank line before it."""
+    if not new or new[0][1] == "> ":
+        return False
+    if len(outer) > len(shared):
+        return new[0][0].rpartition("[")[0] == outer[len(shared)][0].rpartition("[")[0]
+    return bool(shared) and new[0][1] in ("- ", "1. ")
+
+
+def _continuation(marker: str) -> str:
+    return marker if marker == "> " else " " * len(marker)
+
+
+class _Writer:
+    """Turns a page's main lines into blocks. Spans count visible characters from its start."""
+
+    def __init__(self, page: Page) -> None:
+        self._lines, self._code = page.lines, dict(page.code)
+        self._edges = [0, *accumulate(len(line.text) - line.text.count(" ") for line in page.lines)]
+        self._edge_set = set(self._edges)
+        self._inline: dict[int, list[Span]] = defaultdict(list)
+        self._images: dict[int, list[Span]] = defaultdict(list)  # before each line
+        self._wholes: dict[int, Span] = {}  # the code block or table that holds a line
+        self._rows: dict[Span, list[list[Span]]] = {}
+        tables: list[list[list[Span]]] = [[]]
+        for span in map(Span._make, zip(*page.spans or (), strict=True)):
+            if span.tag == "table":
+                tables.append([])
+            elif span.tag == "tr":
+                tables[-1].append([])
+            elif span.tag not in ("td", "th"):
+                self._place(span)
+            elif tables[-1]:
+                tables[-1][-1].append(span)
+        for rows in tables:
+            self._place_table([row for row in rows if row and row[0].start < row[-1].stop])
+
+    def blocks(self) -> Iterator[_Block]:
+        """Yield the blocks of the main text in order."""
+        main = (number for number, line in enumerate(self._lines) if not line.boilerplate)
+        for holder, run in groupby(
+            main, lambda at: self._wholes.get(at) or self._lines[at].xpath or at
+        ):
+            numbers = list(run)
+            xpath = self._lines[numbers[0]].xpath
+            if isinstance(holder, Span) and holder.tag == "table":
+                yield _Block(xpath.rpartition("/table[")[0], self._table(self._rows[holder]))
+                continue
+            for number in numbers:
+                yield from (_Block(xpath, [image(span.value)]) for span in self._images[number])
+            if isinstance(holder, Span):
+                yield _Block(xpath, self._fenced(numbers, holder.value))
+            elif heading := _HEADING.search(xpath):
+                text = " ".join(self._text(number) for number in numbers).removesuffix("¶")
+                text = re.sub(r"(?<!\S)#+ ?$", r"\\\g<0>", text)
+                yield _Block(xpath, [f"{'#' * int(heading[1])} {text}"])
+            else:
+                texts = [escape_start(self._text(number)) for number in numbers]
+                yield _Block(xpath, [*(f"{text}\\" for text in texts[:-1]), texts[-1]])
+
+    def _numbers(self, span: Span) -> range:
+        """Return the lines that hold a span's text."""
+        return range(bisect_right(self._edges, span.start) - 1, bisect_left(self._edges, span.stop))
+
+    def _place(self, span: Span) -> None:
+        numbers = self._numbers(span)
+        if span.tag == "pre":
+            self._wholes.update(dict.fromkeys(numbers, span))
+        elif not numbers:
+            self._images[numbers.start].append(span)
+        else:
+            for number in numbers[:_MAX_SPAN_LINES]:
+                self._inline[number].append(span)
+
+    def _place_table(self, rows: list[list[Span]]) -> None:
+        if not (cells := [cell for row in rows for cell in row]):
+            return
+        table = Span("table", cells[0].start, cells[-1].stop, "")
+        is_on_edges = {table.start, table.stop} <= self._edge_set
+        if is_on_edges and self._is_data(table, cells, max(map(len, rows))):
+            self._rows[table] = rows
+            self._wholes.update(dict.fromkeys(self._numbers(table), table))
+
+    def _text(self, number: int) -> str:
+        return self._parts(number, [(self._edges[number], self._edges[number + 1])])[0]
+
+    def _parts(self, number: int, ranges: list[tuple[int, int]]) -> list[str]:
+        """Return the Markdown of a line within each of some ranges, which are in order."""
+        text, offset, spans = self._lines[number].text, self._edges[number], self._inline[number]
+        if not spans and ranges == [(offset, self._edges[number + 1])]:
+            return [inline(text, ())]
+        places = [place for place, character in enumerate(text) if character != " "]
+        starts, parts = [max(span.start, offset) for span in spans], []
+        for start, stop in ranges:
+            start, stop = max(start, offset), min(stop, offset + len(places))
+            if start >= stop:
+                parts.append("")
+                continue
+            first = places[start - offset]
+            inside = [
+                span._replace(
+                    start=(begin := places[max(span.start, start) - offset] - first),
+                    stop=max(places[min(span.stop, stop) - 1 - offset] + 1 - first, begin),
+                )
+                for span in spans[bisect_left(starts, start) : bisect_left(starts, stop)]
+            ]
+            parts.append(inline(text[first : places[stop - 1 - offset] + 1], inside))
+        return parts
+
+    def _fenced(self, numbers: list[int], language: str) -> list[str]:
+        code = "\n".join(self._code.get(number, self._lines[number].text) for number in numbers)
+        fence = backticks_for(code, 3)
+        return [fence + language, *re.split(r"\r\n?|\n", code), fence]
+
+    def _is_data(self, table: Span, cells: list[Span], columns: int) -> bool:
+        """Return whether a table holds data. Older pages use tables to lay out their parts."""
+        sizes = [cell.stop - cell.start for cell in cells]
+        if sum(sizes) != table.stop - table.start or max(sizes) > _MAX_CELL:
+            return False
+        if not 1 < columns <= _MAX_COLUMNS:
+            return False
+        paths = (self._lines[number].xpath for number in self._numbers(table))
+        return not any(_NOT_IN_TABLES.search(path.rpartition("/table[")[2]) for path in paths)
+
+    def _table(self, rows: list[list[Span]]) -> list[str]:
+        table = []
+        for row in rows:
+            ranges = [(cell.start, cell.stop) for cell in row]
+            numbers = self._numbers(Span("tr", row[0].start, row[-1].stop, ""))
+            parts = zip(*(self._parts(number, ranges) for number in numbers), strict=True)
+            cells = []
+            for cell, pieces in zip(row, parts, strict=False):
+                width = min(int(cell.value), _MAX_COLUMNS) if cell.value.isdecimal() else 1
+                cells += [" ".join(filter(None, pieces)).replace("|", "\\|"), *[""] * (width - 1)]
+            table.append(cells)
+        columns = max(map(len, table))
+        table[:1] = [table[0] + [""] * (columns - len(table[0])), ["---"] * columns]
+        return [f"| {' | '.join(cells)} |" for cells in table]

@@ -1,0 +1,74 @@
+from html import escape
+
+import lxml.html
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from models.page import Page
+from models.page.markdown import markdown_of
+from models.page.segment import segment_document
+
+TAGS = ["p", "li", "ul", "ol", "b", "i", "code", "pre", "h2", "blockquote", "table", "tr", "td"]
+MARKUP = [f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")]
+MARKUP += ['<a href="/x(">', "</a>", "<br>", "<table><tr><td>a</td><td>"]
+TEXT = [*"*_`[]()<>!#|\\~-+=:&; \na", "1.", "```", "---", "&amp;", "<script>", "[a](b)", "    "]
+texts = st.sampled_from(TEXT).map(escape)
+
+
+def markdown(html):
+    page = segment_document(html, "http://a.test/", "text/html")
+    return markdown_of(Page.from_bytes(page.to_bytes()))
+
+
+def rendered(html):
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    return lxml.html.fragment_fromstring(parser.render(markdown(html)), create_parent="div")
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(MARKUP) | texts, max_size=25).map("".join))
+def test_rendering_the_markdown_gives_the_pages_text_back(html):
+    text = segment_document(html, "", "text/html").text
+    assert "".join(rendered(html).text_content().split()) == "".join(text.split())
+
+
+@given(st.lists(texts | st.just("<br>"), max_size=12).map("".join))
+def test_text_adds_no_markup(html):
+    assert {element.tag for element in rendered(html).iter()} <= {"div", "p", "br"}
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<h2>Nests</h2><p>One<br>two<p>snake_case", "## Nests\n\nOne\\\ntwo\n\nsnake_case"),
+        (
+            '<p>A <b>grey <a href="h"><code>heron</code></a></b>, <em> so </em><b>Note:</b>x',
+            "A **grey [`heron`](http://a.test/h)**, *so* Note:x",
+        ),
+        ("<ol><li>a<ul><li>b<li>c</ul><li>d</ol>", "1. a\n   - b\n   - c\n2. d"),
+        ("<blockquote><p>a<p>b</blockquote>c", "> a\n>\n> b\n\nc"),
+        (
+            '<pre><code class="language-py">if a:\n    <b>b</b> = "```"\n\nc</code></pre>',
+            '````py\nif a:\n    b = "```"\n\nc\n````',
+        ),
+        (
+            "<table><tr><th><th>Size<th>Note<tr><td>a|b<td><p>1<p>2<td><i>x</i>"
+            "<tr><td colspan=2>c<td>d",
+            "|  | Size | Note |\n| --- | --- | --- |\n| a\\|b | 1 2 | *x* |\n| c |  | d |",
+        ),
+        ("<table><tr><td><h2>a</h2>b<br>c<td><p>d</table>", "## a\n\nb\\\nc\n\nd"),
+        (
+            '<p>a<p><img src="h.png" alt="A [heron]"><p>b',
+            "a\n\n![A \\[heron\\]](http://a.test/h.png)\n\nb",
+        ),
+    ],
+)
+def test_each_kind_of_markup_is_kept(html, expected):
+    assert markdown(html) == expected
+
+
+def test_a_page_that_was_stored_without_markup_has_none():
+    assert markdown_of(Page("http://a.test/")) is None
+    assert markdown_of(Page.from_text("# one\ntwo")) == "\\# one\n\ntwo"
