@@ -20,7 +20,7 @@ _FEATURES = f"""
 """
 _META_NAMES = ["author", "citation_author", "dc.creator", "article:author", "parsely-author"]
 _PROFILE_URL = re.compile(
-    r"/(?:authors?|users?|u|members?|profiles?|people|team|staff)[/.]|/@|viewprofile"
+    r"/(?:authors?|users?|members?|profiles?|people|team|staff)[/.]|/@|viewprofile"
 )
 _BY = re.compile(
     r"(?:by(?<!\wby)(?<!(?:iewed|dited|ecked|wered) by)(?<!photo by)(?<!sort by)\b"
@@ -36,7 +36,7 @@ _LABEL = re.compile(r"(?:about(?: the)?|written|posted|authors?)\b:? *", re.IGNO
 _MAX_LINE = 150
 _MAX_NAME = 100
 _MAX_LINES = 6
-_LEAST_LOGIT = -1.7
+_LEAST_LOGIT = -1.3
 
 
 def author_of(layout: Layout, byline: Byline) -> str | None:
@@ -93,7 +93,10 @@ def _add_marked(found: Candidates, layout: Layout, byline: Byline) -> None:
     is_hinted = layout.hinted("author") & (sizes > 1) & (sizes < _MAX_NAME)
     is_hinted &= elements.count_within(is_hinted) == 0
     is_linked = np.zeros_like(is_hinted)
-    is_linked[anchors.indexes] = list(map(bool, map(_PROFILE_URL.search, anchors.urls)))
+    is_forum = byline.page_type == "forum"
+    is_linked[anchors.indexes] = [
+        bool(_PROFILE_URL.search(url)) or (is_forum and "/u/" in url) for url in anchors.urls
+    ]
     marked = (is_hinted | (is_linked & (sizes > 1) & (sizes < _MAX_NAME))).nonzero()[0]
     marked = marked[lines.sizes[lines.firsts[marked]] < 2 * _MAX_LINE]
     for number, line in enumerate(dict.fromkeys(byline.nearest(lines.firsts[marked], _MAX_LINES))):

@@ -72,6 +72,7 @@ def is_shell(layout: Layout) -> bool:
         return False
     elements, lines = layout.elements, layout.lines
     is_frame = layout.hinted("menu header footer consent skip") & ~elements.has_tag("html body")
+    is_frame &= elements.nearest(elements.has_tag("main article")) == 0
     is_frame &= lines.stops - lines.starts < 20 * _SHELL_TEXT
     is_content = ~lines.within(is_frame)
     if lines.sizes[is_content].sum() > 3 * _SHELL_TEXT:

@@ -30,6 +30,7 @@ _SAYS = re.compile(
 _URL_DATE = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-].")
 _NO_DATES = (None, "0001-01-01", "1970-01-01")  # generators state these for a page without one
 _EARLY_IN_UTC = re.compile(r"T0[0-7]:(?!00:00)[\d:.]+(?:Z|\+00)")
+_FIRST_WEB_PAGE = "1991"
 _MAX_LINE = 200
 _MAX_DATES = 8
 _LEAST_LOGIT = -2.5
@@ -80,6 +81,9 @@ def date_candidates(layout: Layout, byline: Byline) -> Candidates:
             days.append((day, days[0][1] if days else len(text), "time"))
         for day, at, source in days:
             said = [*_SAYS.finditer(f"{lines.texts[line - 1][-20:]} {text[:at]}"[-35:])][-1:]
+            is_prose = len(text) > _MAX_LINE / 2 and not (said or is_dated[line])
+            if is_prose or day < _FIRST_WEB_PAGE:
+                continue
             flags = dict.fromkeys([source, *(match.lastgroup or "" for match in said)], 1)
             place = byline.place_of(line)
             short = 20 / max(len(text), 20)
