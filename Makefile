@@ -43,7 +43,9 @@ $(OPENSEARCH)/bin/opensearch:
 
 $(VENV)/.lowest: pyproject.toml requirements.txt
 	$(PYTHON) -m venv --clear $(VENV)/lowest
-	sed 's/>=/==/' requirements.txt > $(VENV)/lowest/constraints.txt
+	$(VENV)/lowest/bin/pip install --quiet uv
+	$(VENV)/lowest/bin/uv pip compile --quiet --resolution lowest-direct --only-binary :all: \
+		--python $(VENV)/lowest/bin/python --output-file $(VENV)/lowest/constraints.txt requirements.txt
 	$(VENV)/lowest/bin/pip install --quiet --constraint $(VENV)/lowest/constraints.txt --editable ".[dev]"
 	touch $@
 
