@@ -63,8 +63,9 @@ class Connection:
         except _AwayError as error:
             if not self.waits:
                 raise
-            logger.warning("%s Waiting for it.", error)
+            problem = str(error)
         with _noting_signals() as interrupted:
+            logger.warning("%s Waiting for it.", problem)  # only now is a Ctrl-C heard
             while not interrupted:
                 time.sleep(_RETRY_INTERVAL)
                 try:
