@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 OPENSEARCH ?= $(VENV)/opensearch
+LLAMA ?= $(VENV)/llama
 
-.PHONY: demo test test-heavy test-opensearch test-lowest lint scrapyd
+.PHONY: demo test test-heavy test-opensearch test-search test-llm test-lowest lint scrapyd
 
 demo: $(VENV)/.core
 	$(BIN)/python -m examples.demo
@@ -17,7 +18,15 @@ test-heavy: $(VENV)/.dev
 
 # Export to a real server, which micromamba installs from conda-forge.
 test-opensearch: $(VENV)/.dev $(OPENSEARCH)/bin/opensearch
-	OPENSEARCH_PREFIX=$(OPENSEARCH) $(BIN)/pytest tests/e2e/test_opensearch.py
+	OPENSEARCH_PREFIX=$(OPENSEARCH) $(BIN)/pytest tests/servers/test_opensearch.py
+
+# Seeds from a real MediaWiki and a real searx: Debian's mediawiki, php-cli, php-sqlite3 and searx.
+test-search: $(VENV)/.dev
+	$(BIN)/pytest tests/servers/test_search.py
+
+# A real llama.cpp server as teacher, which micromamba installs from conda-forge.
+test-llm: $(VENV)/.dev $(VENV)/.test-llm $(LLAMA)/bin/llama-server
+	PATH="$(abspath $(LLAMA))/bin:$$PATH" $(BIN)/pytest tests/servers/test_llm.py
 
 # The tests again, with the lowest versions that requirements.txt admits.
 test-lowest: $(VENV)/.lowest
@@ -40,6 +49,9 @@ $(VENV)/.core: pyproject.toml requirements.txt
 
 $(OPENSEARCH)/bin/opensearch:
 	micromamba create --yes --quiet --prefix $(abspath $(OPENSEARCH)) --channel conda-forge opensearch=3.5.0
+
+$(LLAMA)/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(abspath $(LLAMA)) --channel conda-forge llama.cpp
 
 $(VENV)/.lowest: pyproject.toml requirements.txt
 	$(PYTHON) -m venv --clear $(VENV)/lowest

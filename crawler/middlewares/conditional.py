@@ -6,7 +6,7 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
 from crawler.frontier.lease import Lease, Result
 from crawler.job import Job
@@ -47,9 +47,9 @@ class ConditionalMiddleware:
             # To Scrapy, any status outside 2xx is a failure.
             return response.replace(status=HTTPStatus.NO_CONTENT.value)
         if page := lease.result.page:
-            lease.result = lease.result.with_part(
-                Part.VERSION, version_part(response.headers, page)
-            )
+            # What a script loads can change while the HTML that was served stays the same.
+            headers = Headers() if "rendered" in response.flags else response.headers
+            lease.result = lease.result.with_part(Part.VERSION, version_part(headers, page))
             if self._exports_changes and known and known.digest != digest_of(page):
                 lease.row = lease.row._replace(flags=lease.row.flags & ~Flag.SEEN_BEFORE.value)
         return response

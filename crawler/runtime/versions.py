@@ -10,7 +10,7 @@ from crawler.storage.records import Fetch, Outcome, Part
 from models.page import Page
 from models.page.urls import text_key
 
-_ENTRY = "versions"
+_ENTRY = "page_versions"
 _MAX_VALIDATOR = 200  # characters
 
 

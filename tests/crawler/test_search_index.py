@@ -1,4 +1,4 @@
-"""What a busy or unwilling index does to an export. tests/e2e/test_opensearch.py has a real one."""
+"""What a busy or unwilling index does to an export. `make test-opensearch` has a real one."""
 
 import json
 
