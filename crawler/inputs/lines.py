@@ -16,6 +16,7 @@ _ENTRY_COLUMNS = ("domain", "pattern", "host", "site", *_LINE_COLUMNS)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
 _NOISE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")  # colour codes and control characters
 _MAX_TITLE_LINES = 6
+_GUESSED = "%s has no column named %s, so the one that starts with %r is read."
 
 
 def read_lines(path: Path, names: Sequence[str] = _LINE_COLUMNS) -> list[str]:
@@ -26,7 +27,8 @@ def read_lines(path: Path, names: Sequence[str] = _LINE_COLUMNS) -> list[str]:
     text = list(files.lines(path))
     entries = _named_column(text, path, names)
     if entries is None and path.suffix.lower() in (".csv", ".tsv"):
-        entries = _without_header(_wordiest_column(text, path, names[0]) or _plain_lines(text))
+        column = _wordiest_column(text, path, names[0]) or _only_column(text, path, names)
+        entries = _without_header(column)
     if entries is None:
         entries = _plain_lines(text)
     if tidy := [" ".join(words) for entry in entries if (words := _NOISE.sub(" ", entry).split())]:
@@ -86,9 +88,17 @@ def _wordiest_column(text: Sequence[str], path: Path, name: str) -> list[str] | 
                     f"{path} has no column named {name}, and it could be {best[0]!r} or "
                     f"{second[0]!r}: give the right one that header."
                 )
-            logger.warning("%s has no column named %s, so %r is read.", path, name, best[0])
+            logger.warning(_GUESSED, path, name, best[0])
             return list(best)
     return None
+
+
+def _only_column(text: Sequence[str], path: Path, names: Sequence[str]) -> list[str]:
+    """Return a table's whole lines, with a warning unless its header says that they are meant."""
+    column = _plain_lines(text)
+    if column and not _columns_named(text[:_MAX_TITLE_LINES], names):
+        logger.warning(_GUESSED, path, names[0], column[0])
+    return column
 
 
 def _word_count(column: Iterable[str]) -> int:

@@ -143,7 +143,11 @@ def test_a_column_of_numbers_or_sites_is_not_taken_for_the_object_lines(header):
 
 def test_a_table_without_a_text_column_is_never_read_in_silence(caplog):
     assert reading(read_lines, "id,food\n1,2 cups flour\n2,1 tsp salt")[-1] == "1 tsp salt"
-    assert "no column named text, so 'food' is read" in caplog.text
+    assert "no column named text, so the one that starts with 'food' is read" in caplog.text
+    caplog.clear()
+    assert (reading(read_lines, "Text\nAnn\nBob"), caplog.text) == (["Ann", "Bob"], "")
+    reading(read_lines, "source\nAnn\nBob")
+    assert "starts with 'source' is read" in caplog.text
     with pytest.raises(FocusError, match=r"no column named text.*'note' or 'food'"):
         reading(read_lines, "food,note\n2 cups flour,from the mill nearby\n1 tsp salt,to taste")
 
