@@ -52,4 +52,4 @@ def test_the_text_of_an_item_without_markdown_stays_text(text):
     tokens = PARSER.parse(markdown_of({"markdown": None, "text": text}))
     assert {token.tag for token in tokens} <= {"p", ""}
     lines = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
-    assert lines == [[("text", line.strip())] for line in text.split("\n") if line.strip()]
+    assert lines == [[("text", " ".join(t.split()))] for t in text.split("\n") if t.strip()]

@@ -11,10 +11,11 @@ from urllib.parse import unquote
 from crawler.output.export.tables import Row
 from crawler.output.files import write_file
 from models.errors import FocusError
+from models.page import Page
+from models.page.markdown import markdown_of as page_markdown
 
 _NOT_IN_FRONT_MATTER = ("text", "markdown", "structured", "votes", "objects")
 _NAME_LENGTH = 80
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~]|^[#+=-]|(?<=\d)[.)](?=\s|$)", re.MULTILINE)
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # JSON leaves these bare
 
 
@@ -48,10 +49,7 @@ def file_name(url: str) -> str:
 
 def markdown_of(item: Row) -> str:
     """Return an item's Markdown. For one that has none, that is its text with markup escaped."""
-    if markdown := item.get("markdown"):
-        return str(markdown)
-    lines = filter(None, map(str.strip, (item.get("text") or "").splitlines()))
-    return _MARKUP.sub(r"\\\g<0>", "\n\n".join(lines))
+    return item.get("markdown") or page_markdown(Page.from_text(item.get("text") or ""))
 
 
 def _front_matter(item: Row) -> str:
