@@ -93,6 +93,12 @@ class Frontier:
         self._store.rescore(self.queue.offer_some(changed))
         return len(changed)
 
+    def add_links(self, parent: LinkRow, result: Result) -> None:
+        """Rank and store some links of a page ahead of its commit."""
+        rows, _ = self.ranker.rank(parent, result)
+        self._store.add(rows)
+        self.queue.offer(rows)
+
     def deduplicate(self, result: Result) -> Result:
         """Return the result of a judged page, marked as a duplicate or as stale if it is one."""
         page = result.page
@@ -205,7 +211,7 @@ class Frontier:
         flags = (
             row.flags & _INHERITED_FLAGS | known.flags & ~(Flag.GUESSED_SCHEME | Flag.REVISIT).value
         )
-        has_redirected = known.status == Status.DONE and known.reward is None
+        has_redirected = known.status in (Status.DONE, Status.BLOCKED) and known.reward is None
         if has_redirected and known.hops < row.hops and not row.flags & Flag.REVISIT:
             flags |= Flag.REVISIT.value  # back from a page that sets a cookie
         target = row._replace(key=key, url=url, priority=URGENT, status=Status.WAITING.value)

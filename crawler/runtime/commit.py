@@ -1,5 +1,6 @@
 """Takes leases, and ends each of them in `Leases.end`."""
 
+import asyncio
 from collections import Counter
 from dataclasses import replace
 from itertools import count
@@ -19,9 +20,11 @@ from crawler.runtime.serialization import follow_redirect
 from crawler.signals import fetch_completed
 from crawler.storage.records import CRASH, Flag, LinkRow, Outcome, Part, Status
 from crawler.storage.responses import response_to_bytes
+from models.page import Link
 from models.page.urls import resolve
 
 _MAX_SELF_REDIRECTS = 2
+_MANY_LINKS, _SLICE = 1_500, 500
 _NO_SUCCESS = (Outcome.ERROR, Outcome.REFUSED, Outcome.REDIRECT)
 _PAGES = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX)
 
@@ -132,6 +135,25 @@ class Leases:
             self.causes["redirects to one place"] += 1
         lease.row = row._replace(request=follow_redirect(row, url, request))
         self.end(lease, Result(Outcome.REDIRECT, url), status)
+
+    async def store_surplus_links(self, lease: Lease) -> None:
+        """Rank a huge page's links in slices, so that the event loop runs in between.
+
+        The last slice is left for the commit. After a kill, the others are merely known early.
+        """
+        if len(lease.result.links) <= _MANY_LINKS:
+            return
+        distinct: dict[str, Link] = {}
+        for link in lease.result.links:
+            distinct.setdefault(link.url, link)
+        links = list(distinct.values())
+        while len(links) > _SLICE:
+            await asyncio.sleep(0)
+            size = len(links) % _SLICE or _SLICE
+            self._frontier.add_links(lease.row, replace(lease.result, links=links[:size]))
+            del links[:size]
+        lease.result = replace(lease.result, links=links)
+        await asyncio.sleep(0)
 
     def commit_page(self, lease: Lease, response: Response, item: Any = None) -> bool:
         """End the lease of a page that has passed the pipelines. Return as `end` does."""

@@ -1,9 +1,11 @@
 """What keeps a crawl of many hosts within bounds. Times and memory are in benchmarks/speed.py."""
 
 from collections import Counter
+from contextlib import closing
 
 from benchmarks.support.pages import page
 from crawler.handlers import MAX_IDLE
+from crawler.storage.sqlite import SqliteStore
 from tests.support.redis import wait_until
 
 LOOPBACK_NAMES = {"TWISTED_DNS_RESOLVER": "tests.support.resolver.Resolver"}
@@ -25,6 +27,16 @@ def test_idle_connections_do_not_pile_up(serve, crawl, tmp_path):
     assert len(web.fetched) == hosts
     assert web.most_connections >= MAX_IDLE
     assert settled
+
+
+def test_no_link_of_a_huge_page_is_lost_when_they_are_ranked_in_slices(serve, crawl, tmp_path):
+    links = [f"/{n}" for n in range(1_700)]
+    web = serve({"/": page("birds", 0, links + links[:9])})
+    crawl(seeds=web.url, FOCUS_BUDGET=1, JOBDIR=tmp_path / "job")
+    with closing(SqliteStore(tmp_path / "job", writable=False)) as store:
+        waiting = store.best(2_000)
+    assert sorted(row.url for row in waiting) == sorted(web.url + link for link in links)
+    assert all(row.link_features for row in waiting)
 
 
 def test_robots_files_too_large_to_keep_parsed_are_still_obeyed_and_asked_for_once(serve, crawl):

@@ -95,7 +95,7 @@ def test_files_are_skipped_by_extension_or_cut_off_at_their_headers(serve, crawl
         "/disguised": Answer(b"%PDF-1.4 \x00\x01 birds"),
         "/bare": Answer(page("birds", 1), content_type=None),
     }
-    web = serve(pages | {"/": page("birds", 0, [*pages, "/paper.PDF", "/a.jpg?size=2"])})
+    web = serve(pages | {"/": page("birds", 0, [*pages, "/papers.ZIP", "/a.jpg?size=2"])})
     run = crawl(seeds=web.url, **EVERYTHING)
     assert sorted(web.fetched) == ["/", "/bare", "/disguised", "/packed", "/stream"]
     assert run.paths == ["/", "/bare"]
