@@ -42,13 +42,14 @@ class CommittingPipelineManager(ItemPipelineManager):
             if not isinstance(error, DropItem):
                 cause = f"a pipeline failed ({type(error).__name__})"
                 lease.result = replace(lease.result, outcome=Outcome.ERROR, detail=cause)
-            self._commit(lease, response, None)
+            await self._commit(lease, response, None)
             raise
-        if not self._commit(lease, response, output):
+        if not await self._commit(lease, response, output):
             raise DropItem("another worker or run has the page", log_level="DEBUG")
         return output
 
-    def _commit(self, lease: Lease, response: Response, item: Any) -> bool:
+    async def _commit(self, lease: Lease, response: Response, item: Any) -> bool:
         with self._guard:
+            await self._leases.store_surplus_links(lease)
             return not self._guard.failure and self._leases.commit_page(lease, response, item)
         return False

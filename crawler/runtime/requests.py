@@ -127,7 +127,8 @@ class RequestHandler:
                     self._leases.commit_page(lease, response, item if lease.result.found else None)
                 return True
             else:
-                self._leases.end(lease, result)
+                await self._leases.store_surplus_links(lease)
+                self._leases.end(lease, lease.result)
         return False
 
     def _take_links(self, lease: Lease, outputs: list[Any]) -> list[Any]:
