@@ -136,14 +136,17 @@ class RobustRules:
         margin = min(margin, self._signature.margin([page.lines[index].text for index in groups]))
         if margin < 1 or not groups:
             return _score(margin if groups else 0.0), []
-        rows = [row for row in complete_rows(page.lines, groups) if not menus[row.lines[0]]]
+        rows = complete_rows(
+            page.lines, groups, lambda texts: self._weighted.log_odds(texts) + self._leniency
+        )
+        rows = [row for row in rows if not all(menus[at] for at in row.lines)]
         return _score(margin), self._describe(page, rows, groups, log_odds + self._leniency)
 
     def _describe(
         self, page: Page, rows: list[Row], groups: dict[int, int], gains: Floats
     ) -> list[ObjectLine]:
         """Return an object line for each row. One without a group joins that of the row before."""
-        texts = [" ".join(page.lines[at].text for at in row.lines) for row in rows]
+        texts = [row.text(page.lines) for row in rows]
         numbers: dict[int, int] = {}
         found, group = [], min(groups.values())
         for row, text, rule in zip(rows, texts, self._weighted.strongest(texts), strict=True):

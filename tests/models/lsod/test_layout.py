@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from models.lsod import ObjectDetector
 from models.lsod.layout import without_bullet
+from models.lsod.rows import complete_rows
 from models.page import segment
 
 SPECIFICATIONS = {
@@ -56,9 +58,37 @@ def test_every_row_of_a_table_in_sections_is_one_line(cameras, section, row):
     assert texts(cameras, f"<main>{html}</main>") == lines
 
 
-def test_a_list_with_a_caption_stays_several_lines(recipes):
-    inner = "<li>For the sauce<ul><li>1 cup cream<li>2 teaspoons mustard<li>1 cup stock</ul>"
-    found = texts(recipes, f"<ul><li>2 cups rice<li>1 cup peas<li>1 teaspoon cumin{inner}</ul>")
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<div><h5>{}</h5><div>{}</div></div>",
+        "<h4>{}</h4><p>{}</p>",
+        "<ul><li>{}</li><li>{}</li></ul>",
+        '<div><div><a href="/help">{}</a></div><div>{}</div></div>',
+    ],
+)
+def test_a_name_and_a_value_on_two_lines_are_joined_if_the_rules_match_the_whole(row):
+    rows = [(name, value.format(24)) for name, value in SPECIFICATIONS.items()]
+    lines = segment("<div>" + "".join(row.format(*r) for r in rows), "http://a.test/").lines
+    taken = [3, 5, 7]  # three of the values
+
+    def joined(log_odds):
+        found = complete_rows(lines, taken, lambda texts: np.full(len(texts), log_odds))
+        return [row.text(lines) for row in found]
+
+    assert joined(1.0) == list(map(" ".join, rows))
+    assert joined(-1.0) == [value for _, value in rows[1:4]]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["<ul>{}<li>Sauce<ul>{}</ul></ul>", "<div><ul>{}</ul></div><div>Sauce<ul>{}</ul></div>"],
+)
+def test_a_list_with_a_caption_stays_several_lines(recipes, layout):
+    sauce = "<li>1 cup cream<li>2 teaspoons mustard<li>1 cup stock"
+    found = texts(
+        recipes, layout.format("<li>2 cups rice<li>1 cup peas<li>1 teaspoon cumin", sauce)
+    )
     assert {"2 cups rice", "1 cup cream", "2 teaspoons mustard"} <= set(found)
 
 
