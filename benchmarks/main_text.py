@@ -3,7 +3,8 @@
     python -m benchmarks.main_text [--save]
 
 With --save, it then trains on all sites and replaces the shipped weights. The page types that
-these models read come from the shipped type model, so run `benchmarks.page_types` first.
+these models read come from the shipped type model, which has seen these sites, so run
+`benchmarks.page_types` first.
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Chooses among the values that a page offers for a field, such as its author."""
+"""Chooses among the values that a page offers for a field, such as its author.
+
+The weights come from `python -m benchmarks.main_text`.
+"""
 
 import re
 

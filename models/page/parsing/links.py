@@ -11,8 +11,10 @@ from models.page.parsing.lines import Lines
 from models.page.urls import resolve
 
 MAX_LINKS = 50_000
+MAX_URL_CHARACTERS = 10_000_000  # a long base URL is repeated in every relative link
 _CONTEXT = 80
 _PATH_BLOCKS = 5
+_URL_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 
 
 class Anchors:
@@ -33,8 +35,9 @@ class Anchors:
         self.urls: list[str] = []
         resolved: dict[str, str | None] = {}
         indexes: list[int] = []
-        for index in elements.find("a area frame iframe"):
-            href = elements.attributes[index].get("href" if elements.tags[index] < "f" else "src")
+        room = MAX_URL_CHARACTERS
+        for index in elements.find(" ".join(_URL_ATTRIBUTES)):
+            href = elements.attributes[index].get(_URL_ATTRIBUTES[elements.tags[index]])
             if not href or href[0] == "#":
                 continue
             if href not in resolved:
@@ -42,6 +45,10 @@ class Anchors:
             if url := resolved[href]:
                 if len(indexes) == MAX_LINKS:
                     raise PageError("links", f"The page has over {MAX_LINKS:,} links.")
+                if (room := room - len(url)) < 0:
+                    raise PageError(
+                        "links", f"The page's links have over {MAX_URL_CHARACTERS:,} characters."
+                    )
                 indexes.append(index)
                 self.urls.append(url)
         self.indexes: Integers = np.array(indexes, np.intp)

@@ -14,6 +14,7 @@ _LANGUAGE = re.compile(
     r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|brush: ?|sourceCode )([\w+#]+)"
 )
 _NO_LANGUAGE = ("default", "none", "plaintext", "text", "fallback")
+_MAX_IMAGES = 1_000
 _MAX_IMAGE_TEXT = 300
 
 
@@ -30,7 +31,7 @@ def spans_of(layout: Layout, is_main: Booleans) -> Spans:
     values = dict(zip(anchors.indexes.tolist(), anchors.urls, strict=True))
     # An image stands within a line or between two, which must be main text.
     is_beside = np.append(is_main, False)[lines.firsts] & (before[lines.firsts] > 0)
-    for index in (elements.has_tag("img") & is_beside).nonzero()[0].tolist():
+    for index in (elements.has_tag("img") & is_beside).nonzero()[0][:_MAX_IMAGES].tolist():
         get = elements.attributes[index].get
         if text := tidy(get("alt", "")[:_MAX_IMAGE_TEXT]):
             source = get("data-src") or get("src")

@@ -101,9 +101,10 @@ def test_a_publication_date_is_taken_only_when_it_is_beyond_doubt(head, publishe
     [
         ("<div>" * 2_500, "nesting"),
         ('<a href="/x">x</a>' * 50_001, "links"),
+        (f'<base href="/{"a" * 7_000}/">' + '<a href="x">x</a>' * 2_000, "links"),
         ("<br>" * 1_000_001, "tags"),
     ],
-    ids=["nesting", "links", "tags"],
+    ids=["nesting", "links", "long links", "tags"],
 )
 def test_a_page_past_a_limit_is_refused(html, reason):
     with pytest.raises(PageError) as refusal:
