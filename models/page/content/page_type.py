@@ -32,6 +32,7 @@ _TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
 _ERROR_PROSE = 600
 _LOGIN_PROSE = 300
 _SHELL_TEXT = 100
+_FRAME_TEXT = 2_000
 _PLACEHOLDER = 30  # such as "Loading…"
 _MOUNT_POINT = re.compile(r"(?:^|[-_])(?:root|app|next|nuxt|gatsby|svelte)$|^react|^app[-_]", re.I)
 
@@ -68,12 +69,12 @@ def is_error(layout: Layout) -> bool:
 
 def is_shell(layout: Layout) -> bool:
     """Return whether a page has next to no content, and scripts that should bring it."""
-    if not layout.metadata.has_scripts:
+    if not layout.metadata.has_scripts or layout.prose[~layout.in_template].sum() > _FRAME_TEXT:
         return False
     elements, lines = layout.elements, layout.lines
     is_frame = layout.hinted("menu header footer consent skip") & ~elements.has_tag("html body")
     is_frame &= elements.nearest(elements.has_tag("main article")) == 0
-    is_frame &= lines.stops - lines.starts < 20 * _SHELL_TEXT
+    is_frame &= lines.stops - lines.starts < _FRAME_TEXT
     is_content = ~lines.within(is_frame)
     if lines.sizes[is_content].sum() > 3 * _SHELL_TEXT:
         return False

@@ -89,7 +89,7 @@ class Elements:
 
     def has_tag(self, tags: str) -> Booleans:
         """Return which elements are seen and have one of some space-separated tags."""
-        return _tag_table(tags)[self.codes] & self.is_seen
+        return _tag_table(tags).take(self.codes) & self.is_seen
 
     def find(self, tags: str, *, unseen_too: bool = False) -> list[int]:
         """Return the elements that have one of some space-separated tags."""
@@ -110,7 +110,7 @@ class Elements:
         nearest = self.parents.copy()
         nearest[found] = found
         for _ in range(self._rounds):  # each round doubles the distance covered
-            nearest = nearest[nearest]
+            nearest = nearest.take(nearest)
         return nearest
 
     @cached_property
