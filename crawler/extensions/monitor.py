@@ -92,7 +92,7 @@ class Monitor:
             self._write_status(figures, "failed" if self._guard.failure else self._reason)
             if not self._guard.failure:
                 summary = Summary(self._options, self._run, figures, self._reason)
-                remarks = self._remarks()
+                remarks = list(self._remarks())
                 say("\n".join(summary.lines(self._parked, self._lost_seeds, remarks)))
 
     def _remarks(self) -> Iterator[str]:

@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class Summary:
     reason: str
 
     def lines(
-        self, parked: Counter[Status], lost_seeds: Mapping[str, str], remarks: Iterable[str]
+        self, parked: Counter[Status], lost_seeds: Mapping[str, str], remarks: list[str]
     ) -> Iterator[str]:
         """Yield the summary, line by line."""
         run, figures, reason = self.run, self.figures, self.reason
@@ -65,12 +65,21 @@ class Summary:
         if run.outcomes and not figures.found and reason != "shutdown":
             yield why_nothing_was_found(run, self.options)
         yield from self._next_steps()
+        has_fetched = run.outcomes.keys() - {Outcome.REFUSED}
+        if reason == "finished" and not (has_fetched or remarks) and self._job:
+            yield (
+                "The job had finished, so nothing was fetched. To look for new pages, start "
+                f"another job with -a since={shlex.quote(self._job)}."
+            )
+
+    @property
+    def _job(self) -> str:
+        return str(self.options["FOCUS_JOB"] or self.options.settings["JOBDIR"] or "")
 
     def _next_steps(self) -> Iterator[str]:
         settings = self.options.settings
         program = "focused" if Path(sys.argv[0]).stem == "focused" else "scrapy"
-        job = self.options["FOCUS_JOB"] or settings["JOBDIR"]
-        name = shlex.quote(str(job))
+        job, name = self._job, shlex.quote(self._job)
         redis = " -s FOCUS_REDIS_URL=..." if self.options["FOCUS_JOB"] else ""
         if feeds := local_feeds(settings):
             yield f"Results: {', '.join(map(str, feeds))}"
@@ -86,8 +95,3 @@ class Summary:
             yield "To go on, run the same command with a larger FOCUS_BUDGET."
         elif self.reason in ("shutdown", "outage"):
             yield "To go on, run the same command again."
-        elif self.reason == "finished" and self.run.outcomes.keys() <= {Outcome.REFUSED}:
-            yield (
-                "The job had finished, so nothing was fetched. To look for new pages, start "
-                f"another job with -a since={name}."
-            )

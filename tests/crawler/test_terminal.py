@@ -3,9 +3,13 @@ import pty
 import subprocess
 from contextlib import suppress
 
+from rich.console import Console
+
 from benchmarks.support.commands import ROOT, SCRAPY, crawl_words, environment
 from benchmarks.support.pages import site
 from crawler.exporters import as_cell
+from crawler.extensions.live_view import render
+from crawler.extensions.progress import Figures
 
 
 def test_a_terminal_shows_a_live_view_in_which_crawled_text_stays_text(serve):
@@ -27,6 +31,12 @@ def test_a_terminal_shows_a_live_view_in_which_crawled_text_stays_text(serve):
         assert expected in shown
     assert b"\x1b]0;" not in shown
     assert b"\x1b[2J" not in shown
+
+
+def test_the_live_view_shows_notices():
+    console = Console(record=True)
+    console.print(render(Figures(1, 9, 0, 0, 0.0, 0.0, None, {}, [], ["The network is down."])))
+    assert "The network is down." in console.export_text()
 
 
 def test_a_cell_is_never_a_formula():

@@ -32,7 +32,8 @@ def test_idle_connections_do_not_pile_up(serve, crawl, tmp_path):
 def test_no_link_of_a_huge_page_is_lost_when_they_are_ranked_in_slices(serve, crawl, tmp_path):
     links = [f"/{n}" for n in range(1_700)]
     web = serve({"/": page("birds", 0, links + links[:9])})
-    crawl(seeds=web.url, FOCUS_BUDGET=1, JOBDIR=tmp_path / "job")
+    run = crawl(seeds=f"{web.url},{web.url}/0", FOCUS_BUDGET=1, JOBDIR=tmp_path / "job")
+    assert "more seeds (2) than FOCUS_BUDGET" in run.err
     with closing(SqliteStore(tmp_path / "job", writable=False)) as store:
         waiting = store.best(2_000)
     assert sorted(row.url for row in waiting) == sorted(web.url + link for link in links)

@@ -82,7 +82,7 @@ def test_traps_cost_little_while_a_long_list_is_followed_to_its_end(serve, crawl
     wasted = Counter(path.split("/")[1] for path in web.fetched if path not in pages)
     assert max(wasted.values()) < 100, wasted
     web.hits.clear()
-    crawl(**options)
+    assert "nothing was fetched" in crawl(**options).err
     assert web.fetched == []
 
 
@@ -99,7 +99,8 @@ def test_files_are_skipped_by_extension_or_cut_off_at_their_headers(serve, crawl
     run = crawl(seeds=web.url, **EVERYTHING)
     assert sorted(web.fetched) == ["/", "/bare", "/disguised", "/packed", "/stream"]
     assert run.paths == ["/", "/bare"]
-    assert "not HTML 3" in run.err
+    assert "not HTML 2" in run.err
+    assert "Unreadable: PDF" in run.err
 
 
 def test_sitemaps_and_feeds_fill_the_frontier(serve, crawl):
