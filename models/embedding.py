@@ -40,6 +40,9 @@ class Embedder(Protocol):
     def baseline(self) -> float:
         """The cosine that the model gives to unrelated texts."""
 
+    def knows(self, language: str) -> bool:
+        """Return whether the vectors of texts in this language tell their meaning."""
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Return one row for each text, of length 1, or 0 if the model finds nothing to read."""
 
@@ -67,6 +70,9 @@ class StaticEmbedder:
         self._vectors: Vectors = weights["embedding.weight"].astype(np.float32)
         self._model = Tokenizer.from_buffer(tokenizer).model
         self._tokens_of = lru_cache(maxsize=100_000)(self._tokenize)
+
+    def knows(self, language: str) -> bool:
+        return language == "en"
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = np.zeros((len(texts), self.dimensions), np.float32)
@@ -125,6 +131,9 @@ class SentenceEmbedder:
     def baseline(self) -> float:
         rows = self.embed(_UNRELATED)
         return float((rows @ rows.T)[np.triu_indices(len(rows), 1)].mean())
+
+    def knows(self, language: str) -> bool:
+        return True  # the user chose the model for the pages
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         clean = (text[: 20 * _MAX_TOKENS].encode(errors="replace").decode() for text in texts)

@@ -33,6 +33,7 @@ class Model:
         cls,
         *,
         topic: str = "",
+        exclude: str = "",
         examples: Sequence[Page] = (),
         counterexamples: Sequence[Page] = (),
         objects: Sequence[str] = (),
@@ -46,7 +47,9 @@ class Model:
             if progress:
                 progress(f"Deriving rules from {len(objects):,} object lines")
             detector = ObjectDetector(detector_options or DetectorOptions()).fit(objects, examples)
-        decides = filter_options is not None and bool(topic or counterexamples or not objects)
+        decides = filter_options is not None and bool(
+            topic or exclude or counterexamples or not objects
+        )
         options = filter_options or FilterOptions()
         if not decides:
             options = replace(options, method="stack", adapt=False)
@@ -54,9 +57,14 @@ class Model:
             examples = [Page.from_text("\n".join(objects[start::10])) for start in range(10)]
             examples = [page for page in examples if page.lines]
         topic_filter = TopicFilter(options).fit(
-            examples, counterexamples, topic, progress if decides else None
+            examples, counterexamples, topic, progress if decides else None, exclude
         )
         return cls(topic_filter, decides, detector)
+
+    @property
+    def wants_listings(self) -> bool:
+        """Whether most examples are listings, so that listings may be results."""
+        return self.filter.wants_listings
 
     @property
     def warnings(self) -> list[str]:

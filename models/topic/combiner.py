@@ -26,9 +26,13 @@ class Combiner(NamedTuple):
     def __call__(self, log_odds: Floats) -> Floats:
         """Return the probability for each row of `log_odds`, which has a column per scorer."""
         if self.method == "stack":
-            return sigmoid(log_odds @ self.weights + self.intercept)
+            return sigmoid(self.log_odds(log_odds))
         votes = log_odds >= 0 if self.method in ("M1", "M2") else sigmoid(log_odds)
         return np.asarray(votes @ self.weights)  # equations 9 and 10
+
+    def log_odds(self, log_odds: Floats) -> Floats:
+        """Return the weighted sum."""
+        return np.asarray(log_odds @ self.weights + self.intercept)
 
 
 def sigmoid(log_odds: float | Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from models.errors import FocusError
 from models.page import Page
-from models.page.tokens import words
+from models.topic.brief import Brief
 from models.topic.features import key_of
 
 _FEW_EXAMPLES = 10
@@ -11,11 +11,9 @@ _LEAST_FOR_THE_PAPER = 2
 
 
 def checked(
-    examples: list[Page], counterexamples: list[Page], topic: str, method: str
+    examples: list[Page], counterexamples: list[Page], brief: Brief, method: str
 ) -> tuple[list[Page], list[Page], list[str]]:
     """Return the distinct usable pages of each class, and warnings."""
-    if topic and not words(topic):
-        raise FocusError(f"The topic {topic!r} has no words.")
     warnings: list[str] = []
     right = _distinct(examples, "examples", warnings)
     wrong = _distinct(counterexamples, "counterexamples", warnings)
@@ -27,7 +25,12 @@ def checked(
         )
     if method != "stack":
         warnings += _check_for_the_paper(method, min(len(right), len(wrong)))
-    elif not right and not topic:
+    elif not right and brief.excluded and not brief.wanted:
+        raise FocusError(
+            f"The topic only says what is not wanted ({', '.join(brief.excluded)}). Say what is "
+            "wanted too, or put words that are meant literally in double quotes."
+        )
+    elif not right and not brief.wanted:
         raise FocusError("The filter needs a topic, or an example that has text.")
     elif 0 < len(right) < _FEW_EXAMPLES:
         warnings.append(

@@ -1,66 +1,112 @@
-"""Raises the scores of other sites' pages when all the examples come from one site.
+"""What the crawl has seen of each site: its recurring text, and what its listings hold."""
 
-Such examples teach that site's habits along with the topic.
-"""
-
-from dataclasses import dataclass
-from typing import Self
+import re
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Self
+from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.page import Page
-from models.page.urls import host_of, resolve, site_of
-from models.topic.terms import Floats, Terms, term_of
+from models.page.urls import host_of, url_key
+from models.storage import State
+from models.topic.terms import term_of
 
-_END_LINES = 4
-SIGNATURE_LENGTH = 1 + 2 * _END_LINES
-# Allowances for any page of another site, and in addition for a full match of the topic phrase.
-_FOR_ANY_PAGE, _FOR_A_MATCH, _FULL_MATCH = 0.35, 0.7, 0.65
+_TITLE_SEPARATOR = re.compile(r"\s[|·•»–—:-]+\s|\s?[|·•»]\s?")
+_NOT_WORDS = re.compile(r"\.\w{3,5}$|[\W_]+")
+_MAX_HOSTS, _MAX_TEXTS, _MAX_LISTED = 300, 200, 20_000
+_MAX_LINES, _END_LINES = 400, 10
+_SHORTEST_LINE = 30
+"""Shorter lines, such as the heading "Ingredients", recur because of the topic."""
+_RECURRING = 0.5
+"""The share of a host's pages from which a text counts as part of its template."""
+_PAGES = 1
+"""The entry that counts a host's pages. No text has an odd hash."""
 
 
-@dataclass(frozen=True)
-class ExampleSites:
-    """The sites of the examples."""
+@dataclass
+class Sites:
+    """Every table is bounded, and forgets its oldest entries first."""
 
-    signatures: Terms
-    narrowness: float = 0.0
-    """From 0 to 1: how far the site alone tells examples from counterexamples."""
+    counts: dict[int, dict[int, int]] = field(default_factory=dict)
+    """By host and text, the number of pages that had the text."""
+    listed: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """By URL, how well the best listing that holds it matches what is wanted, and excluded."""
+
+    def own_content(self, page: Page) -> Page:
+        """Return the page without boilerplate, bare links, and what recurs across its host."""
+        counts = self.counts.get(host_key(page), {})
+        least = max(2, _RECURRING * counts.get(_PAGES, 0))
+        anchors = set() if page.page_type == "listing" else {link.anchor for link in page.links}
+        lines = islice((line for line in page.lines if not line.boilerplate), _MAX_LINES)
+        kept = [line for line in lines if not (line.links and line.text in anchors)]
+        recurring = {text for text in _texts(page) if counts.get(term_of(text), 0) >= least}
+        parts = [part for part in _TITLE_SEPARATOR.split(page.title) if part not in recurring]
+        own = tuple(line for line in kept if line.text not in recurring)
+        return replace(page, title=" | ".join(parts), lines=own, links=(), code=())
+
+    def observe(self, page: Page) -> None:
+        """Count the page's texts for its host."""
+        if not (host := host_key(page)):
+            return
+        counts = self.counts[host] = self.counts.pop(host, {})
+        for key in dict.fromkeys([*map(term_of, _texts(page)), _PAGES]):
+            counts[key] = counts.pop(key, 0) + 1
+        _trim(counts, _MAX_TEXTS)
+        _trim(self.counts, _MAX_HOSTS)
+
+    def add_listing(self, page: Page, wanted: float, excluded: float) -> None:
+        """Pass the match of a listing's name on to the pages that it holds."""
+        for link in page.links if wanted or excluded else ():
+            if not link.boilerplate:
+                earlier = self.listed.pop(key := url_key(link.url), (0.0, 0.0))
+                self.listed[key] = max(earlier[0], wanted), max(earlier[1], excluded)
+        _trim(self.listed, _MAX_LISTED)
+
+    def to_state(self) -> State:
+        rows = [(host, *pair) for host, counts in self.counts.items() for pair in counts.items()]
+        return {
+            "counts": np.array(rows, np.uint32),
+            "urls": np.array(list(self.listed), np.int64),
+            "matches": np.array(list(self.listed.values())),
+        }
 
     @classmethod
-    def of(cls, signatures: Terms, positive: NDArray[np.intp], negative: NDArray[np.intp]) -> Self:
-        together = _same_site(signatures, signatures[positive])
-        among, count = together[positive], len(positive)
-        narrowness = (among.sum() - among.trace()) / max(count * (count - 1), 1)
-        narrowness -= together[negative].sum() / max(count * len(negative), 1)
-        # A fetched page with the menus of a saved example tells the name of the example's site.
-        at_home = signatures[together.any(axis=1)]
-        _, first_of_name = np.unique(at_home[:, 0], return_index=True)
-        kept = np.concatenate([signatures[positive], at_home[first_of_name]])
-        return cls(kept, max(float(narrowness), 0))
-
-    def allowance(self, signatures: Terms, phrase: float | Floats) -> Floats:
-        """Return each page's allowance, as a share of the gap between the classes."""
-        if not self.narrowness:
-            return np.zeros(len(signatures))
-        is_away = ~_same_site(signatures, self.signatures).any(axis=1)
-        share = _FOR_ANY_PAGE + _FOR_A_MATCH * np.minimum(phrase / _FULL_MATCH, 1) ** 2
-        return np.asarray(self.narrowness * is_away * share)
+    def from_state(cls, state: State) -> Self:
+        matches = map(tuple, state["matches"].tolist())
+        sites = cls(listed=dict(zip(state["urls"].tolist(), matches, strict=True)))
+        for host, key, count in state["counts"].tolist():
+            sites.counts.setdefault(host, {})[key] = count
+        return sites
 
 
-def signature_of(page: Page) -> Terms:
-    """Return hashes of the site's name and its first and last menu lines; 0 where absent."""
-    url = resolve("", page.url) or page.canonical
-    boilerplate = list(dict.fromkeys(line.text for line in page.lines if line.boilerplate))
-    del boilerplate[_END_LINES:-_END_LINES]
-    texts = [site_of(host_of(url)) if url else "", *boilerplate]
-    return np.array([*map(term_of, texts), *[0] * (SIGNATURE_LENGTH - len(texts))], np.uint32)
+def host_key(page: Page) -> int:
+    """Return a hash of the page's host, or 0 if it has no URL."""
+    return term_of(host_of(page.url)) if "://" in page.url else 0
 
 
-def _same_site(these: Terms, those: Terms) -> NDArray[np.bool_]:
-    """Return which pairs share a site: by name if both have one, else by their menus."""
-    names, other_names = these[:, :1], those[:, 0]
-    lines, other_lines = these[:, None, 1:, None], those[None, :, None, 1:]
-    shared = ((lines == other_lines) & (lines > 0)).sum(axis=(2, 3))
-    are_named = (names > 0) & (other_names > 0)
-    return np.asarray(np.where(are_named, names == other_names, shared >= 2))
+def names_of(page: Page) -> list[str]:
+    """Return the names under which the site files a page: its tags, breadcrumbs and folders.
+
+    A listing's own name counts too.
+    """
+    path = unquote(page.url[:500]).split("/")[3:]
+    segments = [_NOT_WORDS.sub(" ", segment).strip() for segment in path if segment]
+    names = [category.text for category in (*page.tags, *page.breadcrumbs)]
+    names += [*segments, page.title[:200]] if page.page_type == "listing" else segments[:-1]
+    return [name for name in dict.fromkeys(names) if name and not name.isdigit()]
+
+
+def _texts(page: Page) -> list[str]:
+    """Return the texts that a template could have put there: the ends of the title and body."""
+    parts = _TITLE_SEPARATOR.split(page.title[:500])
+    texts = (line.text for line in page.lines if not line.boilerplate)
+    lines = [text for text in texts if len(text) >= _SHORTEST_LINE]
+    del lines[_END_LINES:-_END_LINES]
+    return parts[:_END_LINES] + lines
+
+
+def _trim(table: dict[int, Any], size: int) -> None:
+    for key in list(islice(table, max(len(table) - size, 0))):
+        del table[key]

@@ -25,7 +25,7 @@ BODY_LENGTH = 10_000
 LEAD_LENGTH = 300
 
 # Each block's part in the similarity of two pages.
-_SHARES = {"body": 0.5, "lead": 0.22, "title": 0.12, "headings": 0.1, "layout": 0.06}
+_SHARES = {"body": 0.5, "lead": 0.22, "title": 0.12, "headings": 0.1, "layout": 0.06, "tags": 0.3}
 WORD_BLOCKS = ("body", "lead", "title", "headings")
 _SALTS = {name: np.uint32(term_of(name)) for name in _SHARES}
 _WORD_SALTS = np.array([[_SALTS[name]] for name in WORD_BLOCKS])
@@ -41,7 +41,7 @@ class Vector(NamedTuple):
 
 
 def vector_of(page: Page, language: str) -> Vector:
-    """Return the vector of the title and main text. A column may occur twice."""
+    """Return the vector of the title, tags and main text. A column may occur twice."""
     parts = [(columns_of(terms, block), values) for block, terms, values in weigh(page, language)]
     columns, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     if len(values) > WIDTH:
@@ -84,6 +84,7 @@ def _blocks(page: Page, language: str) -> dict[str, Terms]:
         "lead": encode(page.text[:LEAD_LENGTH]),
         "title": np.concatenate([title, _pairs(np.concatenate([edge, title, edge]))]),
         "headings": encode(" ".join(headings)),
+        "tags": np.array([term_of(tag.text.casefold()) for tag in page.tags], np.uint32),
         "layout": np.array([place[0] for place in places if place[0]], np.uint32),
     }
 

@@ -47,10 +47,15 @@ _STACK = {
     "SVM_mbow": PAPER["SVM_mbow"],
     "RF_meta": Design("forest", "meta", (120, 15)),
 }
+_SMALL_STACK = {name: PAPER[name] for name in ("NB_mbow", "SVM_mbow")}
+_SMALL_STACK["RF_meta"] = Design("forest", "meta", (40, 8))
 _EMBEDDING = {"SVM_embedding": Design("exact svm", "embedding", (1,))}
 
 
-def designs_for(method: str, has_embeddings: bool) -> dict[str, Design]:
+def designs_for(method: str, has_embeddings: bool, has_many: bool = True) -> dict[str, Design]:
+    """Return the members of a method, by name."""
+    if method == "stack" and not has_many:
+        return _SMALL_STACK
     if method == "stack":
         return _STACK | (_EMBEDDING if has_embeddings else {})
     return {name: PAPER[name] for name in VOTERS.get(method, (method,))}

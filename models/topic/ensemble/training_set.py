@@ -21,6 +21,15 @@ class TrainingSet:
         """Add a page, replacing an earlier copy of it."""
         self._entries[document.key] = document, label, importance
 
+    def keep(self, keys: set[int]) -> None:
+        """Drop all other pages."""
+        self._entries = {key: entry for key, entry in self._entries.items() if key in keys}
+
+    def copy(self) -> "TrainingSet":
+        other = TrainingSet()
+        other._entries = dict(self._entries)
+        return other
+
     @property
     def documents(self) -> list[TermCounts]:
         return [document for document, _, _ in self._entries.values()]

@@ -41,9 +41,16 @@ class Ensemble:
 
     @classmethod
     def train(
-        cls, options: FilterOptions, pages: TrainingSet, progress: Callable[[str], None]
+        cls,
+        options: FilterOptions,
+        pages: TrainingSet,
+        has_many: bool,
+        progress: Callable[[str], None],
     ) -> tuple[Self, Floats]:
-        """Return the trained ensemble, and each page's cross-validated score."""
+        """Return the trained ensemble, and each page's cross-validated score.
+
+        With `has_many` labels from the user, `stack` has more members.
+        """
         from models.topic.ensemble.training import Trainer
 
         if pages.smaller_class < 2:
@@ -51,7 +58,7 @@ class Ensemble:
         space, labels, is_stack = Space.of(pages.documents), pages.labels, options.method == "stack"
         trainer = Trainer(labels, pages.importance, options.random_seed)
         members, columns = {}, []
-        for name, design in designs_for(options.method, bool(options.embeddings)).items():
+        for name, design in designs_for(options.method, bool(options.embeddings), has_many).items():
             progress(f"Training {name}")
             rows = [space.row(document, design.view) for document in pages.documents]
             model, held_out = trainer.train(design, rows, options.grid_search)

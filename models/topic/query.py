@@ -1,0 +1,74 @@
+"""Compares pages and short texts with the phrases of a brief, by their words and by meaning."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from models.embedding import Embedder, Vectors, unit
+from models.topic.phrase import WORD_SIGNALS, Phrases, subject_words
+from models.topic.terms import Floats
+
+SIGNALS = (*WORD_SIGNALS, "meaning", "weakest word", "filing")
+"""What is measured of a page. Each runs from about 0 to 1, and none depends on the topic."""
+
+_SAME_TOPIC = 0.25
+"""The cosine from which two phrases are taken for parts of one topic."""
+WORDS_AS_MEANING = 0.65
+"""The usual cosine of a text that is full of a phrase's words."""
+_CHANCE = 0.2
+"""The cosine that a tag can reach by chance."""
+
+
+class Query:
+    """Phrases, of which a page needs to match one. Related phrases form one topic."""
+
+    def __init__(self, phrases: Sequence[str], embedder: Embedder) -> None:
+        self.phrases, self._embedder = tuple(phrases), embedder
+        self.words = cache(lambda language: Phrases(phrases, language, embedder))
+        """Returns the word matcher for a language."""
+        subjects = [subject_words(phrase, "en") for phrase in phrases]
+        own = unit(embedder.embed(phrases) + embedder.embed([" ".join(s) for s in subjects]))
+        related = (self.nearness(own, own) >= _SAME_TOPIC) | np.eye(len(own), dtype=bool)
+        linked = np.linalg.matrix_power(related, len(own))
+        firsts = [int(row.argmax()) for row in linked]
+        self.topic_of = np.unique(firsts, return_inverse=True)[1].astype(int)
+        """The number of each phrase's topic."""
+        self.topics = [
+            ", ".join(np.array(phrases)[linked[first]]) for first in dict.fromkeys(firsts)
+        ]
+        # "Stations" beside "railways" means railway stations.
+        self.vectors = unit(own + unit(linked.astype(np.float32) @ own))
+        self._names = np.vstack([own, self.vectors])
+        self._word_vectors = [embedder.embed(words) for words in subjects]
+
+    def signals(
+        self, title: str, text: str, embedding: Vectors, language: str, filing: float
+    ) -> tuple[Floats, int]:
+        """Return a page's `SIGNALS`, and the index of the phrase that it matches best."""
+        if not self.phrases:
+            return np.zeros(len(SIGNALS)), 0
+        words = self.words(language).signals(title, text)
+        meaning = self.nearness(embedding, self.vectors)
+        weakest = np.array([self.nearness(embedding, v).min() for v in self._word_vectors])
+        # Where the embeddings cannot tell, the words must do for meaning too.
+        unknown = ~self.vectors.any(axis=1) | (not self._embedder.knows(language))
+        by_words = WORDS_AS_MEANING * words[:, WORD_SIGNALS.index("all words")]
+        columns = np.column_stack([words, *np.where(unknown, by_words, [meaning, weakest])])
+        return np.append(columns.max(axis=0), filing), int(columns.sum(axis=1).argmax())
+
+    def filing(self, names: Sequence[str], language: str) -> Floats:
+        """Return how well each tag or section name matches, from 0 to 0.8."""
+        if not (self.phrases and names):
+            return np.zeros(len(names))
+        match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
+        if self._embedder.knows(language):
+            match = np.maximum(
+                match, self.nearness(self._embedder.embed(names), self._names).max(1)
+            )
+        return np.asarray((match - _CHANCE).clip(0))
+
+    def nearness(self, rows: Vectors, columns: Vectors) -> Floats:
+        """Return cosines, rescaled so that unrelated texts get 0 with any model."""
+        baseline = self._embedder.baseline
+        return np.asarray((rows @ columns.T - baseline) / (1 - baseline), float)
