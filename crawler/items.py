@@ -1,5 +1,6 @@
 """The item: one judged page. docs/reference.md explains the fields."""
 
+import hashlib
 import json
 import zlib
 from typing import Any, Self
@@ -13,10 +14,19 @@ from crawler.storage.records import Fetch
 from models.errors import FocusError
 from models.page import Page
 from models.page.language import language_of
+from models.page.markdown import markdown_of
 from models.verdict import Verdict
 
 _FORMAT = b"\x02"  # format 1 is bare zlib, and lacks the fields below
-_NEW_FIELDS = ("page_type",)
+_NEW_FIELDS = (
+    "page_type",
+    "markdown",
+    "headline",
+    "author",
+    "canonical_url",
+    "content_hash",
+    "media_type",
+)
 
 
 class PageItem(dict[str, Any]):
@@ -36,7 +46,13 @@ class PageItem(dict[str, Any]):
             url=page.url or None,
             title=page.title,
             text=page.text,
+            markdown=None,
+            headline=page.headline,
+            author=page.author,
             page_type=page.page_type,
+            media_type=page.media_type,
+            canonical_url=page.canonical or page.url or None,
+            content_hash=None,
             relevant=False,
             score=0.0,
             objects=[],
@@ -58,9 +74,15 @@ class PageItem(dict[str, Any]):
         item.complete(page)
         return item
 
-    def complete(self, page: Page) -> None:
-        """Fill in the fields that cost too much to compute for every page."""
+    def complete(self, page: Page, without_template: Page | None = None) -> None:
+        """Fill in the fields that cost too much to compute for every page.
+
+        The hash is that of `page`, so that it does not depend on which pages came before.
+        """
+        shown = without_template or page
+        self.update(text=shown.text, markdown=markdown_of(shown))
         self["language"] = language_of(page)
+        self["content_hash"] = hashlib.sha256(page.text.encode(errors="replace")).hexdigest()
 
     def take(self, verdict: Verdict) -> None:
         """Fill in the fields of the verdict."""

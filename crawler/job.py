@@ -64,6 +64,9 @@ class Job:
             self.seeds.save(store)
             self.frontier.open()
             self.frontier.add(self.seeds.rows())
+            self.frontier.add(setup.found)
+            self.finder = setup.finder
+            self.finder.save(store)
             self.at_exit = stack.pop_all()
             """What is added here runs when the engine has stopped, while the store is open."""
         crawler.signals.connect(self.at_exit.close, signals.engine_stopped)

@@ -17,6 +17,7 @@ from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
 from models.page.page import PAGE_TYPES
+from models.page.urls import resolve
 from models.topic import METHODS, FilterOptions
 from models.value import PolicyOptions
 
@@ -71,6 +72,8 @@ class Options:
     """
 
     def __init__(self, settings: BaseSettings) -> None:
+        if "FOCUS_LLM_KEY" in settings:  # Scrapyd and shells would record it
+            raise FocusError("FOCUS_LLM_KEY is an environment variable, and not a setting.")
         for name in settings:
             if str(name).upper().startswith("FOCUS_") and name not in DEFAULTS:
                 raise unknown("setting", str(name), DEFAULTS)
@@ -88,6 +91,8 @@ class Options:
             raise FocusError(f"FOCUS_RENDER must be off, auto or always, not {render!r}.")
         self.published_after = _date(self["FOCUS_PUBLISHED_AFTER"])
         self.reward = _function(self["FOCUS_REWARD"])
+        if self["FOCUS_LLM_URL"] and not resolve("", self["FOCUS_LLM_URL"]):
+            raise FocusError("FOCUS_LLM_URL must be a URL such as http://localhost:8080/v1.")
         if not self["FOCUS_CONTACT"].isprintable():
             raise FocusError("FOCUS_CONTACT must be one line of plain text.")
 

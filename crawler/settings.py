@@ -6,11 +6,13 @@ docs/settings.md says more. A list may be written as a comma-separated string.
 # --- What to look for. Each is also an argument: -a seeds=..., -a topic=...
 
 FOCUS_SEEDS = ""  # Where to start: URLs, or a file of them. Sitemaps and feeds will do.
+FOCUS_SEARCH: list[str] = []  # Where to look for seeds: wikipedia, an api.php URL or a SearXNG URL.
 FOCUS_TOPIC = ""  # A few words or a sentence.
+FOCUS_EXCLUDE = ""  # What is not wanted, in words.
 FOCUS_EXAMPLES = ""  # Wanted pages: an HTML file, a folder, JSON Lines, CSV or URLs.
 FOCUS_COUNTEREXAMPLES = ""  # Unwanted pages, in the same forms.
 FOCUS_OBJECTS = ""  # A file with one example line of the wanted object on each line.
-FOCUS_MODEL = ""  # A folder from `scrapy train`, in place of the four above.
+FOCUS_MODEL = ""  # A folder from `scrapy train`, in place of a topic, examples or objects.
 FOCUS_SINCE = ""  # An earlier job: start from what it learned, and export only new pages.
 FOCUS_SINCE_CHANGED = False  # With FOCUS_SINCE, also export earlier results whose text has changed.
 
@@ -53,6 +55,13 @@ FOCUS_FILTER_ADAPT = True  # Let stack learn from the pages of the crawl.
 FOCUS_GRID_SEARCH = False  # Choose the paper's hyper-parameters by cross-validation.
 FOCUS_TAGGER = ""  # A spaCy model for the paper's meta-features; without one, tags go by spelling.
 FOCUS_EMBEDDINGS = ""  # An ONNX sentence model for pages and anchors, by hub name or folder.
+
+# --- A language model as teacher. Its key is the environment variable FOCUS_LLM_KEY.
+
+FOCUS_LLM_URL = ""  # The base URL of an OpenAI-compatible server, ending in /v1.
+FOCUS_LLM_MODEL = ""  # The model's name on that server.
+FOCUS_LLM_CALLS = 100  # The most calls in a job, over all its runs.
+FOCUS_LLM_TIMEOUT = 60.0  # Seconds after which a call is given up.
 
 # --- The object detector (LSOD and RAP)
 
@@ -161,6 +170,7 @@ ITEM_PROCESSOR = "crawler.pipelines.manager.CommittingPipelineManager"
 ITEM_PIPELINES = {
     "crawler.pipelines.lsod.LsodPipeline": 10,
     "crawler.pipelines.ensemble.EnsemblePipeline": 20,
+    "crawler.pipelines.teacher.TeacherPipeline": 25,
     "crawler.pipelines.screening.ScreeningPipeline": 30,
     "crawler.pipelines.rap.RapPipeline": 40,
     "crawler.pipelines.selection.SelectionPipeline": 50,
@@ -173,6 +183,7 @@ EXTENSIONS = {
     "crawler.extensions.credentials.CredentialSender": -15,
     "crawler.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
+    "crawler.extensions.search.SearchAgain": 5,
     "crawler.extensions.monitor.Monitor": 10,
 }
 FEED_EXPORTERS = {

@@ -42,6 +42,8 @@ class Model:
         progress: Callable[[str], None] | None = None,
     ) -> Self:
         """Train a model on the given inputs. Without `filter_options`, the filter is off."""
+        if filter_options is None and not (topic or examples or objects):
+            return cls(TopicFilter.empty(), filter_decides=False)
         detector = None
         if objects:
             if progress:

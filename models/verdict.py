@@ -69,6 +69,7 @@ class Judge:
         if self.filters_topic:
             topic = self.model.filter.judge(page)
             verdict = self.with_topic(verdict, topic.score, topic.votes)
+            verdict = replace(verdict, reward=self.model.filter.reward(page, verdict.score))
         if page.page_type and not self._is_wanted(page.page_type):
             # It keeps its score, which tells the policy whether its links are on the topic.
             return replace(verdict, relevant=False, reason=UNWANTED_TYPES[page.page_type], reward=0)
@@ -90,6 +91,4 @@ class Judge:
             return page_type in self.page_types
         if self.model.detector or not self.filters_topic:  # an object counts wherever it stands
             return True
-        return page_type != "error" and (
-            page_type != "listing" or getattr(self.model, "wants_listings", False)
-        )
+        return page_type != "error" and (page_type != "listing" or self.model.wants_listings)

@@ -25,6 +25,7 @@ class Hit(NamedTuple):
     """A path; or a whole URL, when the server is asked as a proxy."""
     time: float
     headers: dict
+    body: bytes = b""
 
 
 class Web(ThreadingHTTPServer):
@@ -92,8 +93,8 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        self.server.hits.append(Hit(self.path, time.monotonic(), dict(self.headers)))
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.hits.append(Hit(self.path, time.monotonic(), dict(self.headers), sent))
         answer = self.server.answer(self.path)
         time.sleep(answer.seconds + self.server.latency)
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
+from crawler.utils.log import printable
 from models.errors import FocusError
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Command(FocusCommand):
         super().add_options(parser)
         add = parser.add_argument
         add("--topic", metavar="TEXT", help="a few words or a sentence")
+        add("--exclude", metavar="TEXT", help="what is not wanted, in words")
         add("--examples", metavar="X", action="append", help=f"wanted pages: {_PAGES}")
         add("--counterexamples", metavar="X", action="append", help="unwanted pages, likewise")
         add("--objects", metavar="FILE", action="append", help="example lines of the object")
@@ -35,7 +37,7 @@ class Command(FocusCommand):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
-        for name in ("topic", "examples", "counterexamples", "objects", "grid_search"):
+        for name in ("topic", "exclude", "examples", "counterexamples", "objects", "grid_search"):
             if value := getattr(opts, name):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
@@ -65,6 +67,7 @@ def _describe(model: "Model") -> None:
         print(f"The detector has {len(model.detector.rules):,} rules; `scrapy rules` lists them.")
     if not model.filter_decides:
         return
+    print(printable(model.filter.describe()))
     if validation := model.filter.validation:
         print(
             f"Cross-validated precision {validation.precision:.2f}, recall {validation.recall:.2f}."

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from string import punctuation
 from urllib.parse import quote, urlsplit
 
@@ -41,12 +41,17 @@ class Scope:
         url_length_limit: int = 0,
         allowed: Iterable[str] = (),
     ) -> None:
-        self.seed_sites = sorted({site_of(host_of(seed)) for seed in seeds})
+        self._seeds = list(seeds)
         self._sites = UrlFilter("FOCUS_ALLOWED_DOMAINS", ())
         self._sites.domains.update(self._domains(list(domains)))
         self._denied = UrlFilter("FOCUS_DENY", denied)
         self._allowed = UrlFilter("FOCUS_ALLOW", allowed)
         self._limits = depth_limit, url_length_limit
+
+    @cached_property
+    def seed_sites(self) -> list[str]:
+        """The seeds' sites. Few crawls need them, and many seeds make them costly."""
+        return sorted({site_of(host_of(seed)) for seed in self._seeds})
 
     def admits(self, url: str, depth: int = 0) -> bool:
         """Return whether a link at this depth may be fetched."""

@@ -109,6 +109,6 @@ if __name__ == "__main__":
     child_settings = Settings(json.load(sys.stdin) | _ONLY_FETCH, priority="cmdline")
     child_settings.setmodule("crawler.settings")
     process = AsyncCrawlerProcess(child_settings)
-    crawl = process.crawl(FocusedSpider, topic="anything", follow_links=False)
+    crawl = process.crawl(FocusedSpider, follow_links=False)
     process.start()
     crawl.result()

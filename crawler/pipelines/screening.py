@@ -14,15 +14,17 @@ from crawler.pipelines.base import PagePipeline
 from crawler.runtime.guard import ErrorGuard
 from crawler.runtime.screening import custom_reward, screen
 from crawler.storage.records import LinkRow, Outcome
+from models.page.template import HostTemplates
 
 
 class ScreeningPipeline(PagePipeline):
-    """Marks copies, old pages and noindex pages, and calls FOCUS_REWARD for the others."""
+    """Marks copies, old and noindex pages, completes the item, and calls FOCUS_REWARD."""
 
     def __init__(self, frontier: Frontier, options: Options, guard: ErrorGuard) -> None:
         self._frontier = frontier
         self._options = options
         self._guard = guard
+        self._templates = HostTemplates()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -34,10 +36,11 @@ class ScreeningPipeline(PagePipeline):
         options, page = self._options, result.page
         # A pipeline of the user's may have changed the verdict.
         verdict = replace(result.verdict, relevant=item["relevant"], score=item["score"])
+        without_template = self._templates.strip(page)
         with self._guard:
             result = screen(row, replace(result, verdict=verdict), self._frontier, options)
             if result.is_exported(options["FOCUS_KEEP_ALL"]) or options.reward:
-                item.complete(page)
+                item.complete(page, without_template)
             if options.reward and result.outcome is Outcome.PAGE:
                 result = replace(result, custom_reward=custom_reward(options.reward, item))
         return result

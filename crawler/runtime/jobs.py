@@ -87,7 +87,10 @@ def stored_settings(store: Store) -> dict[str, Any]:
 
 def record_settings(store: Store, options: Options, model: Model) -> None:
     """Save what `stored_settings` returns, and the command that the report offers for going on."""
-    settings = {name: options[name] for name in _RECORDED} | {"FOCUS_TOPIC": model.filter.topic}
+    settings = {name: options[name] for name in _RECORDED} | {
+        "FOCUS_TOPIC": model.filter.topic,
+        "FOCUS_EXCLUDE": model.filter.exclude,
+    }
     store.save({"settings": to_json(settings | {"own_reward": options.reward is not None})})
     store.save({"command": to_json(CrawlCommand.of(sys.argv))})
 

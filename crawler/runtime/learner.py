@@ -6,7 +6,7 @@ resume a killed crawl, or to bring a new worker up to date.
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 import numpy as np
@@ -24,7 +24,13 @@ logger = logging.getLogger(__name__)
 
 _CHECKPOINT_INTERVAL = 250
 _PUBLISH_INTERVAL = 10
-_PARTS = (Part.TRANSITION, Part.RAP_LINES, Part.TOPIC_SCORE, Part.CHANGED_LINKS)
+_PARTS = (
+    Part.TRANSITION,
+    Part.RAP_LINES,
+    Part.TOPIC_SCORE,
+    Part.TEACHER_LABELS,
+    Part.CHANGED_LINKS,
+)
 # One step's work is bounded. A worker that falls behind the others still observes every
 # transition, but trains less and reads only each page's best links: their finder has the rest.
 _SLICE = 50
@@ -132,6 +138,8 @@ class Learner:
             self._policy.observe(parts[Part.TRANSITION])
         if Part.RAP_LINES in parts and model.detector:
             model.detector.augment(json.loads(parts[Part.RAP_LINES]), site_of(host_of(fetch.url)))
+        if Part.TEACHER_LABELS in parts:
+            model.filter.correct(*_unpack_labels(parts[Part.TEACHER_LABELS]), source="teacher")
         # While it crawls, a worker's filter learns from that worker's pages only.
         page = self._pages.pop(fetch.url, None)
         if Part.TOPIC_SCORE in parts and (page or Part.PAGE in parts):
@@ -182,6 +190,19 @@ class Learner:
             self._weights_version = weights_version
             return True
         return False
+
+
+def pack_labels(labels: Iterable[tuple[Page, bool]]) -> bytes:
+    """Return labelled pages as a part of the journal. They may be those of earlier entries."""
+    pages = [[np.frombuffer(page.to_bytes(), np.uint8), label] for page, label in labels]
+    return pack({"labels": pages})
+
+
+def _unpack_labels(part: bytes) -> tuple[list[Page], list[Page]]:
+    pages: dict[bool, list[Page]] = {True: [], False: []}
+    for data, label in unpack(part, "The teacher's labels")["labels"]:
+        pages[label].append(Page.from_bytes(data.tobytes()))
+    return pages[True], pages[False]
 
 
 def load_checkpoint(store: Store) -> State | None:

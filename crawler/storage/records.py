@@ -138,6 +138,7 @@ class Part(StrEnum):
     RESPONSE = "response"
     TRANSITION = "lesson"
     RAP_LINES = "rap_lines"
+    TEACHER_LABELS = "teacher_labels"
     TOPIC_SCORE = "topic_score"
     """Only on pages that the topic filter is to learn from."""
     CHANGED_LINKS = "changed_links"

@@ -12,8 +12,10 @@ from crawler.runtime.jobs import open_job, stored_model, stored_settings
 from crawler.runtime.seeds import Seeds
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store
+from crawler.storage.records import LinkRow
 from crawler.utils.log import say
 from crawler.workflows.recrawl import warm_start
+from crawler.workflows.search import SeedFinder
 from crawler.workflows.train import Inputs, load_model
 from models.errors import FocusError
 from models.model import Model
@@ -27,6 +29,9 @@ class JobSetup:
     def __init__(self, options: Options, spider: Spider) -> None:
         self._options = options
         self._lists = [read_entries(options[name]) for name in _SCOPE_SETTINGS]
+        self.finder = SeedFinder(options)
+        self.found: list[LinkRow] = []
+        """The links from the job's first searches, if this run made them."""
         self._inputs = Inputs.read(options)
         if self._inputs and options["FOCUS_MODEL"]:
             raise FocusError(
@@ -47,8 +52,13 @@ class JobSetup:
             if earlier is None and options["FOCUS_SINCE"]:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
             seeds = Seeds(self._seeds, Seeds.stored(earlier) if earlier else [])
+            self.finder.load(store)
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
+            if model.filter_decides or not model.detector:
+                say(model.filter.describe())
+            if self.finder and not self.finder.first_urls:
+                scope = self._search(model, seeds)
             policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
             same_policy = policy in (None, options.policy.method)
             if earlier is store and not same_policy:
@@ -62,24 +72,51 @@ class JobSetup:
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker
                 model = self._continued(store)
+        seeds.hosts |= self.finder.hosts
         return model, seeds, scope
 
+    def _search(self, model: Model, seeds: Seeds) -> Scope:
+        """Make the job's first searches, and return the scope that includes their sites."""
+        if not (queries := self.finder.next_queries(model.filter)):
+            raise FocusError("A search needs words: add -a topic=... or examples.")
+        hits = self.finder.search(queries)
+        self.finder.first_urls = [row.url for row in hits if row.urgent]
+        scope = self._scope(seeds)
+        self.found = [row for row in hits if scope.admits(row.url, 1)]
+        if not (self.found or seeds.urls):
+            within = " in scope" if hits else ""
+            raise FocusError(f"The search found nothing{within} for {'; '.join(queries)}.")
+        say(f"Searched for {'; '.join(queries)}: {len(self.found):,} links.")
+        return scope
+
     def _scope(self, seeds: Seeds) -> Scope:
-        if self._needs_seeds and not seeds.urls:
-            raise FocusError("The crawl needs a seed: add -a seeds=URL, or a file of URLs.")
+        if self._needs_seeds and not (seeds.urls or self.finder or self.finder.first_urls):
+            raise FocusError(
+                "The crawl needs a seed: add -a seeds=URL or a file of URLs, "
+                "or -a search=wikipedia to have some found."
+            )
         domains, denied, allowed = self._lists
         limits = self._options["DEPTH_LIMIT"], self._options["URLLENGTH_LIMIT"]
-        scope = Scope(domains, denied, seeds.urls, *limits, allowed=allowed)
+        scope = Scope(
+            domains, denied, seeds.urls + self.finder.first_urls, *limits, allowed=allowed
+        )
         if seeds.urls and not any(map(scope.admits, seeds.urls)):
             raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
         return scope
 
     def _new(self) -> Model:
         if self._given:
+            if exclude := self._options["FOCUS_EXCLUDE"]:
+                self._given.filter.retarget(exclude=exclude)
             return self._given
         if self._inputs:
             return self._inputs.train(self._options, say)
-        raise FocusError("Say what to look for: add -a topic=..., examples, objects or a model.")
+        if self._options.filter is None:
+            return Model.train()
+        raise FocusError(
+            "Say what to look for: add -a topic=..., examples, objects or a model, "
+            "or -s FOCUS_FILTER=off to take every page."
+        )
 
     def _continued(self, store: Store) -> Model:
         model = stored_model(store)
@@ -88,5 +125,9 @@ class JobSetup:
             raise FocusError(
                 "The job was begun with another topic: leave out the topic, examples, objects and "
                 "model to go on with it, or start a new job."
+            )
+        if self._options["FOCUS_EXCLUDE"] not in ("", model.filter.exclude):
+            raise FocusError(
+                "The job was begun with another exclude: `rejudge --exclude` changes it."
             )
         return model

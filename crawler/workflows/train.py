@@ -34,8 +34,8 @@ class Inputs:
         """Read the inputs that the settings name. Return None if nothing describes a topic."""
         inputs = cls(
             options["FOCUS_TOPIC"],
-            _documents(options["FOCUS_EXAMPLES"]),
-            _documents(options["FOCUS_COUNTEREXAMPLES"]),
+            _documents(options["FOCUS_EXAMPLES"], options),
+            _documents(options["FOCUS_COUNTEREXAMPLES"], options),
             [line for name in options["FOCUS_OBJECTS"] for line in read_lines(files.require(name))],
         )
         if inputs.topic or inputs.examples or inputs.objects:
@@ -69,6 +69,7 @@ class Inputs:
         documents = list(fetched(lambda: iter(documents), options.settings))
         model = Model.train(
             topic=self.topic,
+            exclude=options["FOCUS_EXCLUDE"],
             examples=_pages(documents[: len(self.examples)], "examples"),
             counterexamples=_pages(documents[len(self.examples) :], "counterexamples"),
             objects=self.objects,
@@ -106,8 +107,8 @@ def judge_for(model: Model, options: Options) -> Judge:
     )
 
 
-def _documents(sources: list[str]) -> list[Document]:
-    documents = list(read_documents(sources))
+def _documents(sources: list[str], options: Options) -> list[Document]:
+    documents = list(read_documents(sources, options))
     for document in documents:
         if document.error:
             raise FocusError(f"{document.where}: {document.error}")

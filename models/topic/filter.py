@@ -1,5 +1,6 @@
 """The topic filter: the public class that trains, judges and adapts."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Literal, NamedTuple, Self
@@ -23,6 +24,7 @@ from models.topic.terms import Floats
 
 _ENOUGH_TO_VALIDATE = 5
 _MAX_TITLES = 200
+_QUERY_WORDS = 2
 _ENOUGH_TO_TELL, _LITTLE = 50, 0.03
 
 
@@ -61,6 +63,13 @@ class TopicFilter:
         self._counterexample_titles: list[str] = []
         self._fitted: FilterState | None = None
         self._link_scorer: LinkScorer | None = None
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Return a filter that prefers nothing, for a crawl that takes every page."""
+        self = cls(FilterOptions(adapt=False))
+        self._fitted = FilterState(self.options, read_brief(""))
+        return self
 
     def fit(
         self,
@@ -170,8 +179,24 @@ class TopicFilter:
         """Return one line that says how the brief was understood."""
         extractor, kinds = self._state.extractor, self._state.sample.offered
         wanted = extractor.wanted.topics + ["pages like the examples"] * bool(kinds[Kind.EXAMPLE])
+        if not wanted:
+            return "Taking every page in scope."
         excluded = ", ".join(extractor.brief.excluded)
         return f"Looking for: {'; '.join(wanted)}." + f" Leaving out: {excluded}." * bool(excluded)
+
+    def queries(self) -> list[str]:
+        """Return words for a search engine: the wanted phrases, or the examples' title words."""
+        if wanted := self._state.extractor.brief.wanted:
+            return list(wanted)
+        words = Counter(
+            word for title in self.example_titles for word in set(title.lower().split())
+        )
+        usable = sorted(word for word in words if word.isalpha())
+        weights = self.link_scores(usable)[:, 0] * [words[word] for word in usable]
+        best = [
+            usable[index] for index in np.argsort(-weights)[:_QUERY_WORDS] if weights[index] > 0
+        ]
+        return [" ".join(best)] if best else []
 
     def counts(self) -> dict[str, int]:
         """Return how many of the observed pages were accepted, for each topic of the brief."""

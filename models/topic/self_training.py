@@ -8,7 +8,7 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.resources import files
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from models.topic.ridge import LinearScorer, logistic, ridge
 from models.topic.sample import CORRECTED, CRAWLED, GIVEN, TAUGHT, Kind, Sample
 from models.topic.terms import Floats
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+WEIGHTS_FILE = files("models.topic").joinpath("weights.json")
 WEIGHTS = json.loads(WEIGHTS_FILE.read_text())
 """Each member's calibration and the combiners' weights, fitted by benchmarks/topic_weights.py."""
 MEMBERS = ("phrase", "meaning", "filing", "examples", "ridge", "trained", "corrections")
@@ -131,7 +131,7 @@ def _combiner(step: str, sample: Sample, topics: int) -> Combiner:
     """Return the fitted combiner. With very few examples, it lies nearer to the topic's."""
     examples, others = (len(sample.rows(kind)) / SETTINGS.enough_examples for kind in GIVEN)
     share = min(examples, 1) if topics else 1
-    names = regime(topics > 0, examples > 0, others >= 1), "topic"
+    names = regime(topics > 0, examples > 0, others >= 1) or "topic", "topic"
     rows = [[WEIGHTS[step][name].get(m, 0) for m in (*MEMBERS, "intercept")] for name in names]
     *weights, intercept = np.array([share, 1 - share]) @ rows
     return Combiner(np.array(weights), float(intercept))

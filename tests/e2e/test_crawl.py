@@ -7,7 +7,8 @@ from benchmarks.support.pages import page, save, site
 from benchmarks.support.web import Answer, redirect
 
 FIELDS = {"url", "title", "text", "relevant", "score", "objects", "language", "published"}
-FIELDS |= {"structured", "votes", "fetched_at", "depth", "referrer", "priority"}
+FIELDS |= {"structured", "votes", "fetched_at", "depth", "referrer", "priority", "page_type"}
+FIELDS |= {"markdown", "headline", "author", "canonical_url", "content_hash", "media_type"}
 
 
 def birds_of(pages):

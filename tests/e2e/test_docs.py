@@ -14,7 +14,7 @@ from crawler import settings
 from examples import sample_web
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The tests of Scrapyd run the commands of deploy.md, and CI runs those of make.
+# test_install.py runs the README's commands, test_scrapyd.py those of deploy.md, and CI make's.
 NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
 NEW_RECIPE = """<title>Pancake recipe</title><h1>Pancake recipe</h1>
 <p>Cooking these takes ten minutes, and of all our recipes this is the easiest. Whisk the
@@ -25,11 +25,11 @@ ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
 @pytest.mark.parametrize(
     "name",
     [
-        "README.md",
         "docs/topic-tutorial.md",
         "docs/object-tutorial.md",
         "docs/extending.md",
         "docs/results.md",
+        "docs/seeds.md",
         "docs/export.md",
     ],
 )
@@ -47,8 +47,7 @@ def test_the_commands_of_a_page_run(name, serve, tmp_path):
     for entry in ("scrapy.cfg", "examples"):
         (tmp_path / entry).symlink_to(ROOT / entry)
     script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / name).read_text(), re.DOTALL))
-    script = re.sub(r"seeds=https://\S+", "seeds=http://town.test/", NOT_RUN_HERE.sub("", script))
-    script = script.replace("topic=birds", "topic=recipes")  # the sample web has no birds
+    script = NOT_RUN_HERE.sub("", script)
     script = re.sub(r"(?m)^(?=scrapy .*-a since=)", "touch next-week\n", script)
     hurried = f'scrapy() {{ "{SCRAPY}" "$@" -s DOWNLOAD_DELAY=0; }}'
     env = environment(web)

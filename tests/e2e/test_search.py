@@ -1,0 +1,35 @@
+"""Seeds from a search. tests/servers has the tests with a real MediaWiki and a real searx."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+from benchmarks.support.pages import page
+
+
+def test_a_dry_crawl_searches_again_with_learned_words_and_never_twice(serve, crawl, tmp_path):
+    private = serve(address="127.0.0.2")
+    web = serve(fallback=lambda path: page("birds", path) if "/bird" in path else None)
+    queries = []
+
+    def results(target):
+        queries.append(parse_qs(urlsplit(target).query)["q"][0])
+        urls = [f"{web.url}/bird/{min(len(queries), 2)}/{n}" for n in range(4)]
+        return json.dumps({"results": [{"url": url} for url in [*urls, private.url]]})
+
+    options = {"search": serve(fallback=results).url, "JOBDIR": tmp_path, "FOCUS_BUDGET": 100}
+    run = crawl(topic="I am collecting pages about birds, but not cars.", **options)
+    assert len(run.items) == 8
+    assert queries[0] == "birds"
+    assert queries[1].startswith("birds ") and "car" not in queries[1]
+    assert not private.hits
+    crawl(topic=None, **options)
+    assert len(queries) == len(set(queries))
+
+
+def test_without_a_topic_everything_in_scope_is_taken(serve, crawl):
+    links = ["/docs/cars", "/docs/money", "/shop"]
+    web = serve({"/": page("birds", 0, links)}, lambda path: page(path.split("/")[-1], path))
+    run = crawl(
+        topic=None, seeds=web.url, FOCUS_FILTER="off", FOCUS_ALLOW="/docs/", ROBOTSTXT_OBEY=0
+    )
+    assert run.paths == ["/", "/docs/cars", "/docs/money"]
