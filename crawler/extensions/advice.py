@@ -5,6 +5,10 @@ from crawler.options import Options
 from crawler.runtime.finish import LOGIN_ADVICE
 from models.verdict import OTHER_LANGUAGE, UNWANTED_TYPES
 
+LITTLE_MATCHES = (
+    "Little matches the topic: hardly any page so far was about it. Check seeds and wording."
+)
+
 
 def why_nothing_was_found(run: RunStatistics, options: Options) -> str:
     """Return the advice for a run that has fetched pages, but no result."""

@@ -15,6 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
+from crawler.extensions.advice import LITTLE_MATCHES
 from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
 from crawler.extensions.summary import Summary
@@ -52,6 +53,7 @@ class Monitor:
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
         self._outages, self._causes = job.frontier.outages, job.leases.causes
+        self._filter = job.judge.model.filter
         self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
         job.at_exit.callback(self._sum_up)
@@ -92,11 +94,18 @@ class Monitor:
             self._write_status(figures, "failed" if self._guard.failure else self._reason)
             if not self._guard.failure:
                 summary = Summary(self._options, self._run, figures, self._reason)
-                remarks = list(self._remarks())
-                say("\n".join(summary.lines(self._parked, self._lost_seeds, remarks)))
+                set_aside = list(set_aside_lines(self._store, self._options, self._causes))
+                say(
+                    "\n".join(
+                        summary.lines(self._parked, self._lost_seeds, set_aside, self._remarks())
+                    )
+                )
 
     def _remarks(self) -> Iterator[str]:
-        yield from set_aside_lines(self._store, self._options, self._causes)
+        if len(counts := self._filter.counts()) > 1 and any(counts.values()):
+            yield f"On each topic: {', '.join(f'{topic} {n:,}' for topic, n in counts.items())}."
+        if self._filter.little_matches:
+            yield LITTLE_MATCHES
         stats = self._crawler.stats
         if pages := stats.get_value("focus/render/pages"):
             requests = counted(stats.get_value("focus/render/requests", 0), "request")
@@ -128,7 +137,8 @@ class Monitor:
             stats[f"parked/{status.name.lower()}"] = count
         for name, value in stats.items():
             self._crawler.stats.set_value(f"focus/{name}", value)
-        return replace(figures, notices=list(islice(self._outages.notices(), _NOTICES)))
+        notices = list(islice(self._outages.notices(), _NOTICES))
+        return replace(figures, notices=notices + [LITTLE_MATCHES] * self._filter.little_matches)
 
     def _write_status(self, figures: Figures, state: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")

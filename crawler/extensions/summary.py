@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,11 @@ class Summary:
     reason: str
 
     def lines(
-        self, parked: Counter[Status], lost_seeds: Mapping[str, str], remarks: list[str]
+        self,
+        parked: Counter[Status],
+        lost_seeds: Mapping[str, str],
+        set_aside: list[str],
+        remarks: Iterable[str],
     ) -> Iterator[str]:
         """Yield the summary, line by line."""
         run, figures, reason = self.run, self.figures, self.reason
@@ -61,12 +65,13 @@ class Summary:
             advice = ": add -s FOCUS_RENDER=auto to render them"
             is_off = self.options["FOCUS_RENDER"] == "off"
             yield f"{pages} seemed to need JavaScript{advice if is_off else ''}."
+        yield from set_aside
         yield from remarks
         if run.outcomes and not figures.found and reason != "shutdown":
             yield why_nothing_was_found(run, self.options)
         yield from self._next_steps()
         has_fetched = run.outcomes.keys() - {Outcome.REFUSED}
-        if reason == "finished" and not (has_fetched or remarks) and self._job:
+        if reason == "finished" and not (has_fetched or set_aside) and self._job:
             yield (
                 "The job had finished, so nothing was fetched. To look for new pages, start "
                 f"another job with -a since={shlex.quote(self._job)}."

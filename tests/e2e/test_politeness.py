@@ -179,6 +179,7 @@ def test_the_crawl_waits_for_the_best_host_unless_it_has_no_patience(serve, craw
 
 def test_the_crawl_can_stop_when_its_harvest_dries_up(serve, crawl):
     web = serve(site(80, topics=["cars"]))
-    run = crawl(seeds=web.url, FOCUS_STOP_WHEN_DRY=15)
-    assert len(web.fetched) == 15
+    run = crawl(seeds=web.url, FOCUS_STOP_WHEN_DRY=55)
+    assert len(web.fetched) == 55
+    assert "Little matches the topic" in run.err
     assert "dried up" in run.err
