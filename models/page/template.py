@@ -40,11 +40,11 @@ class HostTemplates:
         keys = {number: hash(page.lines[number].text) for end in ends for number in end}
         host = self._host(host_of(page.url))
         least = max(_LEAST_PAGES, _LEAST_SHARE * host.pages)
-        recurring = {
-            number
-            for end in ends
-            for number in takewhile(lambda number: host.counts[keys[number]] >= least, end)
-        }
+
+        def recurs(number: int) -> bool:
+            return host.counts[keys[number]] >= least and "/pre[" not in page.lines[number].xpath
+
+        recurring = {number for end in ends for number in takewhile(recurs, end)}
         self._learn(host, set(keys.values()))
         size = sum(len(page.lines[number].text) for number in recurring)
         if not recurring or size > len(page.text) / 2:  # then it is a copy or a variant

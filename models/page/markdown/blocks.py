@@ -16,6 +16,7 @@ from models.page.page import Page
 _CONTAINER = re.compile(r"/(ol\[\d+\]/)?(li|blockquote)\[(\d+)\]")
 _HEADING = re.compile(r"/h([1-6])\[")
 _NOT_IN_TABLES = re.compile(r"/(?:h[1-6]|pre)\[")
+_TABLE_TAGS = ("table", "tr", "td", "th")
 _MAX_DEPTH = 8
 _MAX_CELL = 1_000
 _MAX_COLUMNS = 50
@@ -76,6 +77,24 @@ def _continuation(marker: str) -> str:
     return marker if marker == "> " else " " * len(marker)
 
 
+def _innermost_tables(spans: list[Span]) -> list[list[list[Span]]]:
+    """Return the rows of cells of each table that holds no other table."""
+    tables: list[list[list[Span]]] = []
+    stop = 0
+    for span in spans:
+        if span.tag == "table":
+            if span.start < stop:
+                tables.pop()
+            tables.append([[]])
+            stop = span.stop
+        elif span.tag in _TABLE_TAGS and tables and span.stop <= stop:
+            if span.tag == "tr":
+                tables[-1].append([])
+            else:
+                tables[-1][-1].append(span)
+    return tables
+
+
 class _Writer:
     """Turns a page's main lines into blocks. Spans count visible characters from its start."""
 
@@ -87,17 +106,11 @@ class _Writer:
         self._images: dict[int, list[Span]] = defaultdict(list)  # before each line
         self._wholes: dict[int, Span] = {}  # the code block or table that holds a line
         self._rows: dict[Span, list[list[Span]]] = {}
-        tables: list[list[list[Span]]] = [[]]
-        for span in map(Span._make, zip(*page.spans or (), strict=True)):
-            if span.tag == "table":
-                tables.append([])
-            elif span.tag == "tr":
-                tables[-1].append([])
-            elif span.tag not in ("td", "th"):
+        spans = list(map(Span._make, zip(*page.spans or (), strict=True)))
+        for span in spans:
+            if span.tag not in _TABLE_TAGS:
                 self._place(span)
-            elif tables[-1]:
-                tables[-1][-1].append(span)
-        for rows in tables:
+        for rows in _innermost_tables(spans):
             self._place_table([row for row in rows if row and row[0].start < row[-1].stop])
 
     def blocks(self) -> Iterator[_Block]:

@@ -1,7 +1,7 @@
 """Reads what an element is for from its tag, ARIA role, classes and id."""
 
 import re
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import or_
 
 import numpy as np
@@ -73,6 +73,7 @@ _NAMING = frozenset(["id", "role", "itemprop", "rel", "hidden", "aria-hidden", "
 _MAX_NAMES = 300
 
 
+@cache
 def bits(hints: str) -> int:
     """Return the bit mask of some space-separated names from `HINTS`."""
     return sum(_BITS[hint] for hint in hints.split())

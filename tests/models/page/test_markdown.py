@@ -58,6 +58,7 @@ def test_text_adds_no_markup(html):
             "<tr><td colspan=2>c<td>d",
             "|  | Size | Note |\n| --- | --- | --- |\n| a\\|b | 1 2 | *x* |\n| c |  | d |",
         ),
+        ("<table><tr><td>a<td><table><tr><td>b<td>c</table>", "a\n\n| b | c |\n| --- | --- |"),
         ("<table><tr><td><h2>a</h2>b<br>c<td><p>d</table>", "## a\n\nb\\\nc\n\nd"),
         (
             '<p>a<p><img src="h.png" alt="A [heron]"><p>b',

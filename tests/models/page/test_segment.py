@@ -17,7 +17,20 @@ MARKUP += [
     "&#0;",
     "\n",
 ]
-soup = st.lists(st.sampled_from(MARKUP) | st.text(max_size=8), max_size=40).map("".join)
+MARKUP_WITH_HINTS = [
+    '<div class="post">' * 8,
+    '<span class="author">',
+    '<time datetime="2024-05-31">',
+    '<img alt="x">',
+    '<input type="password">',
+    "<noscript>",
+    "<dl><dt>",
+    "<dd>",
+    "by ",
+]
+soup = st.lists(st.sampled_from(MARKUP + MARKUP_WITH_HINTS) | st.text(max_size=8), max_size=40).map(
+    "".join
+)
 
 
 def texts(html):
