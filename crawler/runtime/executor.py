@@ -28,7 +28,7 @@ class Executor:
             for _ in range(_LOOP_TURNS):
                 await asyncio.sleep(0)
 
-    async def load(self, loader: Callable[[], object]) -> None:
-        """Call a slow `loader` in a thread, while later responses wait for their turn."""
+    async def run_slow(self, function: Callable[..., T], *arguments: object) -> T:
+        """Do as `run`, but in a thread. Later responses wait for their turn meanwhile."""
         async with self._turn:
-            await asyncio.to_thread(loader)
+            return await asyncio.to_thread(function, *arguments)

@@ -16,6 +16,8 @@ from models.page import PageError
 from models.page.language import awaits_detector, load_detector
 
 _NO_CONTENT = (204, 205)
+_LARGE = 300_000  # bytes
+_GZIP = b"\x1f\x8b"  # a packed sitemap may be far larger than it looks
 
 
 class ResponseReader:
@@ -54,11 +56,13 @@ class ResponseReader:
         self, parse: Callable[..., Result], row: LinkRow, headers: Headers, content: bytes | str
     ) -> Result:
         await self._executor.wait_for_turn()
+        is_slow = len(content) > _LARGE or content[:2] == _GZIP
+        run = self._executor.run_slow if is_slow else self._executor.run
         with _own_fault("A page cannot be parsed"):
-            result = await self._executor.run(parse, row, headers, content)
+            result = await run(parse, row, headers, content)
         if result.page and awaits_detector(result.page):
             with _own_fault("The language detector cannot be unpacked into the temporary folder"):
-                await self._executor.load(load_detector)
+                await self._executor.run_slow(load_detector)
         return result
 
 
