@@ -30,7 +30,7 @@ def test_a_wiki_s_articles_and_their_outside_links(serve, crawl, start_server, p
     start_server(["php", "-S", f"127.0.0.1:{port}", "-t", MEDIAWIKI], f"{url}/api.php", env=env)
 
     run = crawl(search=f"{url}/api.php", topic="I want pages about birds.", FOCUS_BUDGET=2)
-    assert sorted(item["title"].split()[0] for item in run.items) == ["Birds", "Heron"]
+    assert sorted(item["title"].split()[0] for item in run.items) == ["Birds:", "Heron"]
     assert outside.fetched == ["/herons"]
 
 
