@@ -75,7 +75,8 @@ class SearchAgain:
         if self._search and not self._search.done():
             return True
         self._dry_fetches = 0
-        if self._fruitless_searches >= _FRUITLESS_SEARCHES or not self._learner.leads:
+        is_spent = 0 < self._options["FOCUS_BUDGET"] <= self._store.progress().spent
+        if is_spent or self._fruitless_searches >= _FRUITLESS_SEARCHES or not self._learner.leads:
             return False
         if queries := self._finder.next_queries(self._filter, self._finds):
             self._fruitless_searches += 1
