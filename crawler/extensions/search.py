@@ -67,7 +67,10 @@ class SearchAgain:
             self._start()
 
     def _on_idle(self) -> None:
-        if finish_reason(self._store, self._options, self._frontier) == "finished" and self._start():
+        if (
+            finish_reason(self._store, self._options, self._frontier) == "finished"
+            and self._start()
+        ):
             raise DontCloseSpider
 
     def _start(self) -> bool:

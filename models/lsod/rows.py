@@ -5,6 +5,7 @@ one form are object lines, each of the other rows is one object line as well. So
 name with its value, where the page has them on two lines.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
@@ -69,45 +70,51 @@ def complete_rows(
 
 def _forms(lines: Sequence[Line], taken: Collection[int]) -> list[_Form]:
     """Return the commonest forms of the taken lines, their parents, and headings above them."""
-    forms: Counter[_Form] = Counter()
-    for at in taken:
-        steps, above = lines[at].xpath.split("/"), lines[max(at - 1, 0)].xpath.split("/")
-        forms.update({_form(steps), _form(steps[:-1] or steps), _form(steps[:-2] or steps)})
-        if _tag(above[-1]) in _HEADINGS:
-            forms[_form(above)] += 1
+    own = dict.fromkeys(lines[at].xpath for at in taken)
+    parents = dict.fromkeys(map(_parent, own))
+    above = (lines[at - 1].xpath for at in taken if at)
+    headings = dict.fromkeys(xpath for xpath in above if _last_tag(xpath) in _HEADINGS)
+    forms = Counter(map(_form, own | parents | dict.fromkeys(map(_parent, parents)) | headings))
     return [form for form, count in forms.most_common(_MOST_FORMS) if count >= _LEAST_ROWS]
 
 
-def _form(steps: Sequence[str]) -> _Form:
-    tags = ("dt" if tag == "dd" else tag for tag in map(_tag, steps[-_FREE_STEPS:]))
-    return _Form("/".join(steps[:-_FREE_STEPS]), tuple(tags))
+def _form(xpath: str) -> _Form:
+    container, *steps = xpath.rsplit("/", _FREE_STEPS)
+    tags = ("dt" if tag == "dd" else tag for tag in map(_last_tag, steps))
+    return _Form(container, tuple(tags) or ("",))
 
 
-def _tag(step: str) -> str:
-    return step.partition("[")[0]
+def _parent(xpath: str) -> str:
+    return xpath.rpartition("/")[0]
+
+
+def _last_tag(xpath: str) -> str:
+    return xpath.rpartition("/")[2].partition("[")[0]
 
 
 def _rows(lines: Sequence[Line], form: _Form) -> list[Row]:
     """Return all of the page's rows of a form."""
-    depth = form.container.count("/") + 1 + len(form.tags)
-    owners: list[str] = []
-    for line in lines:
-        steps = line.xpath.split("/")[:depth] if line.xpath.startswith(form.container) else []
-        if _form(steps) != form:
-            is_under = form.tags[-1] in _HEADINGS and owners and _is_under(owners[-1], steps)
-            owners.append(owners[-1] if is_under else "")
-        elif _tag(steps[-1]) == "dd" and owners and owners[-1]:  # it belongs to the term before it
-            owners.append(owners[-1])
-        else:
-            owners.append("/".join(steps))
-    runs = ((xpath, list(run)) for xpath, run in groupby(range(len(lines)), owners.__getitem__))
-    return [Row(range(run[0], run[-1] + 1), xpath) for xpath, run in runs if xpath]
+    steps = ("d[dt]" if tag == "dt" else re.escape(tag) for tag in form.tags)
+    pattern, skipped = re.compile("".join(rf"/{tag}\[\d+\]" for tag in steps)), len(form.container)
+    is_headed, rows = form.tags[-1] in _HEADINGS, list[Row]()
+    for at in [at for at, line in enumerate(lines) if line.xpath.startswith(form.container)]:
+        xpath = lines[at].xpath
+        last = rows[-1] if rows and rows[-1].lines.stop == at else None
+        if found := pattern.match(xpath, skipped):
+            xpath = xpath[: found.end()]
+            # A term's description belongs to it.
+            if not last or (xpath != last.xpath and _last_tag(xpath) != "dd"):
+                rows.append(Row(range(at, at + 1), xpath))
+                continue
+        elif not (is_headed and last and _is_under(last.xpath, xpath)):
+            continue
+        rows[-1] = Row(range(last.lines.start, at + 1), last.xpath)
+    return rows
 
 
-def _is_under(heading: str, steps: list[str]) -> bool:
-    """Return whether a block is a later sibling of a heading, and no heading itself."""
-    is_sibling = bool(heading) and "/".join(steps[:-1]) == heading.rpartition("/")[0]
-    return is_sibling and _tag(steps[-1]) not in _HEADINGS
+def _is_under(heading: str, xpath: str) -> bool:
+    """Return whether a block is within the heading's parent, and no heading itself."""
+    return xpath.startswith(_parent(heading)) and _last_tag(xpath) not in _HEADINGS
 
 
 def _starts_with_name(lines: Sequence[Line], row: Row) -> bool:
@@ -126,7 +133,7 @@ def _rows_of_object(rows: list[Row], taken: Collection[int]) -> list[Row]:
         touched = sum(any(at in taken for at in row.lines) for row in some)
         return 3 * len(whole.intersection(some)) >= len(some) and 2 * touched > len(some)
 
-    sections = [list(run) for _, run in groupby(rows, lambda row: row.xpath.rpartition("/")[0])]
+    sections = [list(run) for _, run in groupby(rows, lambda row: _parent(row.xpath))]
     chosen = list(filter(is_mostly_taken, sections))
     if len(chosen) >= max(_LEAST_SECTIONS, len(sections) / 2) and is_mostly_taken(rows):
         return rows
@@ -137,9 +144,10 @@ def _is_one_line(lines: Sequence[Line], row: Row) -> bool:
     """Return whether a row is one line or a name with its value, and not a list with a caption."""
     if len(row.lines) == 1:
         return True
-    steps = row.xpath.split("/")
-    tag = _tag(steps[-1])
-    inner = {_tag(step) for at in row.lines for step in lines[at].xpath.split("/")[len(steps) :]}
-    if len(row.lines) > _MOST_LINES or "tr" in inner or (tag == "li" and "li" in inner):
+    tag = _last_tag(row.xpath)
+    if len(row.lines) > _MOST_LINES:
+        return False
+    inner = "".join(lines[at].xpath[len(row.xpath) :] for at in row.lines)
+    if "/tr[" in inner or (tag == "li" and "/li[" in inner):
         return False
     return tag in ("tr", "dl", "dt") or _starts_with_name(lines, row)

@@ -49,7 +49,7 @@ def file_name(url: str) -> str:
 
 def markdown_of(item: Row) -> str:
     """Return an item's Markdown. For one that has none, that is its text with markup escaped."""
-    return item.get("markdown") or page_markdown(Page.from_text(item.get("text") or ""))
+    return item.get("markdown") or page_markdown(Page.from_text(item.get("text") or "")) or ""
 
 
 def _front_matter(item: Row) -> str:
