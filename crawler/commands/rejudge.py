@@ -1,24 +1,39 @@
-"""`scrapy rejudge`: correct the model with the user's labels, and judge the stored pages again."""
+"""`scrapy rejudge`: correct a job with marks or a new topic, and judge its stored pages again."""
 
 import argparse
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
 from models.errors import FocusError
+
+if TYPE_CHECKING:
+    from crawler.storage.base import Store
+    from crawler.workflows.rejudge import Rejudging
 
 
 class Command(FocusCommand):
     argument_counts = range(1, 3)
 
     def syntax(self) -> str:
-        return "JOB [MARKS] [--save MODEL_DIR]"
+        return "JOB [MARKS] [--topic WORDS] [--exclude WORDS] [--save MODEL_DIR]"
 
     def short_desc(self) -> str:
-        return "Learn from the report's marks, and judge a job's pages again without fetching"
+        return "Judge a job's pages again, with the report's marks or a new topic, without fetching"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        parser.add_argument("--topic", metavar="WORDS", help="what is wanted, from now on")
+        parser.add_argument("--exclude", metavar="WORDS", help="what is not wanted, from now on")
         parser.add_argument("--save", metavar="MODEL_DIR", help="also save the corrected model")
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        for name, words in [("FOCUS_TOPIC", opts.topic), ("FOCUS_EXCLUDE", opts.exclude)]:
+            if words is not None:
+                self.settings.set(name, words, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from threadpoolctl import threadpool_limits
@@ -33,25 +48,43 @@ class Command(FocusCommand):
         with closing(open_job(args[0], self.options, writable=True)) as store:
             if not store.heartbeat():  # which also frees the links that a killed crawl had leased
                 raise FocusError("Workers are crawling this job: stop them first.")
-            rejudging = Rejudging(store, marks, self.options)
-            if unknown_urls := rejudging.unknown_urls:
-                tell(
-                    f"Warning: the job lacks {len(unknown_urls):,} of the marked pages, "
-                    f"such as {unknown_urls[0]}."
-                )
+            rejudging = Rejudging(store, marks, self.options, tell)
             if opts.save:  # first, so that a folder that cannot be written leaves the job alone
                 rejudging.model.save(opts.save)
-            if rejudging.marks:
-                right = sum(rejudging.marks.values())
-                tell(f"Marks: {right:,} right, {len(rejudging.marks) - right:,} wrong.")
-                if not rejudging.model.filter_decides:
-                    tell("This job has no topic filter, so a mark settles only its own page.")
-            tell("Judging the stored pages again")
+            if rejudging.is_retargeted:
+                tell(rejudging.model.filter.describe())
             changes = rejudging.apply()
+            for note in _notes_on_marks(rejudging, store):
+                tell(note)
+            if rejudging.model.filter.little_matches:
+                tell("Little in this job matches the topic.")
             print(
                 f"Relevant now: {store.progress().found:,} of {changes.judged:,} pages "
                 f"({changes.gained:,} gained, {changes.lost:,} lost)."
             )
         if opts.save:
             print(f"Saved the model in {opts.save}. Crawl with it by -a model={opts.save}.")
-        print("Next: report or export the job, or run its crawl again with a larger FOCUS_BUDGET.")
+        print("Next: write the report again. It shows what changed, and how to go on crawling.")
+
+
+def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:
+    marks = rejudging.marks
+    if not marks.wanted:
+        return
+    wanted = {url for url, is_wanted in marks.wanted.items() if is_wanted}
+    yield f"Marks in all: {len(wanted):,} wanted, {len(marks.wanted) - len(wanted):,} unwanted."
+    barred = sorted(wanted - {fetch.url for fetch, _ in store.journal() if fetch.found})
+    for urls, what in [
+        (marks.reversed, "Marks that reverse an earlier one"),
+        (marks.outdated, "Warning: marks left out, since the job has a later one to the contrary"),
+        (marks.unknown, "Warning: marks left out, since the job lacks the page"),
+        (barred, "Warning: wanted pages that stay out as copies, old pages or noindex pages"),
+    ]:
+        if urls:
+            yield f"{what}: {_some(urls)}"
+    if not rejudging.model.filter_decides:
+        yield "This job has no topic filter, so a mark settles only its own page."
+
+
+def _some(urls: Sequence[str]) -> str:
+    return urls[0] + (f" and {len(urls) - 1:,} more" if urls[1:] else "")

@@ -1,57 +1,98 @@
-"""Files of marks: on each row a page's URL, and whether the page is right or wrong."""
+"""Reads files of marks: on each row a page's URL, and whether the user wants that page."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.inputs import files
 from models.errors import FocusError
 from models.page.urls import resolve
 
-_WORDS = dict.fromkeys(["right", "yes", "y", "true", "1", "relevant"], True)
-_WORDS |= dict.fromkeys(["wrong", "no", "n", "false", "0", "irrelevant"], False)
-_URL_COLUMNS = ("url", "address", "link", "page")
-_MARK_COLUMNS = ("mark", "marks", "label", "relevant")  # the first that a table has counts
+_WORDS = dict.fromkeys(["want", "wanted", "right", "yes", "y", "true", "1", "relevant"], True)
+_WORDS |= dict.fromkeys(["unwanted", "wrong", "no", "n", "false", "0", "irrelevant"], False)
+_NEGATION = r"(?:do\snot|don['’`]?t|not)"
+_COLUMNS = (  # for each cell of a `_Row`, the first of these names that a table has
+    ("url", "address", "link", "page"),
+    ("mark", "marks", "label", "want", "wanted", "relevant"),
+    ("marked at",),
+)
 _MAX_TITLE_ROWS = 6
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
-Row = tuple[int, str, str]
-"""A line's number, its URL and its mark."""
+
+class Mark(NamedTuple):
+    """Whether the user wants a page, and when they said so, in seconds since the epoch."""
+
+    wanted: bool
+    time: float
 
 
-def read_marks(path: Path) -> dict[str, bool]:
-    """Return the user's label for each URL, from a table or JSON Lines with `url` and `mark`.
+class _Row(NamedTuple):
+    line: int
+    url: str
+    mark: str
+    time: str = ""
 
-    A row without a mark is skipped, so an exported table with a new column will do.
+
+def read_marks(path: Path) -> dict[str, Mark]:
+    """Return the latest mark of each URL, from a table or JSON Lines with `url` and `mark`.
+
+    A row without a mark is skipped, so an exported table with a new column will do. A mark without
+    `marked_at` is as old as the file.
     """
     text = list(files.lines(path))
     first = next((line for line in text if not files.is_blank_or_comment(line)), "")
     if first.lstrip().startswith("["):
         raise FocusError(f"{path} is a JSON array: save the marks as CSV or as JSON Lines.")
     rows = _json_rows(text, path) if first.lstrip().startswith("{") else _table_rows(text, path)
-    marks: dict[str, bool] = {}
-    for number, cell, word in rows:
-        if not word:
+    saved_at = path.stat().st_mtime
+    marks: dict[str, Mark] = {}
+    for row in rows:
+        if not row.mark:
             continue
-        where = f"{path}, line {number}"
-        if (mark := _mark(word)) is None:
-            raise FocusError(f"{where}: a mark is right or wrong, not {word[:40]!r}.")
-        if (url := resolve("", cell)) is None:
-            raise FocusError(f"{where}: {cell[:80]!r} is not a page's URL.")
-        if marks.setdefault(url, mark) != mark:
-            raise FocusError(f"{where}: {url} is marked both right and wrong.")
+        where = f"{path}, line {row.line}"
+        if (wanted := _is_wanted(row.mark)) is None:
+            raise FocusError(
+                f"""{where}: a mark is "want" or "don't want", not {row.mark[:40]!r}."""
+            )
+        if (url := resolve("", row.url)) is None:
+            raise FocusError(f"{where}: {row.url[:80]!r} is not a page's URL.")
+        mark = Mark(wanted, _seconds(row.time, where) if row.time else saved_at)
+        other = marks.setdefault(url, mark)
+        if other == (not wanted, mark.time):
+            raise FocusError(f"{where}: {url} is marked as both wanted and unwanted.")
+        if mark.time > other.time:
+            marks[url] = mark
     if not marks:
-        raise FocusError(f"{path} holds no marks: each row needs a URL, and right or wrong.")
+        raise FocusError(
+            f"""{path} holds no marks: each row needs a URL, and "want" or "don't want"."""
+        )
     return marks
 
 
-def _mark(word: str) -> bool | None:
-    return _WORDS.get(re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", word)).casefold())
+def _is_wanted(cell: str) -> bool | None:
+    word = re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", cell)).casefold()
+    word, negations = re.subn(rf"^{_NEGATION}[\s_-]+", "", word)
+    wanted = _WORDS.get(word)
+    return wanted if wanted is None else wanted != bool(negations)
 
 
-def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
+def _seconds(cell: str, where: str) -> float:
+    try:
+        moment = datetime.fromisoformat(cell.upper())
+    except ValueError:
+        raise FocusError(
+            f"{where}: marked_at is a time such as 2024-05-31T14:30:00Z, or empty, "
+            f"not {cell[:40]!r}."
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _json_rows(text: Sequence[str], path: Path) -> Iterator[_Row]:
     for number, line in enumerate(text, 1):
         if files.is_blank_or_comment(line):
             continue
@@ -59,15 +100,15 @@ def _json_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
             record = {files.column_name(key): value for key, value in json.loads(line).items()}
         except (ValueError, AttributeError):
             raise FocusError(f"{path}, line {number}: this is not one JSON object.") from None
-        url, mark = (
-            next((record[name] for name in names if name in record), None)
-            for names in (_URL_COLUMNS, _MARK_COLUMNS)
-        )
-        yield number, str(url or "").strip(), "" if mark is None else str(mark).strip()
+        values = (next((record[n] for n in names if n in record), None) for names in _COLUMNS)
+        yield _Row(number, *("" if value is None else str(value).strip() for value in values))
 
 
-def _table_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
-    tables = [list(files.rows(text, delimiter, path)) for delimiter in (*files.DELIMITERS, " ")]
+def _table_rows(text: Sequence[str], path: Path) -> Iterator[_Row]:
+    tables = [list(files.rows(text, delimiter, path)) for delimiter in files.DELIMITERS]
+    # Where spaces separate the cells, "don't want" is still one.
+    joined = (re.sub(rf"(?i)(?<!\S){_NEGATION} +", "not_", line) for line in text)
+    tables.append(list(files.rows(joined, " ", path)))
     starts = [
         (number, columns, table)
         for table in tables
@@ -77,31 +118,30 @@ def _table_rows(text: Sequence[str], path: Path) -> Iterator[Row]:
     if not starts:
         return
     first, columns, table = min(starts, key=lambda start: start[0])
-    for number, row in table:
-        url, mark = ("".join(row[column : column + 1]) for column in columns)
-        if len(row) == 1 and _URL.match(row[0]) and _ends_in_mark(row[0]):
+    for number, cells in table:
+        if len(cells) == 1 and _URL.match(cells[0]) and _ends_in_mark(cells[0]):
             raise FocusError(f"{path}, line {number}: the separator differs from the first row's.")
-        is_title = number < first and not _URL.match(url)
-        if not (is_title or _named_columns(row)):  # joined files have several headers
-            yield number, url, mark
+        row = _Row(number, *("".join(cells[column : column + 1]) for column in columns))
+        if named := _named_columns(cells):  # joined files have several headers
+            columns = named
+        elif number >= first or _URL.match(row.url):  # else a title
+            yield row
 
 
 def _ends_in_mark(cell: str) -> bool:
-    return bool(re.search(r"[\s,;|](?:right|wrong)$", cell, re.IGNORECASE))
+    return bool(re.search(r"[\s,;|](?:(?:un)?want(?:ed)?|right|wrong)$", cell, re.IGNORECASE))
 
 
-def _named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+def _named_columns(cells: Sequence[str]) -> list[int]:
+    """Return the columns of a `_Row`'s cells, if this is a header with a URL and a mark."""
     names = [files.column_name(cell) for cell in cells]
-    urls, marks = (
-        [names.index(name) for name in wanted if name in names]
-        for wanted in (_URL_COLUMNS, _MARK_COLUMNS)
-    )
-    return (urls[0], marks[0]) if urls and marks else None
+    urls, marks, times = ([names.index(n) for n in known if n in names] for known in _COLUMNS)
+    return [urls[0], marks[0], *times] if urls and marks else []
 
 
-def _filled_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+def _filled_columns(cells: Sequence[str]) -> list[int]:
     """Return the URL and mark columns of a row without a header, if it has one of each."""
     urls = [index for index, cell in enumerate(cells) if _URL.match(cell)]
-    marks = [index for index, cell in enumerate(cells) if _mark(cell) is not None]
+    marks = [index for index, cell in enumerate(cells) if _is_wanted(cell) is not None]
     marks = [index for index in marks if not cells[index].isdigit() or len(cells) == 2]
-    return (urls[0], marks[0]) if len(urls) == len(marks) == 1 else None
+    return urls + marks if len(urls) == len(marks) == 1 else []

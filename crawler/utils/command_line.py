@@ -38,6 +38,13 @@ class CrawlCommand(NamedTuple):
     words: list[str]
 
     @classmethod
+    def of_this_process(cls) -> Self | None:
+        """Return the command that is running, as `of` does."""
+        if Path(sys.argv[0]).stem == "scrapy":  # Scrapy takes the command's name out of `argv`
+            return cls.of([sys.argv[0], *sys.orig_argv[-len(sys.argv) :]])
+        return cls.of(sys.argv)
+
+    @classmethod
     def of(cls, argv: Sequence[str]) -> Self | None:
         """Return the command, or None if another program, such as Scrapyd, runs the crawl."""
         program = Path(argv[0] if argv else "")

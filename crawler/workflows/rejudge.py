@@ -1,41 +1,51 @@
-"""Corrects a job's model with the user's labels, and judges its stored pages again.
+"""Corrects a job's model with marks or a new topic, and judges its stored pages again.
 
-Nothing is written until the new model has judged every page. The labels are stored first and the
-model last, so a run after a kill starts from the same model and labels, and reaches the same end.
+Nothing is written until the new model has judged every page. The marks and the topic are stored
+first and the model last, so a run after a kill starts from the same state and ends the same.
 """
 
-import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from crawler.frontier.duplicates import original_of
 from crawler.frontier.lease import Result
+from crawler.inputs.marks import Mark
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
 from crawler.options import Options
+from crawler.runtime.corrections import EARLIER_BRIEFS, JUDGED, EarlierResults, JobMarks
 from crawler.runtime.jobs import (
-    MARKS,
     REJUDGING,
     current_models,
+    is_half_rejudged,
     job_options,
     policy_for,
     stored_marks,
     stored_settings,
 )
 from crawler.runtime.learner import load_checkpoint
-from crawler.storage.base import Store
+from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Fetch, Outcome, Part
-from crawler.workflows.replay import Replay, stored_reward
+from crawler.workflows.replay import Replay, readable, stored_reward
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.page import Page
 from models.page.shingles import Shingles
-from models.page.urls import url_key
 from models.verdict import Verdict
 
+logger = logging.getLogger(__name__)
+
 _LEARNED_MARKS = "learned_marks"
-_JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.NOINDEX, Outcome.OLD)
-_VERDICT_SETTINGS = ("FOCUS_THRESHOLD", "FOCUS_LANGUAGES", "FOCUS_MIN_OBJECTS", "FOCUS_FILTER")
+_BRIEF = ("FOCUS_TOPIC", "FOCUS_EXCLUDE")
+_VERDICT_SETTINGS = (
+    "FOCUS_THRESHOLD",
+    "FOCUS_LANGUAGES",
+    "FOCUS_PAGE_TYPES",
+    "FOCUS_MIN_OBJECTS",
+    "FOCUS_FILTER",
+)
+_LEAST_STEP, _MOST_STEPS = 250, 20  # of the messages on progress
 
 
 @dataclass
@@ -50,43 +60,128 @@ class Changes:
 class Rejudging:
     """One rejudge. Making it retrains the model in memory; only `apply` changes the job."""
 
-    def __init__(self, store: Store, marks: Mapping[str, bool], given: Options) -> None:
-        self._store = store
+    def __init__(
+        self,
+        store: Store,
+        marks: Mapping[str, Mark | bool],
+        given: Options,
+        progress: Callable[[str], None] | None = None,
+    ) -> None:
+        """Retrain the job's model.
+
+        Args:
+            store: The job, open for writing.
+            marks: By URL, whether the user wants the page.
+            given: Settings that replace the job's own, such as FOCUS_TOPIC and FOCUS_EXCLUDE.
+            progress: Called with a message as each stage begins, and now and then during it.
+        """
+        self._store, self._progress = store, progress or (lambda message: None)
         self._options = job_options(store, given)
+        self._fetched, self._stage = store.progress().fetched, ""
         self.model, _ = current_models(store, self._options)
         self._judge = judge_for(self.model, self._options)
-        urls = {url_key(f.url): f.url for f, _ in store.journal() if f.outcome in _JUDGED}
-        if not urls:
+        if not any(fetch.outcome in JUDGED for fetch, _ in store.journal()):
             raise FocusError("The job holds no pages to judge.")
-        self.unknown_urls = [url for url in marks if url_key(url) not in urls]
-        """Labelled URLs that are not pages of this job."""
-        if marks and len(self.unknown_urls) == len(marks):
-            raise FocusError(
-                f"None of the marked pages is in this job; the first is {self.unknown_urls[0]}."
-            )
-        own = {urls[key]: mark for url, mark in marks.items() if (key := url_key(url)) in urls}
-        self.marks = stored_marks(store) | own
-        """Those of this run and of the earlier ones."""
+        self.marks = JobMarks(store)
+        self.marks.add(marks)
+        self._briefs: list[list[str]] = load_json(store, EARLIER_BRIEFS, [])
+        self.is_retargeted = self._retarget(given)
         self._teach()
+        if self.is_retargeted and self._options["FOCUS_FILTER_ADAPT"]:
+            self._adapt()
 
     def apply(self) -> Changes:
         """Store the new verdicts, link priorities and model."""
-        store = self._store
-        verdicts = {
-            fetch.number: self._verdict(fetch, Page.from_bytes(parts[Part.PAGE]))
-            for fetch, parts in store.journal(parts=[Part.PAGE])
-            if parts and fetch.outcome in _JUDGED
-        }
-        marks = json.dumps(self.marks).encode()
+        store, topic_filter = self._store, self.model.filter
+        pages = self._pages("Judging the stored pages")
+        verdicts = {fetch.number: self._verdict(fetch, page) for fetch, page in pages}
+        before = (EarlierResults.load if is_half_rejudged(store) else EarlierResults.now)(store)
         settings = stored_settings(store) | {n: self._options[n] for n in _VERDICT_SETTINGS}
-        store.save({MARKS: marks, "settings": json.dumps(settings).encode(), REJUDGING: b"1"})
-        changes = self._revise(verdicts)
-        learned = self._retrain_policy() | {_LEARNED_MARKS: marks}
+        settings |= zip(_BRIEF, (topic_filter.topic, topic_filter.exclude), strict=True)
+        begun = {"settings": to_json(settings), EARLIER_BRIEFS: to_json(self._briefs)}
+        store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
+        self._revise(verdicts)
+        learned = self._retrain_policy(verdicts) | {_LEARNED_MARKS: to_json(self.marks.wanted)}
         # Without versions, workers take nothing that was published before the checkpoint.
         store.save(learned | {"versions": b"", REJUDGING: b""})
-        return changes
+        changes = [before.change(fetch) for fetch, _ in store.journal()]
+        return Changes(len(verdicts), changes.count(1), changes.count(-1))
 
-    def _retrain_policy(self) -> dict[str, bytes]:
+    def _retarget(self, given: Options) -> bool:
+        """Give the filter the new brief, if there is one, and return whether there is."""
+        topic_filter, is_unfinished = self.model.filter, is_half_rejudged(self._store)
+        old = [topic_filter.topic, topic_filter.exclude]
+        new = [
+            self._options[name] if given.is_given(name) or is_unfinished else words
+            for name, words in zip(_BRIEF, old, strict=True)
+        ]
+        if new == old:
+            return False
+        if not self._judge.filters_topic:
+            raise FocusError(
+                "This job has no topic filter, so it cannot take a topic or an exclusion: "
+                "start a new job with them."
+            )
+        topic_filter.retarget(*new)
+        self._briefs += [old] * (old not in self._briefs)
+        return True
+
+    def _teach(self) -> None:
+        new = dict(self.marks.wanted.items() - stored_marks(self._store, _LEARNED_MARKS).items())
+        wanted: list[Page] = []
+        unwanted: list[Page] = []
+        for fetch, page in self._pages("Learning from the marks", new) if new else ():
+            if new[fetch.url]:
+                wanted.append(page)
+            elif fetch.outcome == Outcome.PAGE and not self._judge(page).reason:
+                unwanted.append(page)  # a copy, a listing and the like may well be on the topic
+        if wanted or unwanted:
+            self.model.filter.correct(wanted, unwanted)
+
+    def _adapt(self) -> None:
+        """Let the filter learn from the pages as it would have in a crawl for the new topic."""
+        topic_filter = self.model.filter
+        for fetch, page in self._pages("Learning the new topic from the stored pages"):
+            score = self._judge(page).topic_score if fetch.outcome == Outcome.PAGE else None
+            if score is not None:
+                topic_filter.observe(page, score)
+                topic_filter.adapt()
+
+    def _verdict(self, fetch: Fetch, page: Page) -> Verdict:
+        verdict = self._judge(page)
+        if (wanted := self.marks.wanted.get(fetch.url)) is None:
+            return verdict
+        return replace(verdict, relevant=wanted, score=float(wanted), reason="", reward=None)
+
+    def _revise(self, verdicts: Mapping[int, Verdict]) -> None:
+        store = self._store
+        rejected = {
+            fetch.url
+            for fetch, _ in store.journal()
+            if fetch.number in verdicts and not verdicts[fetch.number].relevant
+        }
+        for old, parts in store.journal(parts=[Part.PAGE, Part.ITEM]):
+            self._report("Storing the verdicts", old)
+            if (verdict := verdicts.get(old.number)) is None:
+                continue
+            new = old._replace(score=float(verdict.score))
+            if old.outcome == Outcome.PAGE:
+                new = new._replace(found=bool(verdict.relevant), detail=verdict.reason)
+            # An item outlives its page's rejection: a spider's own fields cannot be made again.
+            item = readable(item_from_bytes, parts.get(Part.ITEM))
+            if new.found and (item is None or not old.found):
+                page = Page.from_bytes(parts[Part.PAGE])
+                original = not old.found and original_of(page, Shingles(page.text), True, store)
+                if original and original not in rejected:
+                    new = new._replace(outcome=Outcome.DUPLICATE.value, detail=original)
+                    new = new._replace(found=False)
+                elif item is None:
+                    item = PageItem.judged(page, verdict, new)
+            if item is not None:
+                item.take(verdict)
+            store.revise(new, {} if item is None else {Part.ITEM: item_to_bytes(item)})
+
+    def _retrain_policy(self, verdicts: Mapping[int, Verdict]) -> dict[str, bytes]:
         """Rank the open links anew, and return the checkpoint that goes with them.
 
         A policy's statistics and link features come from the old scores and cannot be patched,
@@ -98,62 +193,31 @@ class Rejudging:
         has_custom_reward = stored_settings(store).get("own_reward")
 
         def result_of(fetch: Fetch, page: Page | None) -> Result:
-            is_kept = has_custom_reward and self.marks.get(fetch.url, True)
+            self._report("Ranking the waiting links", fetch)
+            is_kept = has_custom_reward and self.marks.wanted.get(fetch.url, True)
             reward = stored_reward(store, fetch) if is_kept else None
-            verdict = Verdict(fetch.found, fetch.score)
+            verdict = verdicts.get(fetch.number) or Verdict(fetch.found, fetch.score)
             return Result(Outcome(fetch.outcome), "", page, verdict, custom_reward=reward)
 
         with closing(Replay(self._judge, policy, self._options)) as replay:
             for _ in replay.repeat(store, result_of):
                 pass
             replay.rank_waiting_links(store)
-            return replay.learner.checkpoint(store.progress().fetched)
+            return replay.learner.checkpoint(self._fetched)
 
-    def _teach(self) -> None:
-        new = dict(self.marks.items() - stored_marks(self._store, _LEARNED_MARKS).items())
-        if not new:
-            return
-        right: list[Page] = []
-        wrong: list[Page] = []
+    def _pages(self, stage: str, urls: Container[str] = ()) -> Iterator[tuple[Fetch, Page]]:
+        """Yield the judged pages in their order, or only those with these URLs."""
         for fetch, parts in self._store.journal(parts=[Part.PAGE]):
-            if parts and fetch.url in new:
-                (right if new[fetch.url] else wrong).append(Page.from_bytes(parts[Part.PAGE]))
-        if detector := self.model.detector:
-            # A page without the object is wrong for that reason, and may well be on the topic.
-            wrong = [page for page in wrong if detector.detect(page).found]
-        if right or wrong:
-            self.model.filter.correct(right, wrong)
+            self._report(stage, fetch)
+            if parts and fetch.outcome in JUDGED and (not urls or fetch.url in urls):
+                if page := readable(Page.from_bytes, parts[Part.PAGE]):
+                    yield fetch, page
+                else:
+                    logger.warning("The stored page %s is damaged, and is left out.", fetch.url)
 
-    def _verdict(self, fetch: Fetch, page: Page) -> Verdict:
-        verdict = self._judge(page)
-        mark = self.marks.get(fetch.url)
-        return verdict if mark is None else replace(verdict, relevant=mark, score=float(mark))
-
-    def _revise(self, verdicts: Mapping[int, Verdict]) -> Changes:
-        store, changes = self._store, Changes(len(verdicts))
-        rejected = {
-            fetch.url
-            for fetch, _ in store.journal()
-            if fetch.number in verdicts and not verdicts[fetch.number].relevant
-        }
-        for old, parts in store.journal(parts=[Part.PAGE, Part.ITEM]):
-            if (verdict := verdicts.get(old.number)) is None:
-                continue
-            is_wanted = bool(verdict.relevant and old.outcome == Outcome.PAGE)
-            new = old._replace(score=float(verdict.score), found=is_wanted)
-            # An item outlives its page's rejection: a spider's own fields cannot be made again.
-            item = item_from_bytes(parts[Part.ITEM]) if Part.ITEM in parts else None
-            if new.found and not old.found:
-                page = Page.from_bytes(parts[Part.PAGE])
-                original = original_of(page, Shingles(page.text), True, store)
-                if original and original not in rejected:
-                    new = new._replace(outcome=Outcome.DUPLICATE.value, detail=original)
-                    new = new._replace(found=False)
-                elif item is None:
-                    item = PageItem.judged(page, verdict, new)
-            if item is not None:
-                item.take(verdict)
-            store.revise(new, {} if item is None else {Part.ITEM: item_to_bytes(item)})
-            changes.gained += new.found and not old.found
-            changes.lost += old.found and not new.found
-        return changes
+    def _report(self, stage: str, fetch: Fetch) -> None:
+        if stage != self._stage:
+            self._stage = stage
+            self._progress(stage)
+        elif fetch.number % max(_LEAST_STEP, self._fetched // _MOST_STEPS) == 0:
+            self._progress(f"{stage}: {fetch.number:,} of {self._fetched:,}")

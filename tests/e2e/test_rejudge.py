@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -8,9 +10,11 @@ import pytest
 from benchmarks.support.commands import crawl_words, read_json_lines, scrapy
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Web
+from crawler.inputs.marks import read_marks
 from crawler.output.export import Selection
 from crawler.output.export.pages import page_rows
 from crawler.output.report import write_report
+from crawler.runtime.corrections import JobMarks
 from crawler.runtime.jobs import (
     is_half_rejudged,
     open_job,
@@ -24,7 +28,7 @@ from crawler.storage.records import Outcome, Part
 from crawler.workflows.rejudge import Rejudging
 from models.errors import FocusError
 from models.model import Model
-from models.page import segment
+from models.page import Page, segment
 from models.storage import pack
 from tests.support.jobs import HOME, RESULTS, mixed_job, opened, options, recipe_job
 from tests.support.redis import RedisServer
@@ -74,7 +78,8 @@ def test_marks_turn_the_results_the_saved_model_and_the_resumed_crawl(broad, tmp
 
     run = scrapy("rejudge", job, tmp_path / "marks.csv", "--save", tmp_path / "model", proxy=web)
     assert len(web.hits) == requests
-    assert "lacks 1 of the marked pages, such as http://other.test/" in run.err
+    assert "the job lacks the page: http://other.test/" in run.err
+    assert "Judging the stored pages" in run.err
     assert f"Relevant now: {len(cars)} of 24 pages" in run.out
     assert list(results(job)) == cars
     unseen = [segment(page(topic, "unseen")) for topic in ("birds", "cars")]
@@ -116,6 +121,75 @@ def test_marks_add_up_and_override_while_a_spiders_own_fields_survive(tmp_path):
     assert results(job)[BIRD]["size"] == first["size"]
     with opened(job) as store:
         assert stored_marks(store) == {BIRD: True, CAR: True}
+
+
+def test_an_old_file_undoes_no_later_mark_but_an_edited_one_counts(tmp_path):
+    job, path = mixed_job(tmp_path), tmp_path / "marks.csv"
+
+    def add(row, saved_at):
+        path.write_text(f"url,mark,marked_at\n{CAR},{row}\n")
+        os.utime(path, (saved_at, saved_at))
+        with opened(job, writable=True) as store:
+            marks = JobMarks(store)
+            marks.add(read_marks(path))
+            store.save(marks.entries())
+        return marks.wanted[CAR], marks.reversed, marks.outdated
+
+    first = "want,1970-01-01T00:00:10Z"
+    assert add(first, 11) == (True, [], [])
+    assert add("don't want,", 20) == (False, [CAR], [])
+    assert add(first, 30) == add("want,", 15) == (False, [], [CAR])
+    assert add("want,1970-01-01T00:00:40Z", 41) == (True, [CAR], [])
+    assert add("don't want,1970-01-01T00:00:40Z", 50) == (False, [CAR], [])
+    assert add("want,1970-01-01T00:00:40Z", 41) == (False, [], [CAR])
+
+
+def test_a_new_topic_or_exclusion_turns_the_results_and_the_resumed_crawl(
+    broad, tmp_path, in_process
+):
+    job, web = shutil.copytree(broad.job, tmp_path / "job"), broad.web
+
+    def topics():
+        return {url.split("/")[3] for url in results(job)} - {""}
+
+    assert topics() == {"birds", "cars"}
+    rejudge(job, FOCUS_TOPIC="birds")
+    assert topics() == {"birds"}
+    in_process("rejudge", job, "--topic", "birds, cars", "--exclude", "birds")
+    assert topics() == {"cars"}
+    in_process("rejudge", job, "--topic", "cars", "--exclude", "")
+    found = len(results(job))
+    scrapy(*crawl_words(topic="cars", JOBDIR=job, FOCUS_BUDGET=44), proxy=web)
+    assert topics() == {"cars"}
+    assert len(results(job)) >= found + 17
+
+
+def test_a_listing_stays_out_with_its_reason_unless_it_is_wanted(tmp_path):
+    job = mixed_job(tmp_path)
+    with opened(job, writable=True) as store:
+        fetch, parts = next(e for e in store.journal(parts=[Part.PAGE]) if e[0].url == BIRD)
+        listing = replace(Page.from_bytes(parts[Part.PAGE]), page_type="listing")
+        store.revise(fetch, {Part.PAGE: listing.to_bytes()})
+
+    def after(marks):
+        rejudge(job, marks, FOCUS_PAGE_TYPES="article,other")
+        with opened(job) as store:
+            entry = next(fetch for fetch, _ in store.journal() if fetch.url == BIRD)
+        return entry.found, entry.detail
+
+    assert after({}) == (False, "a listing")
+    assert after({BIRD: True}) == (True, "")
+
+
+def test_a_damaged_page_costs_no_other(tmp_path, caplog):
+    job = mixed_job(tmp_path)
+    with opened(job, writable=True) as store:
+        fetch = next(fetch for fetch, _ in store.journal() if fetch.url == f"{HOME}/cars/2")
+        store.revise(fetch, {Part.PAGE: b"damaged"})
+        write_report(store, tmp_path / "report.html")
+    rejudge(job, {CAR: True})
+    assert CAR in results(job)
+    assert f"{fetch.url} is damaged" in caplog.text
 
 
 def test_no_mark_makes_a_result_of_a_copy_an_old_page_or_a_barred_one(tmp_path):
@@ -189,7 +263,7 @@ def test_a_rejudge_that_dies_at_any_stage_is_finished_by_the_next(tmp_path):
     whole = mixed_job(tmp_path / "whole")
     with opened(whole, writable=True) as store:
         counter = _Dying(store, 1_000)
-        Rejudging(counter, marks, options()).apply()
+        changes = Rejudging(counter, marks, options()).apply()
         assert not is_half_rejudged(store)
     total = 1_000 - counter.writes_left
     for writes in (1, 4, 6, total // 2, total - 2, total - 1):
@@ -199,7 +273,7 @@ def test_a_rejudge_that_dies_at_any_stage_is_finished_by_the_next(tmp_path):
                 Rejudging(_Dying(store, writes), marks, options()).apply()
             assert is_half_rejudged(store)
         assert results(job)
-        rejudge(job)
+        assert rejudge(job) == changes
         assert contents(job) == contents(whole)
 
 

@@ -1,8 +1,9 @@
 import shutil
+import subprocess
 
 import pytest
 
-from benchmarks.support.commands import crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.commands import crawl_words, environment, read_json_lines, scrapy, start
 from benchmarks.support.pages import site
 from benchmarks.support.web import Answer
 from crawler.inputs.marks import read_marks
@@ -12,9 +13,12 @@ from crawler.runtime.learner import load_checkpoint
 from crawler.storage.base import LeaseResult, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from crawler.workflows.rejudge import Rejudging
+from models.page.tokens import stems, words
 from models.page.urls import url_key
 from tests.support.jobs import HOME, MARKUP, RESULTS, mixed_job, opened, options, recipe_job
 from tests.support.redis import wait_until
+
+BIRD, CAR, ODD = f"{HOME}/birds/1", f"{HOME}/cars/1", f"{HOME}/odd?q=%27&x=1,2"
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +42,8 @@ def show(browser):
     def open_report(job, write=True):
         if write:
             with opened(job) as store:
-                write_report(store, job / "report.html", job.name)
-        tab.goto((job / "report.html").as_uri())
+                write_report(store, job / "report.html", str(job))
+        tab.goto((job / "report.html").absolute().as_uri())
         tab.locator("#views [aria-pressed=true]").wait_for()
         return tab
 
@@ -54,6 +58,18 @@ def listed(tab, view=None):
     return tab.locator("#rows .title").evaluate_all(
         "links => links.map(a => a.getAttribute('href'))"
     )
+
+
+def row_of(tab, url):
+    tab.fill("#search", url)
+    return tab.locator(f'#rows tr:has(.title[href="{url}"])')
+
+
+def shell(command, home):
+    """Run a command as it is pasted into a new terminal."""
+    variables = environment(HOME=str(home), PATH="/usr/bin:/bin", PYTHONPATH="")
+    done = subprocess.run(command, shell=True, cwd=home, env=variables, capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def cells(tab, selector):
@@ -88,19 +104,40 @@ def test_the_report_shows_the_harvest_the_hosts_and_what_went_wrong(show, tmp_pa
     assert any("robots.txt" in row and "closed.test" in row for row in problems)
     assert sorted(listed(tab)) == sorted(RESULTS)
     assert f"{HOME}/noindex" in listed(tab, "Other")
-    assert f"a copy of {HOME}/birds/1" in tab.inner_text("#rows")
+    assert f"A copy of {HOME}/birds/1" in tab.inner_text("#rows")
     assert tab.locator("#rows tr:has(.noindex) .passage").inner_text() == ""
 
 
-def test_search_finds_words_of_the_text_and_details_give_the_path(show, tmp_path):
-    tab = show(mixed_job(tmp_path))
-    tab.fill("#search", "GEARBOX a.test")
-    assert listed(tab) == []
-    assert sorted(listed(tab, "Rejected")) == [f"{HOME}/cars/1", f"{HOME}/cars/2"]
-    tab.fill("#search", "/deep")
-    listed(tab, "All")
-    tab.click(".toggle")
+def test_a_verdict_comes_with_its_reason_and_its_path(show, tmp_path):
+    job = mixed_job(tmp_path)
+    append(job, [Fetch(f"{HOME}/all", Outcome.PAGE, "a listing", score=0.9)])
+    append(job, [Fetch(f"{HOME}/new", "some_new_outcome", "its cause")])
+    tab = show(job)
+    assert tab.inner_text("#understood") == "Looking for: birds."
+    assert "bird" in row_of(tab, BIRD).locator(".for").inner_text()
+    assert "nder the threshold of 0.50" in row_of(tab, CAR).locator(".why").inner_text()
+    assert row_of(tab, f"{HOME}/all").locator(".why").inner_text() == "A listing"
+    assert "some new outcome" in row_of(tab, f"{HOME}/new").inner_text()
+    assert ["some", "new", "outcome", "its", "cause"] in [r[:5] for r in cells(tab, "#problems")]
+    row_of(tab, f"{HOME}/copy").locator(".want").click()
+    assert "A copy is never a result" in tab.inner_text("#rows")
+    row_of(tab, f"{HOME}/deep").locator(".toggle").click()
     assert tab.locator(".path a").all_inner_texts() == ["Birds: home", "Birds: 1", "Birds: deep"]
+
+
+def test_search_covers_all_views_with_titles_first_and_ignores_accents(show, tmp_path):
+    job = mixed_job(tmp_path)
+    titles = {"owl/0": "Hooting", "1": "Waterfowl", "2": "Owlet", "3": "Barn owl", "4": "Öwl"}
+    append(job, [Fetch(f"{HOME}/{p}", Outcome.PAGE, title=title) for p, title in titles.items()])
+    tab = show(job)
+    tab.fill("#search", "GEARBOX a.test")
+    assert sorted(listed(tab)) == [CAR, f"{HOME}/cars/2"]
+    tab.fill("#search", "owl")
+    assert listed(tab)[:5] == [f"{HOME}/{path}" for path in reversed(titles)]
+    tab.fill("#search", "vogel </script>")
+    assert listed(tab) == [ODD]
+    tab.fill("#search", "")
+    assert sorted(listed(tab)) == sorted(RESULTS)
 
 
 def test_crawled_text_and_addresses_stay_text(show, tmp_path):
@@ -120,34 +157,61 @@ def test_crawled_text_and_addresses_stay_text(show, tmp_path):
     assert tab.title() == "birds · crawl report"
 
 
-def test_marks_by_keyboard_and_mouse_are_kept_saved_and_rejudged(show, tmp_path):
-    job = mixed_job(tmp_path)
+def test_marks_from_two_tabs_are_saved_and_applied_by_the_printed_command(
+    show, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    job = mixed_job(tmp_path / "my jobs").relative_to(tmp_path)
     tab = show(job)
+    other = tab.context.new_page()
+    other.goto(tab.url)
     doubtful = listed(tab, "Least certain")
-    with opened(job) as store:
-        doubt = {f.url: abs(f.score - 0.5) for f, _ in store.journal() if f.outcome == Outcome.PAGE}
-    assert set(doubtful) == set(sorted(doubt, key=doubt.get)[:20])
-    press(tab, "j", "r", "w", "r", "k", "u")
-    listed(tab, "All")
-    press(tab, "/", *"x=1,2")
-    (odd,) = listed(tab)
-    tab.click("#rows .wrong")
-    marks = {doubtful[0]: True, doubtful[1]: False, odd: False}
-
-    tab = show(job, write=False)
-    assert set(listed(tab, "Marked")) == marks.keys()
+    press(tab, "j", "y", "n", "y", "k", "u")
+    row_of(other, ODD).locator(".unwanted").click()
+    row_of(other, CAR).locator(".want").click()
+    marks = {doubtful[0]: True, doubtful[1]: False, ODD: False, CAR: True}
+    tab.locator("[data-view=Marked]", has_text=str(len(marks))).wait_for()
     with tab.expect_download() as download:
         press(tab, "s")
-    assert download.value.suggested_filename == "marks.csv"
-    assert read_marks(download.value.path()) == marks
-    assert "scrapy rejudge mixed marks.csv" in tab.inner_text("#saving")
+    saved = tmp_path / "home" / "Downloads" / download.value.suggested_filename
+    download.value.save_as(saved)
+    assert {url: mark.wanted for url, mark in read_marks(saved).items()} == marks
 
-    with opened(job, writable=True) as store:
-        Rejudging(store, marks, options()).apply()
+    shell(tab.inner_text("#applying code"), tmp_path / "home")
     tab = show(job)
     assert tab.is_hidden("#saving")
     assert set(listed(tab, "Marked")) == marks.keys()
     assert not marks.keys() & set(listed(tab, "Least certain"))
+    assert ODD in listed(tab, "Lost")
+    tab.click("#changes [data-view=Gained]")
+    assert CAR in listed(tab)
+    assert row_of(tab, CAR).locator(".score b").inner_text() == "marked"
+
+    with opened(job, writable=True) as store:
+        Rejudging(store, {CAR: False}, options()).apply()
+    tab = show(job)
+    assert tab.is_hidden("#saving")
+    assert row_of(tab, CAR).locator("[aria-pressed=true]").inner_text() == "Don't want"
+
+
+def test_the_report_says_what_going_on_would_find_and_its_command_goes_on(show, serve, tmp_path):
+    web, job = serve(site(300, fan=300, topics=["birds"])), tmp_path / "job"
+    scrapy(*crawl_words(seeds=web.url, JOBDIR=job, FOCUS_BUDGET=30))
+    tab = show(job)
+    assert "270 links are waiting" in tab.inner_text("#outlook h2")
+    expected, found = int(tab.inner_text("#estimate b").split()[0]), int(tab.inner_text("#found"))
+    shell(tab.inner_text("#outlook code"), tmp_path)
+    with opened(job) as store:
+        assert store.progress().spent == 130
+        assert abs(store.progress().found - found - expected) <= 20
+
+
+def test_the_report_says_when_little_matches(show, tmp_path):
+    job = mixed_job(tmp_path)
+    assert show(job).locator(".warning").count() == 0
+    with opened(job, writable=True) as store:
+        Rejudging(store, {}, options(FOCUS_LANGUAGES="fi")).apply()
+    assert "is: another language" in show(job).inner_text(".warning")
 
 
 def test_objects_are_highlighted_and_raps_rules_stand_apart(show, tmp_path):
@@ -158,15 +222,19 @@ def test_objects_are_highlighted_and_raps_rules_stand_apart(show, tmp_path):
     lines = [line["text"] for line in feed[listed(tab)[0]]["objects"]]
     assert tab.locator(".open mark").all_inner_texts() == lines
     with opened(job) as store:
-        added = [rule.pattern for rule in stored_model(store).detector.rules if rule.added_by_rap]
+        added = [rule for rule in stored_model(store).detector.rules if rule.added_by_rap]
     assert added
-    assert tab.locator('[aria-label="Added by RAP"] code').all_inner_texts() == added
+    shown = tab.locator('[aria-label="Added by RAP"] code').all_inner_texts()
+    for pattern, rule in zip(shown, added, strict=True):
+        assert stems(pattern) == stems(rule.pattern) or pattern == rule.pattern
+        assert set(filter(str.islower, pattern.split())) <= set(words(rule.example))
 
 
 def test_the_report_fits_a_phone_and_has_a_dark_theme(show, tmp_path):
     tab = show(recipe_job(tmp_path))
     tab.set_viewport_size({"width": 340, "height": 700})
-    press(tab, "j", "Enter", "r")
+    press(tab, "j", "Enter", "y", "s")
+    assert tab.locator("#rules td.example").first.is_visible()
     assert tab.evaluate("document.documentElement.scrollWidth") == 340
     light = tab.evaluate("getComputedStyle(document.body).backgroundColor")
     tab.emulate_media(color_scheme="dark")

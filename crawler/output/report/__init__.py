@@ -4,33 +4,48 @@ import base64
 import hashlib
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import unquote
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from crawler.output.files import write_file
 from crawler.output.report.learning import learning_of
+from crawler.output.report.outlook import outlook_of
 from crawler.output.report.overview import overview_of
-from crawler.output.report.pages import page_table
-from crawler.runtime.jobs import job_options
+from crawler.output.report.pages import PageTable
+from crawler.runtime.jobs import current_models, job_options
 from crawler.storage.base import Store
 from crawler.utils.log import printable
+from models.verdict import Judge
 
 __all__ = ["write_report"]
 
+_SCRIPTS = ("pages.js", "marks.js", "search.js", "rows.js", "table.js")
+
 
 def write_report(store: Store, path: Path | str, job: str = "JOB") -> None:
-    """Write the report of a job, which may be running. `job` is its name in commands."""
+    """Write the report of a job, which may be running. `job` is its folder or shared name."""
     options = job_options(store)
     fetches = [fetch for fetch, _ in store.journal()]  # one view of a journal that may be growing
-    style, script = _resource("report.css"), _resource("report.js")
+    model, policy = current_models(store, options)
+    if model.detector and options.detector.min_objects > 1:
+        model.detector.min_objects = options.detector.min_objects
+    threshold, use_filter = options["FOCUS_THRESHOLD"], options.filter is not None
+    judge = Judge(model, threshold, options.languages, use_filter, options.page_types)
+    style, script = _resource("report.css"), "\n".join(map(_resource, _SCRIPTS))
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(_resource),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters |= {"number": "{:,}".format, "printable": printable}
-    chunks = environment.from_string(_resource("report.html")).generate(
-        overview=overview_of(store, fetches, options, job),
-        learning=learning_of(store, options),
-        pages=page_table(store, fetches, options["FOCUS_THRESHOLD"]),
+    environment.filters |= {"number": "{:,}".format, "printable": printable, "unquote": unquote}
+    chunks = environment.get_template("report.html").generate(
+        overview=overview_of(store, fetches, judge, options, job),
+        outlook=outlook_of(store, fetches, policy, options),
+        learning=learning_of(store, fetches, model, policy),
+        pages=PageTable(store, fetches, judge).packed(),
         style=style,
         style_digest=_digest(style),
         script=script,

@@ -1,7 +1,6 @@
 """The report's figures: totals, the harvest curve, hosts, and what went wrong."""
 
 import math
-import shlex
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +9,22 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crawler.options import Options
+from crawler.runtime.corrections import JUDGED, EarlierResults
 from crawler.runtime.finish import REASONS
 from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, stored_status
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome
+from crawler.utils.command_line import job_command
 from models.page.urls import host_of, text_key
+from models.verdict import Judge
 
 _HOSTS = 200
 _CAUSES = 50
 _CURVE_POINTS = 300
 _RECENT = 100
-_FAILURES = (Outcome.ERROR, Outcome.REFUSED, Outcome.OVER_LIMIT, Outcome.NOT_HTML)
+_LITTLE = 0.05
+_USED = (*JUDGED, Outcome.LISTING, Outcome.CALLBACK, Outcome.REDIRECT, Outcome.UNCHANGED)
+"""Any other outcome gave no page, and is listed with its cause."""
 
 
 class Curve(NamedTuple):
@@ -51,8 +55,14 @@ class Overview(NamedTuple):
     identity: int
     """Under which a browser keeps this job's unsaved marks."""
     topic: str
+    understood: str
+    has_filter: bool
     state: str
-    warning: str
+    is_running: bool
+    warnings: list[str]
+    changes: Counter[int] | None
+    """The pages that the last rejudge gained (1) and lost (-1), if there was one."""
+    policy: str
     threshold: float
     budget: int
     spent: int
@@ -66,21 +76,30 @@ class Overview(NamedTuple):
     problems: list[Problem]
 
 
-def overview_of(store: Store, fetches: Sequence[Fetch], options: Options, job: str) -> Overview:
+def overview_of(
+    store: Store, fetches: Sequence[Fetch], judge: Judge, options: Options, job: str
+) -> Overview:
+    """Return the figures of the job with these fetches."""
     spent = store.progress().spent
     finds = sorted(fetch.spent for fetch in fetches if fetch.found)
     # A link that was refused or failed in one run may have been fetched in the next.
     latest = list({fetch.url: fetch for fetch in fetches}.values())
     hosts, problems = _hosts(latest), _problems(latest)
     recent = min(_RECENT, spent)
-    where = " -s FOCUS_REDIS_URL=..." if store.shared else ""
+    before = EarlierResults.load(store)
+    warnings = [UNFINISHED * is_half_rejudged(store), _little_matches(fetches, judge)]
     return Overview(
         job=job,
-        rejudge_command=f"scrapy rejudge {shlex.quote(job)} marks.csv{where}",
+        rejudge_command=job_command("rejudge", job, is_shared=store.shared),
         identity=text_key(" ".join(f"{f.url} {f.fetched_at}" for f in fetches[:1])),
         topic=options["FOCUS_TOPIC"],
+        understood=_understood(judge),
+        has_filter=judge.filters_topic,
         state=_state(store),
-        warning=UNFINISHED if is_half_rejudged(store) else "",
+        is_running=stored_status(store).get("state") == "running",
+        warnings=list(filter(None, warnings)),
+        changes=Counter(map(before.change, fetches)) if before.fetched else None,
+        policy=options.policy.method,
         threshold=options["FOCUS_THRESHOLD"],
         budget=options["FOCUS_BUDGET"],
         spent=spent,
@@ -95,13 +114,42 @@ def overview_of(store: Store, fetches: Sequence[Fetch], options: Options, job: s
     )
 
 
+def _understood(judge: Judge) -> str:
+    """Return what the crawl looks for, and how its finds divide if there are several topics."""
+    if not judge.filters_topic:
+        return "Looking for: pages with lines like the example lines." * bool(judge.model.detector)
+    line, counts = judge.model.filter.describe(), judge.model.filter.counts()
+    if len(counts) > 1 and (total := sum(counts.values())):
+        shares = ", ".join(f"{topic} {count / total:.0%}" for topic, count in counts.items())
+        line += f" Finds: {shares}."
+    return line + " A page must also hold object lines." * bool(judge.model.detector)
+
+
+def _little_matches(fetches: Sequence[Fetch], judge: Judge) -> str:
+    """Return a warning with the main cause if next to nothing is relevant, or else nothing."""
+    pages = [fetch for fetch in fetches if fetch.outcome == Outcome.PAGE]
+    reasons = Counter(fetch.detail for fetch in pages if not fetch.found)
+    found = len(pages) - reasons.total()
+    is_little = judge.filters_topic and judge.model.filter.little_matches
+    # The filter counts the crawl's own verdicts, which a rejudge may have changed.
+    if not pages or (found and not (is_little and found < _LITTLE * len(pages))):
+        return ""
+    cause, count = reasons.most_common(1)[0]
+    if cause:
+        return f"Few pages are relevant. The reason for {count:,} of {len(pages):,} is: {cause}."
+    return (
+        f"Little here matches what you asked for: {found:,} of {len(pages):,} pages. "
+        "Look through the rejected pages, and try other words or other seeds."
+    )
+
+
 def _state(store: Store) -> str:
     if not (status := stored_status(store)):
         return "The crawl has not begun."
     when = f"{datetime.fromisoformat(status['updated_at']):%Y-%m-%d %H:%M} UTC"
     if (state := status["state"]) == "running":
         return f"Running when last heard from, on {when}."
-    reason = REASONS.get(state, f"of {state}")
+    reason = REASONS.get(state, f"of {state}".replace("_", " "))
     return f"Stopped on {when} because {reason}. {status.get('error') or ''}".strip()
 
 
@@ -130,8 +178,8 @@ def _hosts(fetches: Sequence[Fetch]) -> list[Host]:
         name = host_of(fetch.url)
         host = hosts.get(name) or hosts.setdefault(name, Host(name))
         host.found += fetch.found
-        host.failed += fetch.outcome in _FAILURES
-        host.fetched += fetch.outcome not in _FAILURES
+        host.failed += fetch.outcome not in _USED
+        host.fetched += fetch.outcome in _USED
     return sorted(hosts.values(), key=lambda host: (-host.found, -host.fetched, host.name))
 
 
@@ -139,7 +187,7 @@ def _problems(fetches: Sequence[Fetch]) -> list[Problem]:
     counts: Counter[tuple[str, str]] = Counter()
     examples: dict[tuple[str, str], str] = {}
     for fetch in fetches:
-        if fetch.outcome in _FAILURES:
+        if fetch.outcome not in _USED:
             kind = fetch.outcome, fetch.detail[:200]
             counts[kind] += 1
             examples.setdefault(kind, fetch.url)

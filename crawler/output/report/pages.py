@@ -1,25 +1,31 @@
-"""The rows of the report's table of pages, packed for report.js."""
+"""The rows of the report's table of pages, packed for its script."""
 
 import base64
 import gzip
 import heapq
 import io
 import json
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from crawler.items import item_from_bytes
+from crawler.output.damage import skip_if_damaged
 from crawler.output.report.passages import Passage, passage_of
-from crawler.runtime.jobs import stored_marks
+from crawler.output.report.reasons import Why, why_of
+from crawler.runtime.corrections import EarlierResults, JobMarks
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.log import printable
 from models.page import Page
+from models.verdict import Judge
 
 DOUBTFUL = 20
 
-# Reading a stored page is the slow part, and passages are most of the file.
+# Reading a stored page is slow, explaining it is slower, and passages are most of the file.
 _READ_REJECTED = 2_000
+_EXPLAINED_NEAREST, _EXPLAINED_BEST, _EXPLAINED_CHANGES = 500, 100, 200
 _PASSAGE_CHARACTERS = 16_000_000
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 160, 2_400
 
@@ -32,60 +38,80 @@ def least_certain(
     return heapq.nsmallest(count, pages, key=lambda fetch: abs(fetch.score - threshold))
 
 
-def page_table(store: Store, fetches: Sequence[Fetch], threshold: float) -> str:
-    """Return the rows as gzipped JSON in Base64, so that no markup reaches the HTML parser."""
-    buffer = io.BytesIO()
-    with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=4, mtime=0) as packed:
-        packed.write(b"[")
-        for index, row in enumerate(_rows(store, fetches, threshold)):
-            text = json.dumps(row, ensure_ascii=False, separators=(",", ":"))
-            packed.write(f"{',' if index else ''}{text}".encode(errors="replace"))
-        packed.write(b"]")
-    return base64.b64encode(buffer.getbuffer()).decode()
+class PageTable:
+    """The latest outcome of each URL, with its reason and some of its text."""
 
+    def __init__(self, store: Store, fetches: Sequence[Fetch], judge: Judge) -> None:
+        latest = {fetch.url: fetch for fetch in fetches if fetch.outcome != Outcome.REDIRECT}
+        self._shown = sorted(latest.values(), key=lambda fetch: fetch.number)
+        self._store, self._judge = store, judge
+        self._marks, self._before = JobMarks(store), EarlierResults.load(store)
 
-def _rows(store: Store, fetches: Sequence[Fetch], threshold: float) -> Iterator[list[Any]]:
-    marks = stored_marks(store)
-    latest = {fetch.url: fetch for fetch in fetches if fetch.outcome != Outcome.REDIRECT}
-    shown = sorted(latest.values(), key=lambda fetch: fetch.number)
-    places = {fetch.url: place for place, fetch in enumerate(shown)}
-    doubtful = {fetch.number for fetch in least_certain(shown, threshold, marks)}
-    passages = _passages(store, shown, threshold, marks)
-    for fetch in shown:
-        kind = fetch.outcome
-        if kind == Outcome.PAGE:
-            kind = "relevant" if fetch.found else "rejected"
-        yield [
-            fetch.url,
-            printable(fetch.title),
-            kind,
-            printable(fetch.detail),
-            round(fetch.score, 3),
-            fetch.spent,
-            places.get(fetch.referrer, fetch.referrer),
-            marks.get(fetch.url),
-            int(fetch.number in doubtful),
-            passages.get(fetch.number, []),
-        ]
+    def packed(self) -> str:
+        """Return the rows as gzipped JSON in Base64, so that no markup reaches the HTML parser."""
+        buffer = io.BytesIO()
+        with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=4, mtime=0) as packed:
+            packed.write(b"[")
+            for index, row in enumerate(self._rows()):
+                text = json.dumps(row, ensure_ascii=False, separators=(",", ":"))
+                packed.write(f"{',' if index else ''}{text}".encode(errors="replace"))
+            packed.write(b"]")
+        return base64.b64encode(buffer.getbuffer()).decode()
 
+    def _rows(self) -> Iterator[list[Any]]:
+        """Yield the values that pages.js names in `FIELDS`."""
+        marks = self._marks
+        places = {fetch.url: place for place, fetch in enumerate(self._shown)}
+        doubtful = self._least_certain(DOUBTFUL)
+        passages, reasons = self._read_pages()
+        for fetch in self._shown:
+            kind = fetch.outcome
+            if kind == Outcome.PAGE:
+                kind = "relevant" if fetch.found else "rejected"
+            yield [
+                fetch.url,
+                printable(fetch.title),
+                kind,
+                math.floor(1000 * fetch.score) / 1000,  # or 0.4999 would seem to reach 0.5
+                fetch.spent,
+                places.get(fetch.referrer, fetch.referrer),
+                marks.wanted.get(fetch.url),
+                round(1000 * marks.times.get(fetch.url, 0)),
+                int(fetch.number in doubtful),
+                self._before.change(fetch),
+                passages.get(fetch.number, []),
+                *(reasons.get(fetch.number) or why_of(fetch, self._judge)),
+            ]
 
-def _passages(
-    store: Store, shown: Sequence[Fetch], threshold: float, marks: Mapping[str, bool]
-) -> dict[int, Passage]:
-    """Return passages of the results, the marked pages and the best rejected pages."""
-    rejected = (fetch for fetch in shown if not fetch.found)
-    wanted = {fetch.number for fetch in least_certain(rejected, threshold, (), _READ_REJECTED)}
-    wanted |= {f.number for f in shown if f.outcome == Outcome.PAGE and (f.found or f.url in marks)}
-    share = _PASSAGE_CHARACTERS // max(len(wanted), 1)
-    length = min(max(share, _SHORTEST_PASSAGE), _LONGEST_PASSAGE)
-    passages = {}
-    for fetch, parts in store.journal(parts=[Part.ITEM, Part.PAGE]):
-        if fetch.number not in wanted or not parts:
-            continue
-        if Part.ITEM in parts:
-            item = item_from_bytes(parts[Part.ITEM])
-            text, objects = str(item.get("text", "")), item.get("objects", [])
-        else:
-            text, objects = Page.from_bytes(parts[Part.PAGE]).text, []
-        passages[fetch.number] = passage_of(text.removeprefix(f"{fetch.title}\n"), objects, length)
-    return passages
+    def _least_certain(self, count: int) -> set[int]:
+        """Return the numbers of the doubtful pages, among those that their score decided."""
+        scored = (fetch for fetch in self._shown if fetch.found or not fetch.detail)
+        nearest = least_certain(scored, self._judge.threshold, self._marks.wanted, count)
+        return {fetch.number for fetch in nearest}
+
+    def _read_pages(self) -> tuple[dict[int, Passage], dict[int, Why]]:
+        """Return passages and full reasons, for as many pages as a report can afford."""
+        pages = [fetch for fetch in self._shown if fetch.outcome == Outcome.PAGE]
+        best = heapq.nlargest(_EXPLAINED_BEST, pages, key=lambda f: (f.found, f.score))
+        changed = islice(filter(self._before.change, pages), _EXPLAINED_CHANGES)
+        explained = self._least_certain(_EXPLAINED_NEAREST) | {f.number for f in [*best, *changed]}
+        rejected = (fetch for fetch in pages if not fetch.found)
+        nearest = least_certain(rejected, self._judge.threshold, (), _READ_REJECTED)
+        quoted = explained | {fetch.number for fetch in nearest}
+        quoted |= {f.number for f in pages if f.found or f.url in self._marks.wanted}
+        share = _PASSAGE_CHARACTERS // max(len(quoted), 1)
+        length = min(max(share, _SHORTEST_PASSAGE), _LONGEST_PASSAGE)
+        passages, reasons = {}, {}
+        for fetch, parts in self._store.journal(parts=[Part.ITEM, Part.PAGE]):
+            if fetch.number not in quoted or not parts:
+                continue
+            with skip_if_damaged(fetch):
+                item = item_from_bytes(parts[Part.ITEM]) if Part.ITEM in parts else None
+                is_needed = item is None or fetch.number in explained
+                page = Page.from_bytes(parts[Part.PAGE]) if is_needed else Page()
+                fields: dict[str, Any] = {"text": page.text} if item is None else item
+                text = str(fields.get("text", "")).removeprefix(f"{fetch.title}\n")
+                passages[fetch.number] = passage_of(text, fields.get("objects", []), length)
+                if fetch.number in explained:
+                    reasons[fetch.number] = why_of(fetch, self._judge, page)
+        return passages, reasons

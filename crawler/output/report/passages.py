@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from crawler.output.report.spelling import spelled_rule
 from crawler.utils.log import printable
 
 Passage = list[str | tuple[str, str]]
@@ -24,7 +25,7 @@ def passage_of(text: str, objects: Sequence[Mapping[str, Any]], length: int) -> 
     lines += [line for line in rules if line not in present]  # those outside the main text
     for line, following in pairwise([*lines, ""]):
         if line in rules and length > 0:
-            passage.append((_cut(line, _LINE), printable(rules[line])))
+            passage.append((_cut(line, _LINE), printable(spelled_rule(rules[line], line[:_LINE]))))
             length -= min(len(line), _LINE)
         elif line and opening > 0:
             passage.append(_cut(line, opening))
