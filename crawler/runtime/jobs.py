@@ -1,6 +1,5 @@
 """Opens a stored job, and reads its model, settings and status."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +91,7 @@ def record_settings(store: Store, options: Options, model: Model) -> None:
         "FOCUS_EXCLUDE": model.filter.exclude,
     }
     store.save({"settings": to_json(settings | {"own_reward": options.reward is not None})})
-    store.save({"command": to_json(CrawlCommand.of(sys.argv))})
+    store.save({"command": to_json(CrawlCommand.of_this_process())})
 
 
 def job_options(store: Store, given: Options | None = None) -> Options:

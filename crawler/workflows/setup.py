@@ -1,6 +1,7 @@
 """Sets up a job's model and seeds before its first request: new, resumed, or since another."""
 
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from scrapy import Spider
 
@@ -8,10 +9,11 @@ from crawler.frontier.scope import Scope
 from crawler.inputs.lines import read_entries
 from crawler.inputs.urls import SeedUrl, read_urls
 from crawler.options import Options
+from crawler.runtime.corrections import EARLIER_BRIEFS
 from crawler.runtime.jobs import open_job, stored_model, stored_settings
 from crawler.runtime.seeds import Seeds
 from crawler.spiders.focused import FocusedSpider
-from crawler.storage.base import Store
+from crawler.storage.base import Store, load_json
 from crawler.storage.records import LinkRow
 from crawler.utils.log import say
 from crawler.workflows.recrawl import warm_start
@@ -120,13 +122,19 @@ class JobSetup:
 
     def _continued(self, store: Store) -> Model:
         model = stored_model(store)
+        # After a rejudge with a new topic, a command with the old words goes on as well.
+        briefs = [*load_json(store, EARLIER_BRIEFS, []), (model.filter.topic, model.filter.exclude)]
+        topics, excludes = zip(*briefs, strict=True)
         origin = self._inputs.digest() if self._inputs else self._given and self._given.origin
+        if self._inputs and self._inputs.topic in topics and len(topics) > 1:
+            digests = [replace(self._inputs, topic=topic).digest() for topic in topics]
+            model.origin = str(origin) if model.origin in digests else model.origin
         if origin and origin != model.origin:
             raise FocusError(
                 "The job was begun with another topic: leave out the topic, examples, objects and "
-                "model to go on with it, or start a new job."
+                "model to go on with it, change it by `rejudge --topic`, or start a new job."
             )
-        if self._options["FOCUS_EXCLUDE"] not in ("", model.filter.exclude):
+        if self._options["FOCUS_EXCLUDE"] not in ("", *excludes):
             raise FocusError(
                 "The job was begun with another exclude: `rejudge --exclude` changes it."
             )
