@@ -16,8 +16,9 @@ logger = logging.getLogger(__name__)
 
 _ENTRY = "teacher"
 _RECENT = 100
-_LEAST_DOUBT = 0.05
+_LEAST_DOUBT = 0.005
 _HASTE = 1.5  # an early label improves more of the crawl
+_LARGEST_SHARE = 0.5  # of the pages, however many calls are left
 _PAGES_WITHOUT_BUDGET = 10_000
 _PATIENCE = 3.0  # seconds for which a page waits for its own label
 _FAILURES_TO_GIVE_UP = 8
@@ -75,7 +76,7 @@ class Teacher:
             self._load()
         spent = self._store.progress().spent
         pages_left = self._budget - spent if self._budget else _PAGES_WITHOUT_BUDGET
-        share = min(_HASTE * (self._max_calls - self.calls) / max(pages_left, 1), 1.0)
+        share = min(_HASTE * (self._max_calls - self.calls) / max(pages_left, 1), _LARGEST_SHARE)
         if share <= 0 or doubt < np.quantile(self._doubts, 1 - share):
             return False
         self._calls_to_skip -= 1
