@@ -1,5 +1,6 @@
 """Whether going on would pay: the waiting links, the finds to expect, and the command."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -74,7 +75,7 @@ def expected_finds(
 
     The recent harvest rate is too high when a topic runs out. That rate scaled by how the waiting
     links compare with the recent ones is too low, since better links are yet to be seen. So the
-    estimate is the mean of the two.
+    estimate is the geometric mean of the two.
     """
     chosen = (
         fetch
@@ -89,7 +90,7 @@ def expected_finds(
     scaled = rate
     if has_ratios and sum(past) > 0:
         scaled = min(rate * (sum(priorities) / len(priorities)) / (sum(past) / len(past)), 1)
-    return round(len(priorities) * (rate + scaled) / 2)
+    return round(len(priorities) * math.sqrt(rate * max(scaled, 0)))
 
 
 def _best_links(store: Store, policy: Policy, site_limit: int) -> list[LinkRow]:

@@ -40,7 +40,7 @@ def why_of(fetch: Fetch, judge: Judge, page: Page | None = None) -> Why:
         remark = f"The latest model would {'accept' if verdict.relevant else 'reject'} it."
     elif (verdict.topic_score >= 0.5) == fetch.found:
         reason = printable(topic_filter.reason(page))
-    words = topic_filter.explain(page)
+    words = [(word, weight) for word, weight in topic_filter.explain(page) if not word.isdigit()]
     words_for = tuple(word for word, weight in words if weight > 0)
     words_against = tuple(word for word, weight in words if weight < 0)
     return Why(reason, side, words_for[:_WORDS], words_against[:_WORDS], remark)
