@@ -126,16 +126,17 @@ class Outages:
     def probe_failed(self, breaker: Breaker) -> None:
         """Keep the breaker open, or give up if that has lasted too long."""
         politeness = self._hosts.politeness
-        waited = breaker.probe_failed(self._hosts.clock(), politeness.backoff)
+        patience = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
+        if breaker is self.network and len(breaker.controls) > 1:
+            patience *= _NETWORK_WAIT
+        is_overdue = breaker.probe_failed(self._hosts.clock(), politeness.backoff, patience)
         if breaker.failed_probes == 1:
             logger.warning("%s", self._describe(breaker))
-        patience = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
         if breaker is self.network:
             self.admits_trial = breaker.failed_probes % 2 == 0
-            patience *= _NETWORK_WAIT if len(breaker.controls) > 1 else 1
         else:
             self._hosts.suspended[host_of(breaker.controls[0])] = True
-        if waited >= patience or breaker.has_given_up:
+        if is_overdue or breaker.has_given_up:
             self.give_up(breaker)
 
     def give_up(self, breaker: Breaker) -> None:

@@ -89,14 +89,14 @@ class Breaker:
         self.opened_at = self.probe_at = now
         self.asks_robots = obeys_robots and bool(self.of(Symptom.ERROR, Symptom.ROBOTS))
 
-    def probe_failed(self, now: float, backoff: float) -> float:
-        """Put the next probe off, and return the seconds since the breaker opened."""
+    def probe_failed(self, now: float, backoff: float, patience: float) -> bool:
+        """Put the next probe off. Return whether the breaker has been open `patience` seconds."""
         assert self.opened_at is not None
         waited = now - self.opened_at
         self.failed_probes += 1
-        self.probe_at = now + max(backoff, _GROWTH * waited)
+        self.probe_at = min(now + max(backoff, _GROWTH * waited), self.opened_at + patience)
         self.controls.append(self.controls.pop(0))
-        return waited
+        return waited >= patience
 
     def close(self, before: float) -> list[Failed]:
         """Stop probing. Remove and return the failures of requests numbered below `before`."""

@@ -69,6 +69,14 @@ def test_a_lasting_fault_ends_the_run_and_the_next_gets_every_page(tmp_path, fau
     assert crawl.pages >= pages.keys()
 
 
+def test_a_host_that_stays_down_is_waited_for_no_longer_than_the_limit(tmp_path):
+    seeds, pages = web_of(1)
+    crawl = disturbed(tmp_path, pages, FAULTS["502"], 20, 1e9)
+    crawl.run(seeds, FOCUS_MAX_PAUSE=500)
+    last_page_at = max(time for time, url in crawl.requests if url in pages)
+    assert 500 <= crawl.now - last_page_at < 510
+
+
 @pytest.mark.parametrize("fault", ["403", "login"])
 def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault):
     seeds, pages = web_of(1)
