@@ -60,6 +60,8 @@ class FetchFailure(NamedTuple):
 NO_NETWORK_STATUSES = (407, 511)  # a proxy or a captive portal wants a login
 _BAD_URL_STATUSES = (400, 404, 410, 414)
 _NETWORK_ERRNOS = (errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH)
+_FILE_NAME_ERRNOS = {errno.ENOENT, errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST}
+_FILE_NAME_ERRNOS |= {errno.EISDIR, errno.ENOTDIR}
 _ROBOTS_PENALTY = 1.2
 _TOO_LARGE = FetchFailure("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
 _BAD_CERTIFICATE = FetchFailure("invalid TLS certificate", 6, True)
@@ -108,6 +110,8 @@ def is_local_fault(error: object) -> bool:
     """Return whether an error is this machine's, as a full disk is, and not a link's."""
     if not isinstance(error, OSError):
         return isinstance(error, LocalError | MemoryError | FocusError)
+    if error.filename and error.errno in _FILE_NAME_ERRNOS:
+        return False  # as when a pipeline names a file after a page: each run would stop there
     # Those of other modules are about a connection or about data: ssl, socket, gzip.
     is_remote = isinstance(error, ConnectionError | TimeoutError) or error.errno in _NETWORK_ERRNOS
     return type(error).__module__ == "builtins" and not is_remote

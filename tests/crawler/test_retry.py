@@ -67,3 +67,10 @@ def test_a_retry_after_date_without_a_zone_is_in_gmt(monkeypatch):
 def test_only_this_machine_s_errors_are_local_faults():
     assert all(map(is_local_fault, [MemoryError(), OSError(28, "full"), FileNotFoundError()]))
     assert not any(map(is_local_fault, [TIMEOUT, ConnectionResetError(), gzip.BadGzipFile()]))
+
+
+@pytest.mark.parametrize("title", ["Owls/Hawks", "Owl" * 200, ""], ids=["slash", "long", "empty"])
+def test_a_title_that_makes_no_file_name_is_no_local_fault(tmp_path, title):
+    with pytest.raises(OSError) as raised:
+        (tmp_path / title).write_text("")
+    assert not is_local_fault(raised.value)
