@@ -50,8 +50,9 @@ class Downloads:
             self._rendering -= Counter([host])
 
     def delay(self, url: str) -> float:
-        """Return the seconds that a request for this URL usually waits for its turn."""
-        return self._hosts.delay(host_of(url))
+        """Return the host's delay, or 0 if that is longer than the crawl waits for any host."""
+        delay = self._hosts.delay(host_of(url))
+        return delay if delay <= self._hosts.politeness.max_pause else 0.0
 
     def cached(self, request: Request) -> Response | None:
         """Return the script that an earlier page got for this request, if any."""
@@ -75,12 +76,12 @@ class Downloads:
         return response
 
     async def _send(self, request: Request, host: str) -> Response:
-        hosts, stats = self._hosts, self._crawler.stats
+        hosts = self._hosts
         hosts.begin(host)  # before the wait, or the scheduler would take every turn
         contacted, pause = False, 0.0
         try:
             while wait := hosts.seconds_until_free(host, ignoring=self._rendering[host] + 1):
-                if wait > hosts.delay(host) + self._timeout:
+                if wait > self.delay(request.url) + self._timeout:
                     raise RefusedError("its host asked for a pause")
                 await asyncio.sleep(wait)
             contacted = True
@@ -89,7 +90,7 @@ class Downloads:
             except RefusedError:
                 contacted = False
                 raise
-            stats.inc_value("focus/render/requests")
+            self._crawler.stats.inc_value("focus/render/requests")
             if response.status >= 400:
                 pause = classify(response, True, frozenset()).retry_after
             return response
