@@ -10,6 +10,7 @@ import math
 import time
 import zlib
 from contextlib import suppress
+from itertools import islice
 from typing import Self
 
 from scrapy import Request
@@ -71,7 +72,11 @@ class RobotsMiddleware:
                 self._loading[origin] = asyncio.create_task(self._load(origin))
             rules = await self._loading[origin]
             must_wait = rules.is_news
-        can_wait = lease_of(request) or request.meta.get("focus_can_wait")
+        lease = lease_of(request)
+        if lease and rules.sitemaps:  # a host that only serves a page's scripts is not crawled
+            self._cache[origin] = rules._replace(sitemaps=())
+            self._add_sitemaps(rules.sitemaps, host_of(url))
+        can_wait = lease or request.meta.get("focus_can_wait")
         if must_wait and can_wait and self._hosts.delay(host_of(url)):
             raise PostponedError
         if rules.parser and not rules.parser.allowed(url, self._agent):
@@ -99,16 +104,16 @@ class RobotsMiddleware:
         hosts, host = self._hosts, host_of(f"{origin}/")
         earlier_delay = hosts.delay(host)
         hosts.set_crawl_delay(host, origin, delay if 0 < delay < math.inf else 0)
-        with self._guard:
-            if not recalled:
-                hosts.responded(host)
-                stored = zlib.compress(b"%f %s" % (time.time(), body), 1)
+        if not recalled:
+            hosts.responded(host)
+            stored = zlib.compress(b"%f %s" % (time.time(), body), 1)
+            with self._guard:
                 self._store.save({f"robots {origin}": stored})
-            if self._reads_sitemaps:
-                self._add_sitemaps(body, origin)
         is_news = not recalled or hosts.delay(host) > earlier_delay
         lifetime = max(self._expiry - age, 3 * hosts.delay(host))
-        rules = Rules(parser, len(own), time.monotonic() + lifetime, is_news)
+        sitemaps = _sitemaps_in(body, origin) if self._reads_sitemaps else ()
+        size = len(own) + sum(map(len, sitemaps))
+        rules = Rules(parser, size, time.monotonic() + lifetime, is_news, sitemaps)
         self._cache.put(origin, rules)
         return rules
 
@@ -146,11 +151,16 @@ class RobotsMiddleware:
             body = body[:_MAX_BYTES].rpartition(b"\n")[0]
         return body.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
 
-    def _add_sitemaps(self, body: bytes, origin: str) -> None:
-        """Queue the file's sitemaps. The first ones of a seed's host go before all links."""
-        base = f"{origin}/robots.txt"
-        urls = filter(None, (resolve(base, href) for href in sitemap_urls_from_robots(body)))
-        urgent = _URGENT_SITEMAPS if host_of(base) in self._seed_hosts else 0
+    def _add_sitemaps(self, urls: tuple[str, ...], host: str) -> None:
+        """Queue a host's sitemaps. The first ones of a seed's host go before all links."""
+        urgent = _URGENT_SITEMAPS if host in self._seed_hosts else 0
         flags = [Flag.SITEMAP | Flag.URGENT] * urgent + [Flag.SITEMAP] * _MAX_SITEMAPS
         pairs = zip(urls, flags, strict=False)
-        self._frontier.add([LinkRow(url_key(url), url, flags=flag.value) for url, flag in pairs])
+        rows = [LinkRow(url_key(url), url, flags=flag.value) for url, flag in pairs]
+        with self._guard:
+            self._frontier.add(rows)
+
+
+def _sitemaps_in(body: bytes, origin: str) -> tuple[str, ...]:
+    urls = (resolve(f"{origin}/robots.txt", href) for href in sitemap_urls_from_robots(body))
+    return tuple(islice(filter(None, urls), _URGENT_SITEMAPS + _MAX_SITEMAPS))

@@ -19,6 +19,8 @@ class Rules(NamedTuple):
     expires_at: float
     is_news: bool
     """Whether the host was asked for them, or turned out by them to want a longer delay."""
+    sitemaps: tuple[str, ...] = ()
+    """Those that the file names, until they are queued."""
 
 
 class RobotsCache(LRUCache[str, Rules]):

@@ -100,7 +100,7 @@ def test_without_rendering_the_summary_names_the_switch(serve, crawl):
 
 def test_the_browser_reaches_only_what_the_crawler_may(serve, crawl):
     private = serve(fallback=lambda path: "private", address="127.0.0.2")
-    other_origin = serve({"/data": "unshared"})
+    other_origin = serve({"/data": "unshared", "/robots.txt": "Sitemap: /sitemap.xml"})
     web = serve({"/robots.txt": "User-agent: *\nDisallow: /members", "/open": "shared"})
     web.pages |= {"/to-members": redirect("/members/2"), "/to-private": redirect(private.url)}
     web.pages["/to-other"] = redirect(f"{other_origin.url}/data")
@@ -124,6 +124,7 @@ def test_the_browser_reaches_only_what_the_crawler_may(serve, crawl):
     assert run.items[0]["text"].endswith(". - - - - - shared - -")
     assert sorted(web.fetched) == ["/", "/open", "/to-members", "/to-other", "/to-private"]
     assert not private.most_connections
+    assert "/sitemap.xml" not in other_origin.fetched
 
 
 def test_a_page_that_hangs_or_crashes_costs_only_itself(serve, crawl, tmp_path):
