@@ -224,7 +224,7 @@ class Frontier:
             return Status.CRASHED
         if self.is_suspect(row) and not self._tries_suspects:
             return Status.SUSPECT
-        if not self.scope.admits(row.url, row.depth):
+        if not self.scope.admits(row.url, row.depth, is_sitemap=bool(row.flags & Flag.SITEMAP)):
             return Status.OUT_OF_SCOPE
         if self.health.of(row.url).is_given_up or self.hosts.is_away(row.host):
             return Status.UNREACHABLE

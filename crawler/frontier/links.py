@@ -72,7 +72,11 @@ class LinkRanker:
         distinct.pop(parent.key, None)
         known = self._store.lookup(list(distinct))
         admits, depth = self._scope.admits, parent.depth + 1
-        inside = {key: link for key, link in distinct.items() if admits(link.url, depth)}
+        inside = {
+            key: link
+            for key, link in distinct.items()
+            if admits(link.url, depth, is_sitemap=link.url in result.sitemaps)
+        }
         outside = [
             _new_row(key, link.url, parent, result)._replace(status=Status.OUT_OF_SCOPE.value)
             for key, link in distinct.items()

@@ -17,7 +17,6 @@ _DOMAIN = re.compile(r"(?:\*?\.)?([^\s/*?=]+)")
 _FILE_ENDINGS = "|".join(["php|aspx?|jsp|cgi|s?html?|xml|pdf", *sorted(UNREADABLE_EXTENSIONS)])
 # A bare word, or a name that ends as a file's does, is no domain of the open web.
 _PATH_LIKE = re.compile(rf"^[^.]*$|\.(?:{_FILE_ENDINGS})$", re.IGNORECASE)
-_SITEMAP = re.compile(r"sitemap[^/]*\.xml(?:\.gz)?$")
 
 
 class Scope:
@@ -53,14 +52,14 @@ class Scope:
         """The seeds' sites. Few crawls need them, and many seeds make them costly."""
         return sorted({site_of(host_of(seed)) for seed in self._seeds})
 
-    def admits(self, url: str, depth: int = 0) -> bool:
+    def admits(self, url: str, depth: int = 0, *, is_sitemap: bool = False) -> bool:
         """Return whether a link at this depth may be fetched."""
         depth_limit, length_limit = self._limits
         if 0 < depth_limit < depth or 0 < length_limit < len(url):
             return False
         if (self._denied and self._denied(url)) or (self._sites and not self._sites(url)):
             return False
-        return not (depth and self._allowed) or self._allowed(url) or bool(_SITEMAP.search(url))
+        return is_sitemap or not (depth and self._allowed) or self._allowed(url)
 
     def denies(self, url: str) -> bool:
         """Return whether FOCUS_DENY rules the URL out."""

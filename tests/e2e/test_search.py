@@ -27,9 +27,13 @@ def test_a_dry_crawl_searches_again_with_learned_words_and_never_twice(serve, cr
 
 
 def test_without_a_topic_everything_in_scope_is_taken(serve, crawl):
-    links = ["/docs/cars", "/docs/money", "/shop"]
+    links = ["/docs/cars", "/docs/money", "/shop", "/shop/sitemap.xml"]
     web = serve({"/": page("birds", 0, links)}, lambda path: page(path.split("/")[-1], path))
-    run = crawl(
-        topic=None, seeds=web.url, FOCUS_FILTER="off", FOCUS_ALLOW="/docs/", ROBOTSTXT_OBEY=0
-    )
-    assert run.paths == ["/", "/docs/cars", "/docs/money"]
+    web.pages |= {
+        "/robots.txt": "Sitemap: /maps",
+        "/maps": f"<sitemapindex><sitemap><loc>{web.url}/maps/1</loc></sitemap></sitemapindex>",
+        "/maps/1": f"<urlset><url><loc>{web.url}/docs/birds</loc></url></urlset>",
+    }
+    run = crawl(topic=None, seeds=web.url, FOCUS_FILTER="off", FOCUS_ALLOW="/docs/")
+    assert run.paths == ["/", "/docs/birds", "/docs/cars", "/docs/money"]
+    assert not any("/shop" in target for target in web.fetched)
