@@ -46,13 +46,9 @@ class SearchAgain:
 
     def _open(self) -> None:
         job = Job.of(self._crawler)
-        self._finder, self._filter, self._frontier = (
-            job.finder,
-            job.judge.model.filter,
-            job.frontier,
-        )
+        self._finder, self._filter = job.finder, job.judge.model.filter
         self._store, self._options, self._guard = job.store, job.options, job.guard
-        self._learner = job.learner
+        self._frontier, self._learner, self._seeds = job.frontier, job.learner, job.seeds
 
     def _close(self) -> None:
         if self._search:
@@ -67,10 +63,8 @@ class SearchAgain:
             self._start()
 
     def _on_idle(self) -> None:
-        if (
-            finish_reason(self._store, self._options, self._frontier) == "finished"
-            and self._start()
-        ):
+        reason = finish_reason(self._store, self._options, self._frontier)
+        if reason == "finished" and self._start():
             raise DontCloseSpider
 
     def _start(self) -> bool:
@@ -94,6 +88,7 @@ class SearchAgain:
             self._fruitless_searches = _FRUITLESS_SEARCHES
             return
         with self._guard:
+            self._seeds.hosts |= self._finder.hosts
             admits = self._frontier.scope.admits
             count = self._frontier.add([row for row in rows if admits(row.url, 1)])
             self._finder.save(self._store)

@@ -32,7 +32,8 @@ class SeedFinder:
             for name in options["FOCUS_SEARCH"]
         ]
         self._budget = options["FOCUS_BUDGET"]
-        self.hosts = {service.host for service in self._services}
+        self.hosts: set[str] = set()
+        """Those of the services that serve their own hits, as a wiki does. They may be private."""
         self.queries: list[str] = []
         """Those that the job has sent."""
         self.first_urls: list[str] = []
@@ -43,11 +44,12 @@ class SeedFinder:
 
     def load(self, store: Store) -> None:
         """Take up the searches of a job's earlier runs."""
-        self.queries, self.first_urls = load_json(store, _ENTRY, ([], []))
+        self.queries, self.first_urls, hosts = load_json(store, _ENTRY, ([], [], []))
+        self.hosts = set(hosts)
 
     def save(self, store: Store) -> None:
         """Store what `load` reads."""
-        store.save({_ENTRY: to_json([self.queries, self.first_urls])})
+        store.save({_ENTRY: to_json([self.queries, self.first_urls, sorted(self.hosts)])})
 
     def next_queries(self, topic_filter: TopicFilter, finds: Iterable[Page] = ()) -> list[str]:
         """Return the topics that are not yet searched for, or else one with words from `finds`."""
@@ -72,6 +74,8 @@ class SeedFinder:
         count = min(max(int(share), _FEWEST_HITS), _MOST_HITS) if self._budget else _MOST_HITS
         hits = [service.search(query, count) for query in queries for service in self._services]
         self.queries += queries
+        found_hosts = {host_of(url) for hit in hits for url in hit.pages}
+        self.hosts |= found_hosts & {service.host for service in self._services}
         return _rows(hits, count // 2 * len(hits))
 
 
