@@ -24,6 +24,7 @@ from scrapy.utils.python import global_object_name
 from crawler.inputs.documents import Document
 from crawler.inputs.urls import SeedUrl
 from crawler.spiders.focused import FocusedSpider
+from crawler.storage.base import load_json
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError
@@ -105,10 +106,19 @@ def _filled(document: Document, fetches: dict[int, Fetch], store: SqliteStore) -
     return document._replace(error=f"It could not be fetched ({cause}).")
 
 
-if __name__ == "__main__":
-    child_settings = Settings(json.load(sys.stdin) | _ONLY_FETCH, priority="cmdline")
-    child_settings.setmodule("crawler.settings")
-    process = AsyncCrawlerProcess(child_settings)
-    crawl = process.crawl(FocusedSpider, follow_links=False)
+def _serve() -> None:
+    """Crawl with the settings on standard input. Exit with the cause if the crawl breaks off."""
+    settings = Settings(json.load(sys.stdin) | _ONLY_FETCH, priority="cmdline")
+    settings.setmodule("crawler.settings")
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler(FocusedSpider)
+    crawl = process.crawl(crawler, follow_links=False)
     process.start()
     crawl.result()
+    if crawler.stats.get_value("finish_reason") == "failed":
+        with closing(SqliteStore(Path(settings["JOBDIR"]), writable=False)) as store:
+            sys.exit(load_json(store, "status", {}).get("error") or "the job cannot be written.")
+
+
+if __name__ == "__main__":
+    _serve()

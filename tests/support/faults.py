@@ -1,10 +1,21 @@
-"""A pipeline for `-s ITEM_PIPELINES` that meets a full disk."""
+"""Components that meet a full disk."""
 
 import errno
 
 
 class FullDisk:
+    """For `ITEM_PIPELINES`."""
+
     def process_item(self, item):
         if item["url"].endswith("/birds/6"):
             raise OSError(errno.ENOSPC, "No space left on device")
         return item
+
+
+class FullCache:
+    """For `DOWNLOADER_MIDDLEWARES`."""
+
+    def process_response(self, request, response):
+        if request.url.endswith("/birds/6"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return response
