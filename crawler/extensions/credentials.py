@@ -1,5 +1,7 @@
 """Sends the user's credentials to the hosts that they are meant for, and nowhere else."""
 
+import logging
+import re
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -10,6 +12,10 @@ from scrapy.http import Headers
 from crawler.inputs.credentials import Credentials
 from crawler.job import Job
 from models.page.urls import resolve
+
+logger = logging.getLogger(__name__)
+
+_SECRET_NAME = re.compile(r"cookie|auth|token|key|secret|session", re.IGNORECASE)
 
 
 class CredentialSender:
@@ -29,6 +35,13 @@ class CredentialSender:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        headers = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
+        for name in filter(_SECRET_NAME.search, headers):
+            logger.warning(
+                "DEFAULT_REQUEST_HEADERS sends %s to every site that a link leads to. "
+                "FOCUS_SITE_HEADERS sends it to one host alone.",
+                name,
+            )
         return cls(crawler)
 
     def _open(self) -> None:

@@ -1,7 +1,6 @@
 """Reads the headers and cookies that are meant for single sites. No message quotes their values."""
 
 import json
-import logging
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -14,10 +13,7 @@ from crawler.inputs import files
 from models.errors import FocusError
 from models.page.urls import host_of, origin_of, resolve
 
-logger = logging.getLogger(__name__)
-
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_SECRET_NAME = re.compile(r"cookie|auth|token|key|secret|session", re.IGNORECASE)
 _COOKIE_LINE = re.compile(
     r"(?:#HttpOnly_)?(?P<domain>[^\s#]\S*)\s+(?P<subdomains>TRUE|FALSE)\s+(?P<path>/\S*)\s+"
     r"(?P<secure>TRUE|FALSE)\s+(?P<expires>-?\d+(?:\.\d*)?|)\s+(?P<name>\S+)(?:\s+(?P<value>.*))?",
@@ -53,13 +49,7 @@ class Credentials:
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
-        """Read both settings, and warn of secrets in the headers that go to every host."""
-        for name in filter(_SECRET_NAME.search, settings.getdict("DEFAULT_REQUEST_HEADERS")):
-            logger.warning(
-                "DEFAULT_REQUEST_HEADERS sends %s to every site that a link leads to. "
-                "FOCUS_SITE_HEADERS sends it to one host alone.",
-                name,
-            )
+        """Read both settings. Raise `FocusError` if either is malformed."""
         file = settings["FOCUS_COOKIES_FILE"]
         cookies = list(_read_cookies(str(file))) if file else []
         return cls(dict(_read_headers(settings["FOCUS_SITE_HEADERS"] or {})), cookies)

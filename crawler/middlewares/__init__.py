@@ -1,1 +1,1 @@
-"""The downloader middlewares: robots.txt, identity, the address guard and segmenting."""
+"""The downloader middlewares, from robots.txt and the address guard to rendering."""
