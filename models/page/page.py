@@ -2,15 +2,18 @@
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from itertools import repeat
+from typing import Any, NamedTuple, Self, TypeVar
 
 from models.errors import FocusError
 
 FORMAT = 2
 PAGE_TYPES = ("article", "forum", "product", "other", "listing", "error")
+
+_Row = TypeVar("_Row", bound=tuple[Any, ...])
 
 
 class PageError(FocusError):
@@ -179,9 +182,16 @@ class Page:
         return cls(**values)
 
 
+def from_rows(kind: type[_Row], rows: Iterable[Iterable[Any]]) -> tuple[_Row, ...]:
+    """Return a named tuple for each row of all its fields, without running Python code for each."""
+    return tuple(map(tuple.__new__, repeat(kind), rows))
+
+
 _FROM_JSON: dict[str, Callable[[Any], Any]] = {
-    "lines": lambda rows: tuple(Line._make((*row, tuple(urls))) for *row, urls in rows),
-    "links": lambda rows: tuple(map(Link._make, rows)),
+    "lines": lambda rows: from_rows(
+        Line, [(text, xpath, mark, tuple(urls)) for text, xpath, mark, urls in rows]
+    ),
+    "links": lambda rows: from_rows(Link, rows),
     "refresh": Refresh._make,
     "spans": lambda columns: Spans._make(map(tuple, columns)),
     **dict.fromkeys(["tags", "breadcrumbs"], lambda rows: tuple(map(Category._make, rows))),

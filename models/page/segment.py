@@ -1,7 +1,6 @@
 """Turns HTML into a `Page` in one parse."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -19,13 +18,11 @@ from models.page.content.page_type import (
 )
 from models.page.content.published import published_of
 from models.page.content.type_features import type_features
-from models.page.page import Line, Link, Page
+from models.page.page import Line, Link, Page, from_rows
 from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
 from models.page.parsing.spans import spans_of
 from models.page.parsing.xpaths import xpaths_of
-
-_as_line = partial(tuple.__new__, Line)  # `Line(...)` would run Python code for each
 
 
 def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
@@ -73,7 +70,7 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
     metadata, texts, anchors = layout.metadata, layout.lines.texts, layout.anchors
     xpaths = xpaths_of(layout.elements, np.concatenate([layout.lines.owners, anchors.indexes]))
     paths = [xpaths[owner] for owner in layout.lines.owners.tolist()]
-    links = anchors.links(xpaths, layout.in_template.tolist(), url)
+    links = anchors.links(xpaths, layout.in_template, url)
     if layout.stated_next and layout.stated_next not in anchors.urls:
         links += (Link(layout.stated_next, path="html head link"),)
     main, boilerplate = is_main.tolist(), (~is_main).tolist()
@@ -86,7 +83,7 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
     return Page(
         url=url,
         title=metadata.title or first_h1,
-        lines=tuple(map(_as_line, zip(texts, paths, boilerplate, anchors.by_line(), strict=True))),
+        lines=from_rows(Line, zip(texts, paths, boilerplate, anchors.by_line(), strict=True)),
         links=links,
         declared_language=metadata.language,
         published=published_of(layout, byline),

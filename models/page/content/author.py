@@ -19,9 +19,7 @@ _FEATURES = f"""
     many_words capitals several stated_elsewhere part_of_other has_other forum
 """
 _META_NAMES = ["author", "citation_author", "dc.creator", "article:author", "parsely-author"]
-_PROFILE_URL = re.compile(
-    r"/(?:authors?|users?|members?|profiles?|people|team|staff)[/.]|/@|viewprofile"
-)
+_PROFILE_URL = re.compile(r"/(?:(?:authors?|users?|members?|profiles?|people|team|staff)[/.]|@)")
 _BY = re.compile(
     r"(?:by(?<!\wby)(?<!(?:iewed|dited|ecked|wered) by)(?<!photo by)(?<!sort by)\b"
     r"|authors? ?:|^(?:von|par|por|door|autor|auteur)\b|作者|автор)[:： ]*",
@@ -90,14 +88,16 @@ def _add_marked(found: Candidates, layout: Layout, byline: Byline) -> None:
     """Add the texts of links to profiles, and of the innermost elements named for an author."""
     elements, lines, anchors = layout.elements, layout.lines, layout.anchors
     sizes = lines.stops - lines.starts
-    is_hinted = layout.hinted("author") & (sizes > 1) & (sizes < _MAX_NAME)
+    fits = (sizes > 1) & (sizes < _MAX_NAME)
+    is_hinted = layout.hinted("author") & fits
     is_hinted &= elements.count_within(is_hinted) == 0
     is_linked = np.zeros_like(is_hinted)
     is_forum = byline.page_type == "forum"
     is_linked[anchors.indexes] = [
-        bool(_PROFILE_URL.search(url)) or (is_forum and "/u/" in url) for url in anchors.urls
+        bool(_PROFILE_URL.search(url)) or "viewprofile" in url or (is_forum and "/u/" in url)
+        for url in anchors.urls
     ]
-    marked = (is_hinted | (is_linked & (sizes > 1) & (sizes < _MAX_NAME))).nonzero()[0]
+    marked = (is_hinted | (is_linked & fits)).nonzero()[0]
     marked = marked[lines.sizes[lines.firsts[marked]] < 2 * _MAX_LINE]
     for number, line in enumerate(dict.fromkeys(byline.nearest(lines.firsts[marked], _MAX_LINES))):
         for index in marked[lines.firsts[marked] == line][:3].tolist():

@@ -34,7 +34,8 @@ class Candidates:
         if known is features:
             self.texts[key] = text
         else:
-            known.update({name: max(known.get(name, 0), new) for name, new in features.items()})
+            for name, amount in features.items():
+                known[name] = max(known.get(name, 0), amount)
 
     def rows(self) -> np.ndarray:
         """Return a row of features for each value."""
@@ -45,6 +46,8 @@ class Candidates:
         """Return the likeliest value, unless there is none or it is too unlikely."""
         if not self.texts:
             return None
+        if len(self.texts) == 1 and least_logit == -np.inf:
+            return next(iter(self.texts.values()))
         scores = logits(self._name, self.rows())[:, 0].tolist()
         score, text = max(zip(scores, self.texts.values(), strict=True), key=lambda pair: pair[0])
         return text if score >= least_logit else None

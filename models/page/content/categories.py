@@ -5,7 +5,7 @@ from html import unescape
 
 from models.page.page import Category
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import HEADINGS
+from models.page.parsing.elements import HEADINGS, Booleans
 from models.page.parsing.layout import Layout
 from models.page.parsing.metadata import listed, strings
 from models.page.urls import origin_of, resolve
@@ -49,29 +49,39 @@ def breadcrumbs_of(layout: Layout) -> tuple[Category, ...]:
 def _tag_links(layout: Layout) -> list[Category]:
     """Return the links to tags that stand with the page's own text."""
     elements, anchors, lines = layout.elements, layout.anchors, layout.lines
-    is_part = layout.shares < 0.5
-    in_tags = elements.nearest(layout.hinted("tags") & is_part)[anchors.indexes].tolist()
-    is_aside = layout.hinted("menu sidebar widget related popup breadcrumb") & is_part
+    in_tags = elements.nearest(layout.hinted("tags") & (layout.shares < 0.5))[anchors.indexes]
+    origin = layout.metadata.url and origin_of(layout.metadata.url)
+    columns = anchors.urls, anchors.relations, in_tags.tolist()
+    numbers = [
+        number
+        for number, (url, relation, is_hinted) in enumerate(zip(*columns, strict=True))
+        if url.startswith(origin)
+        and (is_hinted or "tag" in relation.split() or _TAG_URL.search(url))
+    ]
+    if not numbers:
+        return []
+    is_aside = _is_aside(layout)
+    holders = elements.nearest(lines.lasts - lines.firsts > 1)
+    groups: dict[int, list[Category]] = {}
+    for number, index in zip(numbers, anchors.indexes[numbers].tolist(), strict=True):
+        if not is_aside[index]:
+            tag = Category(_name(anchors.texts[number]), anchors.urls[number])
+            groups.setdefault(holders[elements.parents[index]], []).append(tag)
+    # A longer run is the site's tag cloud.
+    return [tag for tags in groups.values() if len(tags) <= _MAX_CATEGORIES for tag in tags]
+
+
+def _is_aside(layout: Layout) -> Booleans:
+    """Return which elements lie in a menu, a sidebar or another page's teaser."""
+    elements, shares = layout.elements, layout.shares
+    is_aside = layout.hinted("menu sidebar widget related popup breadcrumb") & (shares < 0.5)
     has_heading = elements.count_within(elements.has_tag(HEADINGS)) > 0
     is_card = elements.has_tag("article") | (layout.hinted("card") & has_heading)
-    is_aside |= is_card & (layout.shares < 0.15)  # another page's teaser
+    is_aside |= is_card & (shares < 0.15)
     in_content = elements.nearest(elements.has_tag("main article")) > 0
     is_aside |= elements.has_tag("header footer") & ~in_content & ~layout.hinted("article")
     is_aside &= elements.count_within(elements.has_tag("h1")) == 0
-    asides = elements.nearest(is_aside)[anchors.indexes].tolist()
-    origin = layout.metadata.url and origin_of(layout.metadata.url)
-    groups: dict[int, list[Category]] = {}
-    holders = elements.nearest(lines.lasts - lines.firsts > 1)[elements.parents[anchors.indexes]]
-    for number, index in enumerate(anchors.indexes.tolist()):
-        url = anchors.urls[number]
-        if asides[number] or not url.startswith(origin):
-            continue
-        is_stated = "tag" in elements.attributes[index].get("rel", "").split()
-        if is_stated or in_tags[number] or _TAG_URL.search(url):
-            tag = Category(_name(anchors.texts[number]), url)
-            groups.setdefault(int(holders[number]), []).append(tag)
-    # A longer run is the site's tag cloud.
-    return [tag for tags in groups.values() if len(tags) <= _MAX_CATEGORIES for tag in tags]
+    return elements.nearest(is_aside) > 0
 
 
 def _crumb(step: object, base: str) -> Category:

@@ -37,9 +37,8 @@ def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> 
     _add_parts(found, _clean(metadata.title), "title")
     _add_parts(found, _clean(unescape(metadata.get("og:title"))), "open_graph")
     names = site_names(layout)
-    if metadata.url.count("/") > 3 or not metadata.url.endswith(
-        "/"
-    ):  # only a home page is the site
+    is_home = metadata.url.count("/") <= 3 and metadata.url.endswith("/")
+    if not is_home:  # only a home page is named for its site
         named = [key for key, text in found.texts.items() if _names_site(key, text, names)]
         for key in named if len(named) < len(found.texts) else ():
             del found.texts[key], found.evidence[key]

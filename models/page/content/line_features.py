@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from models.page.parsing.characters import Kind
-from models.page.parsing.elements import HEADINGS, TAGS
+from models.page.parsing.elements import HEADINGS, TAGS, integers
 from models.page.parsing.hints import HINTS, unpack
 from models.page.parsing.layout import Layout
 
@@ -79,7 +79,7 @@ def _markup(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     filled = (lines.lasts > lines.firsts).nonzero()[0]
     tag_columns = _TAG_COLUMNS[layout.elements.codes[filled]]
     tagged, hinted = tag_columns >= 0, filled[lines.hints[filled] > 0]
-    which, hint_columns = unpack(lines.hints[hinted]).nonzero()
+    which, hint_columns = np.divmod(unpack(lines.hints[hinted]).ravel().nonzero()[0], len(HINTS))
     elements = np.concatenate([filled[tagged], hinted[which]])
     columns = np.concatenate([tag_columns[tagged], hint_columns + len(_TAG_GROUPS)])
     shares = np.where(columns < 2, 0, layout.shares[elements])
@@ -87,22 +87,22 @@ def _markup(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     firsts, lasts = lines.firsts[elements], lines.lasts[elements] - 1
     missed = (lines.starts[elements] - lines.edges[firsts]) / lines.sizes[firsts]
     reached = (lines.stops[elements] - lines.edges[lasts]) / lines.sizes[lasts]
+    # A page has few of the tags and hints, so only theirs are added up.
+    present = np.bincount(columns).nonzero()[0]
     width = len(lines.edges)
-    cells = np.array([firsts, firsts + 1, lasts, lasts + 1]) + columns * width
+    cells = np.array([firsts, firsts + 1, lasts, lasts + 1]) + present.searchsorted(columns) * width
     steps = np.array([1 - missed, missed, reached - 1, -reached])
-    parts, frames = (
-        np.bincount(cells.ravel(), (steps * weights).ravel(), _MARKS * width).reshape(_MARKS, width)
-        for weights in (1 - shares, shares)
-    )
-    return np.minimum(parts.cumsum(axis=1)[:, :-1], 1), np.minimum(
-        frames[2:].cumsum(axis=1)[:, :-1], 1
-    )
+    parts, frames = np.zeros((2, _MARKS, width - 1))
+    for table, weights in (parts, 1 - shares), (frames, shares):
+        sums = np.bincount(cells.ravel(), (steps * weights).ravel(), len(present) * width)
+        table[present] = np.minimum(sums.reshape(-1, width).cumsum(axis=1)[:, :-1], 1)
+    return parts, frames[2:]
 
 
 def _repeats(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Return whether each line has come before, and how often it occurs."""
     seen: dict[str, int] = {}
-    first = np.array([seen.setdefault(text, number) for number, text in enumerate(texts)])
+    first = integers(map(seen.setdefault, texts, range(len(texts))))
     return first < np.arange(len(texts)), np.log(np.bincount(first)[first]) / 2
 
 

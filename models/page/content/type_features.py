@@ -4,11 +4,12 @@ No feature depends on the page's topic, and the few English words are those of m
 """
 
 import re
+from itertools import compress
 
 import numpy as np
 
 from models.page.parsing.characters import Kind
-from models.page.parsing.elements import HEADINGS, TAGS, Booleans
+from models.page.parsing.elements import HEADINGS, TAGS, Booleans, totals_before
 from models.page.parsing.hints import unpack
 from models.page.parsing.layout import Layout
 from models.page.urls import origin_of
@@ -89,7 +90,7 @@ def _text(layout: Layout, is_content: Booleans) -> np.ndarray:
     lines = layout.lines
     sizes, prose, kinds = lines.sizes[is_content], layout.prose[is_content], lines.kinds[is_content]
     total, count = max(int(sizes.sum()), 1), max(len(sizes), 1)
-    texts = [text for text, kept in zip(lines.texts, is_content.tolist(), strict=True) if kept]
+    texts = list(compress(lines.texts, is_content.tolist()))
     # Lines that are all link cut the text into runs: one long run in an article, many in a list.
     is_link = prose < 0.2 * sizes
     runs = np.sort(np.bincount(is_link.cumsum(), prose, minlength=2))
@@ -103,7 +104,7 @@ def _text(layout: Layout, is_content: Booleans) -> np.ndarray:
         is_link.sum(),
         np.count_nonzero(kinds[:, Kind.CURRENCY]),
         np.count_nonzero((kinds[:, Kind.DIGIT] >= 4) & (sizes < 60)),
-        sum(text.endswith(("…", "...", "…]", "...]")) for text in texts),
+        len([text for text in texts if text.endswith(("…", "...", "…]", "...]"))]),
         count - len(set(texts)),
     ]
     return np.concatenate(
@@ -118,12 +119,8 @@ def _text(layout: Layout, is_content: Booleans) -> np.ndarray:
 
 
 def _links(layout: Layout, in_content: Booleans, shares: np.ndarray) -> list[float]:
-    elements, lines, anchors, own = (
-        layout.elements,
-        layout.lines,
-        layout.anchors,
-        layout.metadata.url,
-    )
+    elements, lines, anchors = layout.elements, layout.lines, layout.anchors
+    own = layout.metadata.url
     origin = own and origin_of(own)
     is_inner = np.array([url != own and url.startswith(origin) for url in anchors.urls], np.bool_)
     is_counted = in_content[anchors.indexes]
@@ -169,7 +166,7 @@ def _series(
     members = ((lines.lasts > lines.firsts) & (shares > 0) & (elements.codes > 0)).nonzero()[0]
     members = members[lines.stops[members] == lines.edges[lines.lasts[members]]]
     firsts, lasts = lines.firsts[members], lines.lasts[members]
-    titles_before = np.concatenate([[0], is_title.cumsum()])
+    titles_before = totals_before(is_title)
     is_teaser = titles_before[np.minimum(firsts + 3, lasts)] > titles_before[firsts]
     keys = elements.parents[members] * len(TAGS) + elements.codes[members]
     series = np.sort(keys).searchsorted(keys)

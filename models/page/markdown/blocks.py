@@ -8,9 +8,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, groupby
-from typing import NamedTuple
 
-from models.page.markdown.inline import Span, backticks_for, escape_start, image, inline
+from models.page.markdown.inline import Span, backticks_for, escape, escape_start, image, inline
 from models.page.page import Page
 
 _CONTAINER = re.compile(r"/(ol\[\d+\]/)?(li|blockquote)\[(\d+)\]")
@@ -23,11 +22,8 @@ _MAX_COLUMNS = 50
 _MAX_SPAN_LINES = 20
 
 _Containers = list[tuple[str, str]]
-
-
-class _Block(NamedTuple):
-    xpath: str
-    lines: list[str]
+_Block = tuple[str, list[str]]
+"""An XPath, and the lines of Markdown that stand there."""
 
 
 def markdown_of(page: Page) -> str | None:
@@ -38,38 +34,45 @@ def markdown_of(page: Page) -> str | None:
     if page.spans is None:
         return None
     written: list[str] = []
-    outer: _Containers = []
-    for block in _Writer(page).blocks():
-        containers = _containers(block.xpath)
-        shared = [own for own, other in zip(containers, outer, strict=False) if own == other]
-        new = containers[len(shared) :]
-        indent = "".join(_continuation(marker) for _, marker in shared)
-        if written and not _is_tight(shared, new, outer):
-            written.append(indent.rstrip())
-        first = indent + "".join(marker for _, marker in new)
-        rest = indent + "".join(_continuation(marker) for _, marker in new)
-        written += [
-            first + block.lines[0],
-            *((rest + line).rstrip(" ") for line in block.lines[1:]),
-        ]
-        outer = containers
+    previous: _Containers = []
+    for xpath, lines in _Writer(page).blocks():
+        containers = _containers(xpath)
+        gap, first, rest = _prefixes(containers, previous) if containers else ("", "", "")
+        if written and gap is not None:
+            written.append(gap)
+        written.append(first + lines[0])
+        for line in lines[1:]:
+            written.append((rest + line).rstrip(" "))
+        previous = containers
     return "\n".join(written)
 
 
 def _containers(xpath: str) -> _Containers:
     """Return the XPath and the marker of each list item and quote around a line."""
+    if "/li[" not in xpath and "/blockquote[" not in xpath:
+        return []
     return [
         (xpath[: step.end()], "> " if step[2] != "li" else f"{step[3]}. " if step[1] else "- ")
         for step in _CONTAINER.finditer(xpath)
     ][:_MAX_DEPTH]
 
 
-def _is_tight(shared: _Containers, new: _Containers, outer: _Containers) -> bool:
+def _prefixes(containers: _Containers, previous: _Containers) -> tuple[str | None, str, str]:
+    """Return the blank line before a block, if any, and the starts of its first and later lines."""
+    shared = [own for own, other in zip(containers, previous, strict=False) if own == other]
+    new = containers[len(shared) :]
+    first = rest = indent = "".join([_continuation(marker) for _, marker in shared])
+    for _, marker in new:
+        first, rest = first + marker, rest + _continuation(marker)
+    return None if _is_tight(shared, new, previous) else indent.rstrip(), first, rest
+
+
+def _is_tight(shared: _Containers, new: _Containers, previous: _Containers) -> bool:
     """Return whether a block starts a list item that needs no blank line before it."""
     if not new or new[0][1] == "> ":
         return False
-    if len(outer) > len(shared):
-        return new[0][0].rpartition("[")[0] == outer[len(shared)][0].rpartition("[")[0]
+    if len(previous) > len(shared):
+        return new[0][0].rpartition("[")[0] == previous[len(shared)][0].rpartition("[")[0]
     return bool(shared) and new[0][1] in ("- ", "1. ")
 
 
@@ -100,7 +103,8 @@ class _Writer:
 
     def __init__(self, page: Page) -> None:
         self._lines, self._code = page.lines, dict(page.code)
-        self._edges = [0, *accumulate(len(line.text) - line.text.count(" ") for line in page.lines)]
+        sizes = [len(text) - text.count(" ") for text, _, _, _ in page.lines]
+        self._edges = [0, *accumulate(sizes)]
         self._edge_set = set(self._edges)
         self._inline: dict[int, list[Span]] = defaultdict(list)
         self._images: dict[int, list[Span]] = defaultdict(list)  # before each line
@@ -122,19 +126,21 @@ class _Writer:
             numbers = list(run)
             xpath = self._lines[numbers[0]].xpath
             if isinstance(holder, Span) and holder.tag == "table":
-                yield _Block(xpath.rpartition("/table[")[0], self._table(self._rows[holder]))
+                yield xpath.rpartition("/table[")[0], self._table(self._rows[holder])
                 continue
             for number in numbers:
-                yield from (_Block(xpath, [image(span.value)]) for span in self._images[number])
+                for span in self._images.get(number, ()):
+                    yield xpath, [image(span.value)]
             if isinstance(holder, Span):
-                yield _Block(xpath, self._fenced(numbers, holder.value))
+                yield xpath, self._fenced(numbers, holder.value)
             elif heading := _HEADING.search(xpath):
-                text = " ".join(self._text(number) for number in numbers).removesuffix("¶")
-                text = re.sub(r"(?<!\S)#+ ?$", r"\\\g<0>", text)
-                yield _Block(xpath, [f"{'#' * int(heading[1])} {text}"])
+                text = " ".join(map(self._text, numbers)).removesuffix("¶")
+                text = re.sub(r"(?<!\S)#+ ?$", r"\\\g<0>", text) if "#" in text else text
+                yield xpath, [f"{'#' * int(heading[1])} {text}"]
             else:
-                texts = [escape_start(self._text(number)) for number in numbers]
-                yield _Block(xpath, [*(f"{text}\\" for text in texts[:-1]), texts[-1]])
+                texts = [f"{escape_start(self._text(number))}\\" for number in numbers]
+                texts[-1] = texts[-1][:-1]  # a backslash breaks the line
+                yield xpath, texts
 
     def _numbers(self, span: Span) -> range:
         """Return the lines that hold a span's text."""
@@ -160,35 +166,42 @@ class _Writer:
             self._wholes.update(dict.fromkeys(self._numbers(table), table))
 
     def _text(self, number: int) -> str:
+        """Return the Markdown of a whole line."""
+        if number not in self._inline:
+            return escape(self._lines[number].text)
         return self._parts(number, [(self._edges[number], self._edges[number + 1])])[0]
 
     def _parts(self, number: int, ranges: list[tuple[int, int]]) -> list[str]:
         """Return the Markdown of a line within each of some ranges, which are in order."""
-        text, offset, spans = self._lines[number].text, self._edges[number], self._inline[number]
-        if not spans and ranges == [(offset, self._edges[number + 1])]:
-            return [inline(text, ())]
-        places = [place for place, character in enumerate(text) if character != " "]
+        text, spans = self._lines[number].text, self._inline.get(number, [])
+        offset, end = self._edges[number : number + 2]
+        spaces = list(accumulate(map(len, text.split(" ")), initial=offset))[1:]
+
+        def index_of(position: int) -> int:
+            return position - offset + bisect_right(spaces, position)
+
         starts, parts = [max(span.start, offset) for span in spans], []
         for start, stop in ranges:
-            start, stop = max(start, offset), min(stop, offset + len(places))
+            start, stop = max(start, offset), min(stop, end)
             if start >= stop:
                 parts.append("")
                 continue
-            first = places[start - offset]
-            inside = [
-                span._replace(
-                    start=(begin := places[max(span.start, start) - offset] - first),
-                    stop=max(places[min(span.stop, stop) - 1 - offset] + 1 - first, begin),
-                )
-                for span in spans[bisect_left(starts, start) : bisect_left(starts, stop)]
-            ]
-            parts.append(inline(text[first : places[stop - 1 - offset] + 1], inside))
+            first, inside = index_of(start), []
+            for span in spans[bisect_left(starts, start) : bisect_left(starts, stop)]:
+                opens = index_of(max(span.start, start)) - first
+                closes = index_of(min(span.stop, stop) - 1) + 1 - first
+                inside.append(Span(span.tag, opens, max(closes, opens), span.value))
+            parts.append(inline(text[first : index_of(stop - 1) + 1], inside))
         return parts
 
     def _fenced(self, numbers: list[int], language: str) -> list[str]:
         code = "\n".join(self._code.get(number, self._lines[number].text) for number in numbers)
         fence = backticks_for(code, 3)
-        return [fence + language, *re.split(r"\r\n?|\n", code), fence]
+        return [
+            fence + language,
+            *code.replace("\r\n", "\n").replace("\r", "\n").split("\n"),
+            fence,
+        ]
 
     def _is_data(self, table: Span, cells: list[Span], columns: int) -> bool:
         """Return whether a table holds data. Older pages use tables to lay out their parts."""

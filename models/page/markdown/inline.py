@@ -5,11 +5,13 @@ import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_SPECIAL = re.compile(r"[\\`*\[\]<~]|&(?=#?\w*(?:;|$))|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=|:-]))")
+# Every alternative starts with a plain character, which lets `re` skip all others quickly.
+_SPECIAL = re.compile(r"\\|`|\*|\[|\]|<|~|&(?=#?\w*(?:;|$))|_(?<![^\W_]_)|_(?![^\W_])")
+_SPECIAL_IN_URL = re.compile(r"\(|\)|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"\d+(?=[.)](?: |$))|(?=[#>+=|:-])")
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _BESIDE_EMPHASIS = frozenset(f" {string.punctuation}") - {"*"}
-_LINKS = ("a", "area", "frame", "iframe")
+_LINKS = frozenset(["a", "area", "frame", "iframe"])
 
 
 class Span(NamedTuple):
@@ -26,15 +28,21 @@ def inline(text: str, spans: Sequence[Span]) -> str:
     return _write(text, 0, len(text), list(reversed(spans)), frozenset())
 
 
+def escape(text: str) -> str:
+    """Return Markdown that shows the text as it is."""
+    return _SPECIAL.sub(_with_backslash, text)
+
+
 def escape_start(markdown: str) -> str:
     """Return a line so that its start is not read as a heading, a list or a quote."""
-    return _BLOCK_START.sub(r"\g<0>\\", markdown)
+    start = _BLOCK_START.match(markdown)
+    return f"{start[0]}\\{markdown[start.end() :]}" if start else markdown
 
 
 def image(value: str) -> str:
     """Return the Markdown for an image span's value, which is its URL and then its text."""
     url, _, text = value.partition(" ")
-    return f"![{_escape(text)}]({_destination(url)})"
+    return f"![{escape(text)}]({_destination(url)})"
 
 
 def backticks_for(code: str, least: int) -> str:
@@ -44,6 +52,8 @@ def backticks_for(code: str, least: int) -> str:
 
 def _write(text: str, at: int, stop: int, waiting: list[Span], around: frozenset[str]) -> str:
     """Write a range of the text, and use up the waiting spans that start in it."""
+    if not waiting or waiting[-1].start >= stop:
+        return escape(text[at:stop])
     parts: list[tuple[str, str]] = []  # each with the emphasis that it should get
     while waiting and waiting[-1].start < stop:
         tag, start, end, value = waiting.pop()
@@ -58,43 +68,51 @@ def _write(text: str, at: int, stop: int, waiting: list[Span], around: frozenset
         elif tag in _EMPHASIS:
             written = _write(text, start, end, waiting, around | {kind})
         elif tag in _LINKS:
-            written = (
-                f"[{_write(text, start, end, waiting, around | {*_LINKS})}]({_destination(value)})"
-            )
+            anchor = _write(text, start, end, waiting, around | _LINKS)
+            written = f"[{anchor}]({_destination(value)})"
         else:
             continue
-        parts += [(_escape(text[at:start]), ""), (written, _EMPHASIS.get(tag, ""))]
+        if at < start:
+            parts.append((escape(text[at:start]), ""))
+        parts.append((written, _EMPHASIS.get(tag, "")))
         at = end
-    return _join([part for part in [*parts, (_escape(text[at:stop]), "")] if part[0]])
+    if at < stop:
+        parts.append((escape(text[at:stop]), ""))
+    return _join(parts)
 
 
 def _join(parts: list[tuple[str, str]]) -> str:
     """Join parts so that none changes the meaning of its neighbour."""
     written: list[str] = []
-    for number, (part, mark) in enumerate(parts):
-        before = written[-1][-1] if written else " "
-        after = parts[number + 1][0][0] if number + 1 < len(parts) else " "
-        # CommonMark would show the asterisks of "**Note:**text".
-        opens = before in _BESIDE_EMPHASIS or (before.isalnum() and part[0].isalnum())
-        closes = after in _BESIDE_EMPHASIS or (after.isalnum() and part[-1].isalnum())
-        if mark and opens and closes:
+    before = " "
+    for following, (part, mark) in enumerate(parts, 1):
+        after = parts[following][0][0] if mark and following < len(parts) else " "
+        if mark and _can_border_emphasis(before, part[0]) and _can_border_emphasis(after, part[-1]):
             part = f"{mark}{part}{mark}"
         elif before == "!" and part[0] == "[":
             written[-1] = f"{written[-1][:-1]}\\!"
         elif before == "`" and part[0] == "`":
             part = f" {part}"
         written.append(part)
+        before = part[-1]
     return "".join(written)
 
 
+def _can_border_emphasis(outside: str, inside: str) -> bool:
+    """Return whether asterisks between two characters count. In "**Note:**text" they would show."""
+    return outside in _BESIDE_EMPHASIS or (outside.isalnum() and inside.isalnum())
+
+
 def _code(text: str) -> str:
-    ticks, space = backticks_for(text, 1), " " * ("`" in text)
-    return f"{ticks}{space}{text}{space}{ticks}"
-
-
-def _escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    if "`" not in text:
+        return f"`{text}`"
+    ticks = backticks_for(text, 1)
+    return f"{ticks} {text} {ticks}"
 
 
 def _destination(url: str) -> str:
-    return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url)
+    return _SPECIAL_IN_URL.sub(_with_backslash, url)
+
+
+def _with_backslash(special: re.Match[str]) -> str:
+    return f"\\{special[0]}"

@@ -71,4 +71,4 @@ def tidy(text: str) -> str:
 
 def without_controls(text: str) -> str:
     """Return the text without control characters other than white space."""
-    return _CONTROLS.sub("", text)
+    return text if text.isprintable() else _CONTROLS.sub("", text)

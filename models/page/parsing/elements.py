@@ -4,9 +4,11 @@ The parser calls Python for every element, so it builds no tree and does no more
 lists. All else is worked out from the table, with one array operation for all elements at once.
 """
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
-from itertools import repeat
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -56,6 +58,9 @@ class Elements:
         ends: For each element, the first element after its descendants.
         depths: How many ancestors each element has.
         is_seen: Whether a browser without scripts would show the element.
+        distinct_tags: The page's tags, each once.
+        tag_numbers: The place of each element's tag in `distinct_tags`.
+        codes: The place of each element's tag in `TAGS`.
 
     Raises:
         PageError: If the page has too many tags or is nested too deep.
@@ -68,28 +73,32 @@ class Elements:
         parser = etree.HTMLParser(target=recorder, encoding="utf-8", huge_tree=True)
         etree.fromstring(html.encode(errors="replace").replace(b"\0", b"") or b" ", parser)
         self._all_pieces: list[str] = recorder.pieces.copy()
-        self.tags: list[str] = recorder.rows[::4]
-        self.attributes: list[Attributes] = recorder.rows[1::4]
-        self.parents, self.opens = integers(recorder.rows[2::4]), integers(recorder.rows[3::4])
+        self.tags: list[str] = recorder.tags
+        self.attributes: list[Attributes] = recorder.attributes
+        self.parents, self.opens = integers(recorder.parents), integers(recorder.opens)
         self.closes = integers(recorder.closes)
         # The parser is part of a cycle, so what it can reach would wait for the garbage collector.
         recorder.pieces.clear()
-        recorder.rows.clear()
+        vars(recorder).clear()
         self.ends = self.opens.searchsorted(self.closes)
         closed_before = np.sort(self.closes).searchsorted(self.opens)
         self.depths = np.arange(len(self.tags)) - closed_before
         self._rounds = int(self.depths.max()).bit_length()
-        self.codes = integers(map(_CODES.get, self.tags, repeat(0)))
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        self.tag_numbers = integers(map(numbers.__getitem__, self.tags))
+        self.distinct_tags = list(numbers)
+        self.codes = integers([_CODES.get(tag, 0) for tag in numbers])[self.tag_numbers]
+        self._seen_codes = self.codes.copy()
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)
         self._hide(self.find(_UNSEEN))
-        if "noscript" in self.tags:
+        if "noscript" in numbers:
             self._hide([index for index in self.find("noscript") if not self._is_fallback(index)])
         self._space_touching_elements()
 
     def has_tag(self, tags: str) -> Booleans:
         """Return which elements are seen and have one of some space-separated tags."""
-        return _tag_table(tags).take(self.codes) & self.is_seen
+        return _tag_table(tags)[self._seen_codes]
 
     def find(self, tags: str, *, unseen_too: bool = False) -> list[int]:
         """Return the elements that have one of some space-separated tags."""
@@ -99,8 +108,8 @@ class Elements:
 
     def count_within(self, chosen: Booleans) -> Integers:
         """Return how many of each element's descendants are chosen."""
-        so_far = chosen.cumsum()
-        return np.asarray(so_far[self.ends - 1] - so_far)
+        before = totals_before(chosen)
+        return before[self.ends] - before[1:]
 
     def nearest(self, chosen: Booleans) -> Integers:
         """Return for each element itself if chosen, else its nearest chosen ancestor, else 0."""
@@ -110,7 +119,7 @@ class Elements:
         nearest = self.parents.copy()
         nearest[found] = found
         for _ in range(self._rounds):  # each round doubles the distance covered
-            nearest = nearest.take(nearest)
+            nearest = nearest[nearest]
         return nearest
 
     @cached_property
@@ -134,6 +143,7 @@ class Elements:
                 if end > index + 1:
                     self.is_seen[index + 1 : end] = False
                 hidden_until = end
+        self._seen_codes *= self.is_seen
 
     def _is_fallback(self, noscript: int) -> bool:
         """Return whether a <noscript> holds content, and no mere notice or tracking image."""
@@ -166,9 +176,8 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.pieces = [" "]
-        self.rows: list[Any] = ["", _NO_ATTRIBUTES, 0, 0]
-        """Each element's tag, attributes, parent and first piece, one after another."""
-        self.closes = [0]
+        self.tags, self.attributes = [""], [_NO_ATTRIBUTES]
+        self.parents, self.opens, self.closes = [0], [0], [0]
         self.data = self.pieces.append  # so text costs no Python call
         self._open = [0]
 
@@ -176,7 +185,10 @@ class _Recorder:
         open_elements, pieces = self._open, self.pieces
         if len(open_elements) > MAX_NESTING:
             raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
-        self.rows += tag, attributes or _NO_ATTRIBUTES, open_elements[-1], len(pieces)
+        self.tags.append(tag)
+        self.attributes.append(attributes or _NO_ATTRIBUTES)
+        self.parents.append(open_elements[-1])
+        self.opens.append(len(pieces))
         open_elements.append(len(self.closes))
         self.closes.append(0)
         pieces.append(_OPENING.get(tag, ""))
@@ -187,13 +199,20 @@ class _Recorder:
 
     def close(self) -> None:
         while self._open:
-            self.end(self.rows[4 * self._open[-1]])
+            self.end(self.tags[self._open[-1]])
         self.pieces.append(" ")
 
 
 def integers(values: Iterable[int]) -> Integers:
-    """Return the values as an array, faster than `np.array` does."""
-    return np.fromiter(values, np.intp)
+    """Return numbers that are not negative as an array, three times as fast as `np.array`."""
+    return np.frombuffer(array("Q", list(values)), np.int64).astype(np.intp, copy=False)
+
+
+def totals_before(amounts: Booleans | Integers) -> Integers:
+    """Return the sum of the amounts before each, and then the sum of all."""
+    totals = np.zeros(len(amounts) + 1, np.intp)
+    totals[1:] = amounts
+    return totals.cumsum()
 
 
 @cache

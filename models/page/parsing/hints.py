@@ -1,13 +1,12 @@
 """Reads what an element is for from its tag, ARIA role, classes and id."""
 
 import re
-from functools import cache, lru_cache, reduce
-from operator import or_
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.page.parsing.elements import TAGS, Attributes, Elements
+from models.page.parsing.elements import TAGS, Attributes, Elements, integers
 
 # Each pattern matches a whole word of a name, such as "site" or "nav" in "site-nav".
 _WORDS = {
@@ -58,7 +57,6 @@ _WORDS = {
 }
 HINTS = tuple(_WORDS)
 _BITS = {hint: 1 << number for number, hint in enumerate(HINTS)}
-_COLUMNS = np.array(list(_BITS.values()))
 _HINT = re.compile("|".join(f"(?P<{hint}>{words})" for hint, words in _WORDS.items()))
 # "has-sidebar" is no sidebar, and "tag-social" files a post under that word.
 _WORD = re.compile(
@@ -81,28 +79,25 @@ def bits(hints: str) -> int:
 
 def unpack(masks: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Return a row for each bit mask, with a column for each of `HINTS`."""
-    table: NDArray[np.bool_] = masks[:, None] & _COLUMNS > 0
-    return table
+    octets = masks.astype("<i8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, axis=1, count=len(HINTS), bitorder="little").view(np.bool_)
 
 
 def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
     """Return a bit mask of `HINTS` for each element. Only the chosen have their names read."""
     hints: NDArray[np.int64] = _TAG_BITS[elements.codes]
-    attributes = [elements.attributes[index] for index in chosen.tolist()]
-    named = [
-        _in_names(own.get("class", "")[:_MAX_NAMES])
-        if _NAMING.isdisjoint(own)
-        else _in_attributes(own)
-        for own in attributes
-    ]
-    hints[chosen] |= np.array(named, np.int64)
+    attributes = map(elements.attributes.__getitem__, chosen.tolist())
+    hints[chosen] |= integers([_in_attributes(own) if own else 0 for own in attributes])
     return hints
 
 
 def _in_attributes(attributes: Attributes) -> int:
-    found = _in_names(attributes.get("class", "")[:_MAX_NAMES])
-    for name in _NAMING.intersection(attributes):
-        found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
+    found = 0
+    for name in attributes:
+        if name == "class":
+            found |= _in_names(attributes[name][:_MAX_NAMES])
+        elif name in _NAMING:
+            found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
     return found
 
 
@@ -120,12 +115,18 @@ def _in_attribute(name: str, value: str) -> int:
 @lru_cache(maxsize=16_384)
 def _in_names(names: str) -> int:
     """Return the hints in a list of classes. Lists seldom recur between sites, but classes do."""
-    return reduce(or_, map(_in_name, names.split()), 0)
+    found = 0
+    for name in names.split():
+        found |= _in_name(name)
+    return found
 
 
 @lru_cache(maxsize=16_384)
 def _in_name(name: str) -> int:
-    return reduce(or_, map(_in_word, _WORD.findall(name)), 0)
+    found = 0
+    for word in _WORD.findall(name):
+        found |= _in_word(word)
+    return found
 
 
 @lru_cache(maxsize=16_384)

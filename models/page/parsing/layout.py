@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers
+from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers, totals_before
 from models.page.parsing.hints import bits
 from models.page.parsing.lines import Lines
 from models.page.parsing.links import Anchors
@@ -34,9 +34,9 @@ class Layout:
         """Return which elements have any of some space-separated hints."""
         return self.lines.hints & bits(hints) > 0
 
-    def share_of(self, by_line: np.ndarray) -> np.ndarray:
+    def share_of(self, by_line: Integers) -> np.ndarray:
         """Return each element's share of an amount that is given for each line."""
-        before = np.concatenate([[0], by_line.cumsum()])
+        before = totals_before(by_line)
         return np.asarray(
             (before[self.lines.lasts] - before[self.lines.firsts]) / (before[-1] or 1)
         )
@@ -49,9 +49,8 @@ class Layout:
     @cached_property
     def stated_next(self) -> str | None:
         """The URL that the page links to with rel="next"."""
-        attributes, anchors = self.elements.attributes, self.anchors
-        pairs = zip(anchors.indexes.tolist(), anchors.urls, strict=True)
-        stated = (url for index, url in pairs if "next" in attributes[index].get("rel", ""))
+        pairs = zip(self.anchors.relations, self.anchors.urls, strict=True)
+        stated = (url for relation, url in pairs if "next" in relation)
         url = self.metadata.related("next") or next(stated, None)
         return url if url != self.metadata.url else None
 
@@ -62,9 +61,9 @@ class Layout:
         starts, stops = lines.starts[anchors], lines.stops[anchors]
         stops[:-1] = np.minimum(stops[:-1], starts[1:])
         last = starts.searchsorted(lines.edges, "right")
-        linked = np.concatenate([[0], (stops - starts).cumsum()])[last]
+        linked = totals_before(stops - starts)[last]
         linked -= np.maximum(np.concatenate([[0], stops])[last] - lines.edges, 0)
-        return np.asarray(lines.sizes - np.diff(linked))
+        return np.asarray(lines.sizes - (linked[1:] - linked[:-1]))
 
     @cached_property
     def shares(self) -> np.ndarray:

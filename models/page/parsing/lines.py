@@ -1,6 +1,7 @@
 """Cuts a page's text into lines, at every block boundary but those within a short row."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Lines:
         kinds = kinds_in(text)
         visible = kinds.nonzero()[0]
         self._kinds = kinds[visible]
-        lengths = np.fromiter(map(len, elements.pieces), np.intp, len(elements.pieces))
+        lengths = integers(map(len, elements.pieces))
         positions = visible.searchsorted(lengths.cumsum() - lengths)
         self.starts, self.stops = positions[elements.opens], positions[elements.closes]
         self.hints = hints_of(elements, (self.stops > self.starts).nonzero()[0])
@@ -84,16 +85,24 @@ class Lines:
         """Make a line of each stretch, or of each of its own lines if it is preformatted."""
         self.texts, counts = [], []
         for stretch, is_code in zip(stretches, are_code, strict=True):
-            before, blank = len(self.texts), ""
-            for raw in stretch.split("\n") if is_code else [stretch]:
-                if text := tidy(raw):
-                    if is_code and (blank or text != raw):
-                        self.code[len(self.texts)] = blank + without_controls(raw).rstrip()
-                    self.texts.append(text)
-                blank = "" if text or len(self.texts) == before else blank + "\n"
+            before = len(self.texts)
+            if is_code:
+                self._add_code(stretch)
+            elif text := tidy(stretch):
+                self.texts.append(text)
             counts.append(len(self.texts) - before)
         self.owners = self.owners.repeat(counts)
-        self.edges = integers([0, *(len(text) - text.count(" ") for text in self.texts)]).cumsum()
+        self.edges = integers([0] + [len(text) - text.count(" ") for text in self.texts]).cumsum()
+
+    def _add_code(self, code: str) -> None:
+        """Add the lines of preformatted text. Blank lines are kept in the layout of the next."""
+        before, blank = len(self.texts), ""
+        for raw in code.split("\n"):
+            if text := tidy(raw):
+                if blank or text != raw:
+                    self.code[len(self.texts)] = blank + without_controls(raw).rstrip()
+                self.texts.append(text)
+            blank = "" if text or len(self.texts) == before else blank + "\n"
 
     def _locate_elements(self) -> None:
         self.firsts = self.edges.searchsorted(self.starts, "right") - 1
@@ -108,8 +117,7 @@ class Lines:
             is_kept[first + 1 : last] = False
         self.owners[firsts] = holders
         kept = is_kept.nonzero()[0]
-        self.code = {
-            int(kept.searchsorted(line)): text for line, text in self.code.items() if is_kept[line]
-        }
-        self.texts = [self.texts[line] for line in kept.tolist()]
+        old_numbers = enumerate(kept.tolist())
+        self.code = {new: self.code[old] for new, old in old_numbers if old in self.code}
+        self.texts = list(compress(self.texts, is_kept.tolist()))
         self.owners, self.edges = self.owners[kept], np.append(self.edges[kept], self.edges[-1])

@@ -1,12 +1,21 @@
 """Builds a page's links from its anchors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from models.page.page import Link, PageError
+from models.page.page import Link, PageError, from_rows
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import BREAK, HEADINGS, LISTS, Elements, Integers
+from models.page.parsing.elements import (
+    BREAK,
+    HEADINGS,
+    LISTS,
+    Booleans,
+    Elements,
+    Integers,
+    integers,
+)
 from models.page.parsing.lines import Lines
 from models.page.urls import resolve
 
@@ -24,6 +33,7 @@ class Anchors:
         indexes: The elements.
         urls: Where each leads.
         texts: The visible text of each.
+        relations: The `rel` attribute of each, or "".
         lines: The line of each: its own or else the next, which may not exist.
 
     Raises:
@@ -51,7 +61,9 @@ class Anchors:
                     )
                 indexes.append(index)
                 self.urls.append(url)
-        self.indexes: Integers = np.array(indexes, np.intp)
+        self.indexes: Integers = integers(indexes)
+        self.relations = [elements.attributes[index].get("rel", "") for index in indexes]
+        self._is_nofollow = np.array(["nofollow" in rel.lower() for rel in self.relations], bool)
         opens, closes = elements.opens[self.indexes], elements.closes[self.indexes]
         closes[:-1] = np.minimum(closes[:-1], opens[1:])  # an unclosed anchor ends at the next
         self.texts = [
@@ -59,79 +71,82 @@ class Anchors:
             for first, stop in zip(opens.tolist(), closes.tolist(), strict=True)
         ]
         # An anchor without text at the end of a block belongs to that block's last line.
-        last_in_block = lines.lasts[elements.blocks[self.indexes]] - 1
-        has_lines = last_in_block >= lines.firsts[elements.blocks[self.indexes]]
+        blocks = elements.blocks[self.indexes]
+        last_in_block = lines.lasts[blocks] - 1
+        has_lines = last_in_block >= lines.firsts[blocks]
         own = lines.firsts[self.indexes]
         self.lines: Integers = np.where(has_lines, np.minimum(own, last_in_block), own)
 
     def by_line(self) -> list[tuple[str, ...]]:
         """Return the URLs that each line links to."""
+        urls: list[tuple[str, ...]] = [()] * (len(self._lines.texts) + 1)
         grouped: dict[int, list[str]] = {}
         for line, url in zip(self.lines.tolist(), self.urls, strict=True):
             grouped.setdefault(line, []).append(url)
-        urls: list[tuple[str, ...]] = [()] * (len(self._lines.texts) + 1)
         for line, on_line in grouped.items():
             urls[line] = tuple(on_line)
         return urls[:-1]
 
     def links(
-        self, xpaths: dict[int, str], boilerplate: Sequence[bool], own_url: str
+        self, xpaths: dict[int, str], in_template: Booleans, own_url: str
     ) -> tuple[Link, ...]:
         """Return one link for each URL, from the anchor that says most about it."""
-        elements, indexes, lines = self._elements, self.indexes.tolist(), self.lines.tolist()
-        texts, is_content = [*self._lines.texts, ""], [*(not mark for mark in boilerplate), False]
-        best: dict[str, tuple[tuple[bool, bool, bool], int]] = {}
-        for number, url in enumerate(self.urls):
-            rel = elements.attributes[indexes[number]].get("rel")
-            is_followed = not rel or "nofollow" not in rel.lower()
-            merit = is_followed, bool(self.texts[number]), is_content[lines[number]]
-            if url not in best or merit > best[url][0]:
-                best[url] = merit, number
+        elements, line_texts = self._elements, [*self._lines.texts, ""]
+        best = self._best(in_template)
         best.pop(own_url, None)
-        blocks = elements.blocks[self.indexes]
+        numbers = integers(best.values())
+        indexes, lines = self.indexes[numbers], self.lines[numbers]
+        texts = [self.texts[number] for number in best.values()]
+        blocks = elements.blocks[indexes]
         lists = elements.nearest(elements.has_tag(LISTS))[blocks]
-        holders = np.where(lists > 0, lists, blocks).tolist()
-        headings, paths = self._headings(), self._paths(blocks.tolist())
-        return tuple(
-            Link(
-                url,
-                (self.texts[number] or self._label(indexes[number]))[: 2 * _CONTEXT],
-                _around(self.texts[number], texts[lines[number]]),
-                headings[number],
-                paths[number],
-                xpaths[holders[number]],
-                not in_content and lines[number] < len(boilerplate),
-                not is_followed,
-            )
-            for url, ((is_followed, _, in_content), number) in best.items()
-        )
+        columns: list[Iterable[Any]] = [
+            best,
+            [
+                (text or self._label(index))[: 2 * _CONTEXT]
+                for text, index in zip(texts, indexes.tolist(), strict=True)
+            ],
+            map(_around, texts, [line_texts[line] for line in lines.tolist()]),
+            self._headings(indexes),
+            self._paths(blocks),
+            [xpaths[holder] for holder in np.where(lists > 0, lists, blocks).tolist()],
+            np.append(in_template, False)[lines].tolist(),
+            self._is_nofollow[numbers].tolist(),
+        ]
+        return from_rows(Link, zip(*columns, strict=True))
 
-    def _headings(self) -> list[str]:
-        """Return the last heading that ends before each anchor."""
+    def _best(self, in_template: Booleans) -> dict[str, int]:
+        """Return each URL's first best anchor: one to follow, then with text, then in content."""
+        has_text = integers(map(bool, self.texts))
+        in_content = np.append(~in_template, False)[self.lines]
+        merits = (4 * ~self._is_nofollow + 2 * has_text + in_content).tolist()
+        best: dict[str, int] = {}
+        for number, url in enumerate(self.urls):
+            if merits[number] > merits[best.setdefault(url, number)]:
+                best[url] = number
+        return best
+
+    def _headings(self, anchors: Integers) -> list[str]:
+        """Return the last heading that ends before each of some anchors."""
         elements, lines = self._elements, self._lines
         headings = (elements.has_tag(HEADINGS) & (lines.lasts > lines.firsts)).nonzero()[0]
         headings = headings[elements.closes[headings].argsort()]
-        texts = ["", *(tidy(elements.text_of(index))[:_CONTEXT] for index in headings.tolist())]
-        above = elements.closes[headings].searchsorted(elements.opens[self.indexes])
-        return [texts[number] for number in above.tolist()]
+        ended = elements.closes[headings].searchsorted(elements.opens[anchors]).tolist()
+        texts = {n: tidy(elements.text_of(headings[n - 1]))[:_CONTEXT] for n in set(ended) - {0}}
+        return [texts.get(count, "") for count in ended]
 
-    def _paths(self, blocks: list[int]) -> list[str]:
+    def _paths(self, blocks: Integers) -> list[str]:
         """Return `Link.path` for links in these blocks. Shared blocks are described once."""
-        elements = self._elements
-        outer_blocks = elements.blocks[elements.parents].tolist()
-        known: dict[int, tuple[str, ...]] = {0: ()}
-        for block in blocks:
-            unknown = []
-            while block not in known:
-                unknown.append(block)
-                block = outer_blocks[block]
-            steps = known[block]
-            for index in reversed(unknown):
-                tag, classes = elements.tags[index], elements.attributes[index].get("class")
-                first = classes and classes.strip().partition(" ")[0][:40]
-                step = f"{tag}.{first}" if first else tag
-                steps = known[index] = (*steps[1 - _PATH_BLOCKS :], step)
-        return [" ".join(known[block]) for block in blocks]
+        elements, levels = self._elements, []
+        for _ in range(_PATH_BLOCKS):
+            levels.append(blocks.tolist())
+            blocks = elements.blocks[elements.parents[blocks]]
+        steps = {}
+        for index in set().union(*levels):
+            tag, classes = elements.tags[index], elements.attributes[index].get("class")
+            first = classes and classes.strip().partition(" ")[0][:40]
+            steps[index] = f"{tag}.{first}" if first else tag
+        columns = [map(steps.__getitem__, level) for level in reversed(levels)]
+        return [" ".join(path).lstrip() for path in zip(*columns, strict=True)]
 
     def _label(self, index: int) -> str:
         """Return the title of an anchor without text, or the text of its image."""

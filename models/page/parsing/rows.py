@@ -7,7 +7,15 @@ import re
 
 import numpy as np
 
-from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans, Elements, Integers
+from models.page.parsing.elements import (
+    BLOCKS,
+    HEADINGS,
+    LISTS,
+    Booleans,
+    Elements,
+    Integers,
+    integers,
+)
 
 _SHORT_ROW = 250
 _LEAST_ROWS = 3
@@ -32,7 +40,7 @@ def find_rows(
     is_block = elements.has_tag(BLOCKS) & (counts > 0)
     is_barrier = is_block & (elements.has_tag(f"{LISTS} h1 pre") | is_region)
     is_whole = elements.count_within(is_barrier | elements.has_tag("br hr")) == 0
-    before = np.cumsum([0, *map(len, texts)])
+    before = integers([0, *map(len, texts)]).cumsum()
     is_item = elements.has_tag("li tr") & is_whole & (elements.count_within(is_block) > 0)
     is_item &= (counts == 1) | (before[lasts] - before[firsts] <= _SHORT_ROW)
     outermost = elements.nearest(is_item)
@@ -64,15 +72,17 @@ def _pairs(
     series: dict[object, list[tuple[int, int, int]]] = {}
     columns = candidates, cells[candidates], cells[candidates + 1], rows, counts[rows]
     for line, name, value, row, count in zip(*(c.tolist() for c in columns), strict=True):
-        if len(texts[line]) > _LONGEST_NAME or not _NAME.fullmatch(texts[line]):
-            continue
-        if _is_link(elements, name):
+        if len(texts[line]) > _LONGEST_NAME:
             continue
         form = _form(elements, name), _form(elements, value)
         if count == 2 and elements.blocks[row] == row:
-            series.setdefault((elements.parents[row], form), []).append((row, line, line + 2))
+            parent, holder = elements.parents[row], row
         elif form[0] != form[1] and form[0][0] != "dd":
-            series.setdefault((row, form), []).append((owners[line], line, line + 2))
+            parent, holder = row, owners[line]
+        else:
+            continue
+        if _NAME.fullmatch(texts[line]) and not _is_link(elements, name):
+            series.setdefault((parent, form), []).append((holder, line, line + 2))
     found: list[tuple[int, int, int]] = []
     taken: set[int] = set()
     for pairs in series.values():  # in document order, so names win over the values after them
@@ -91,4 +101,4 @@ def _form(elements: Elements, index: int) -> tuple[str, str]:
 
 def _is_link(elements: Elements, index: int) -> bool:
     inside = elements.attributes[index : min(elements.ends[index], index + 10)]
-    return any(not own.get("href", "#").startswith("#") for own in inside)
+    return any(not own["href"].startswith("#") for own in inside if "href" in own)

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.page.page import Spans
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import Booleans
+from models.page.parsing.elements import Booleans, totals_before
 from models.page.parsing.layout import Layout
 from models.page.urls import resolve
 
@@ -21,7 +21,7 @@ _MAX_IMAGE_TEXT = 300
 def spans_of(layout: Layout, is_main: Booleans) -> Spans:
     """Return the links, images, emphasis, code and table cells of the main text."""
     elements, lines, anchors = layout.elements, layout.lines, layout.anchors
-    before = np.concatenate([[0], is_main.cumsum()])
+    before = totals_before(is_main)
     has_main = before[lines.lasts] > before[lines.firsts]
     is_kept = elements.has_tag("b strong i em code pre table tr") & has_main
     is_kept[anchors.indexes] = has_main[anchors.indexes]
