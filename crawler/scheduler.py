@@ -32,9 +32,9 @@ class FocusedScheduler(BaseScheduler):
         self._frontier, self._leases, self._learner = job.frontier, job.leases, job.learner
         self._seeds = job.seeds
         self._requests = RequestHandler(
-            crawler, job.leases, job.guard, job.options["FOCUS_KEEP_ALL"]
+            crawler, job.store, job.leases, job.guard, job.options["FOCUS_KEEP_ALL"]
         )
-        self._prober = Prober(job.frontier, job.leases, job.guard)
+        self._prober = Prober(job.frontier, job.leases, job.guard, self._requests.repeat)
         self._alarm: CallLaterResult | None = None
         self._ticker = create_looping_call(self._tick)
         self._last_heartbeat = time.monotonic()

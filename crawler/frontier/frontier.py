@@ -18,7 +18,7 @@ from crawler.frontier.traps import Traps
 from crawler.politeness.health import Health
 from crawler.politeness.hosts import Hosts
 from crawler.storage.base import LeaseResult, Store, load_json, to_json
-from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Part, Status
+from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
 from models.page.shingles import Shingles
 from models.page.urls import url_key
 from models.value.policy import Policy
@@ -62,11 +62,8 @@ class Frontier:
             store.revive(Status.OUT_OF_SCOPE)
             store.revive(Status.TRAPPED)
             store.save({"scope": signature})
-        latest = store.journal(max(store.progress().fetched - _RECALLED_FETCHES, 0))
-        self.outages.recall(
-            (fetch for fetch, _ in latest if self.scope.admits(fetch.url)),
-            was_killed=is_first and bool(store.load(_RUNNING)),
-        )
+        was_killed = is_first and bool(store.load(_RUNNING))
+        self.outages.recall(self._latest_fetches(), was_killed=was_killed)
         store.save({_RUNNING: b"1"})
         if is_first:
             for status in Status:
@@ -173,6 +170,13 @@ class Frontier:
     def is_suspect(self, row: LinkRow) -> bool:
         """Return whether the link may be what crashes the crawl."""
         return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
+
+    def _latest_fetches(self) -> list[Fetch]:
+        """Return the last fetches that could be repeated: those in scope, and no POST."""
+        journal = self._store.journal(max(self._store.progress().fetched - _RECALLED_FETCHES, 0))
+        fetches = [fetch for fetch, _ in journal if self.scope.admits(fetch.url)]
+        links = self._store.lookup([url_key(fetch.url) for fetch in fetches])
+        return [fetch for fetch in fetches if url_key(fetch.url) in links]
 
     def _note_for_traps(self, row: LinkRow, result: Result) -> None:
         duplicate = result.outcome is Outcome.DUPLICATE

@@ -103,7 +103,8 @@ class Outages:
             # A request that was sent before the failures says nothing about them.
             if not breaker.failures or breaker.failures[0].number < lease.number:
                 self.close(breaker, lease.number)
-        if is_new_page and is_ordinary and not row.request:
+        # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
+        if is_new_page and is_ordinary and (not row.request or row.key == url_key(row.url)):
             self._add_control(row.url)
 
     def close(self, breaker: Breaker, before: float = math.inf) -> None:

@@ -1,5 +1,6 @@
 """Sends the requests by which open circuit breakers ask whether a server is back."""
 
+from collections.abc import Callable
 from functools import partial
 
 from scrapy import Request
@@ -21,9 +22,20 @@ _META = dict.fromkeys(["dont_retry", "dont_redirect", "dont_cache", "handle_http
 
 
 class Prober:
-    """A probe is leased like a link, so delays and the budget hold. It leaves no journal entry."""
+    """Builds and receives probes.
 
-    def __init__(self, frontier: Frontier, leases: Leases, guard: ErrorGuard) -> None:
+    A probe is leased like a link, so delays and the budget hold. It leaves no journal entry.
+    `request_for` gives the request by which a URL was fetched, whose callbacks are left out.
+    """
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        leases: Leases,
+        guard: ErrorGuard,
+        request_for: Callable[[str], Request] = Request,
+    ) -> None:
+        self._request_for = request_for
         self._frontier, self._outages, self._hosts = frontier, frontier.outages, frontier.hosts
         self._leases = leases
         self._guard = guard
@@ -35,11 +47,18 @@ class Prober:
             is_due = breaker.probe_at <= self._hosts.clock() and breaker not in self._in_flight
             if is_due and (lease := self._lease(breaker)):
                 self._in_flight.add(breaker)
-                # Without its lease, a request counts against no budget.
-                meta = {"dont_obey_robotstxt": True} if breaker.asks_robots else {LEASE_KEY: lease}
-                receive = partial(self._receive, breaker, lease)
-                return Request(lease.row.url, receive, meta=_META | meta, errback=receive)
+                return self._request(breaker, lease)
         return None
+
+    def _request(self, breaker: Breaker, lease: Lease) -> Request:
+        receive = partial(self._receive, breaker, lease)
+        request = self._request_for(lease.row.url)
+        request.meta.update(_META)
+        if breaker.asks_robots:  # without its lease, a request counts against no budget
+            request.meta["dont_obey_robotstxt"] = True
+        else:
+            request.meta[LEASE_KEY] = lease
+        return request.replace(callback=receive, errback=receive, cb_kwargs={})
 
     def _lease(self, breaker: Breaker) -> Lease | None:
         hosts = self._hosts

@@ -20,6 +20,7 @@ from crawler.runtime.commit import Leases
 from crawler.runtime.guard import ErrorGuard
 from crawler.runtime.serialization import LEASE_KEY, RequestSerializer
 from crawler.spiders.focused import FocusedSpider
+from crawler.storage.base import Store
 from crawler.storage.records import Flag, LinkRow, Outcome
 from models.page import Link
 from models.page.urls import origin_of, resolve, url_key
@@ -37,10 +38,13 @@ def lease_of(request: Request) -> Lease | None:
 class RequestHandler:
     """Converts between the frontier's links and Scrapy's requests, callbacks and errbacks."""
 
-    def __init__(self, crawler: Crawler, leases: Leases, guard: ErrorGuard, keep_all: bool) -> None:
+    def __init__(
+        self, crawler: Crawler, store: Store, leases: Leases, guard: ErrorGuard, keep_all: bool
+    ) -> None:
         assert crawler.spider is not None
         self._crawler = crawler
         self._spider = crawler.spider
+        self._store = store
         self._leases = leases
         self._guard = guard
         self._keep_all = keep_all
@@ -62,6 +66,12 @@ class RequestHandler:
         request.callback = partial(receive, lease, request.callback or self._spider._parse)
         request.errback = partial(self._receive_failure, lease, request.errback)
         return request
+
+    def repeat(self, url: str) -> Request:
+        """Return a GET request for a URL, with the headers and `meta` that it was fetched with."""
+        row = self._store.lookup([key := url_key(url)]).get(key)
+        request = self._serializer.load(row) if row and row.request else None
+        return request if request and request.method == "GET" else Request(url)
 
     def row_for(self, request: Request) -> LinkRow | None:
         """Return the link for a request that stands on no page, if its URL can be crawled."""
