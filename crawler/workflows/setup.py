@@ -54,7 +54,8 @@ class JobSetup:
             if earlier is None and options["FOCUS_SINCE"]:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
             seeds = Seeds(self._seeds, Seeds.stored(earlier) if earlier else [])
-            self.finder.load(store)
+            # Without a search of its own, a `since` job goes on from the earlier one's hits.
+            self.finder.load(earlier if earlier and not self.finder else store)
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
             if model.filter_decides or not model.detector:
