@@ -13,9 +13,7 @@ from models.page.urls import origin_of, resolve
 _MAX_CATEGORIES = 30
 _MAX_NAME = 80
 _DEFAULT_SECTIONS = ("post", "posts", "blog")  # what site generators state for every post
-_TAG_URL = re.compile(
-    r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]", re.I
-)
+_TAG_URL = re.compile(r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]")
 
 
 def tags_of(layout: Layout) -> tuple[Category, ...]:
@@ -56,7 +54,7 @@ def _tag_links(layout: Layout) -> list[Category]:
         number
         for number, (url, relation, is_hinted) in enumerate(zip(*columns, strict=True))
         if url.startswith(origin)
-        and (is_hinted or "tag" in relation.split() or _TAG_URL.search(url))
+        and (is_hinted or "tag" in relation.split() or _TAG_URL.search(url.lower()))
     ]
     if not numbers:
         return []

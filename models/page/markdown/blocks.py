@@ -175,10 +175,11 @@ class _Writer:
         """Return the Markdown of a line within each of some ranges, which are in order."""
         text, spans = self._lines[number].text, self._inline.get(number, [])
         offset, end = self._edges[number : number + 2]
-        spaces = list(accumulate(map(len, text.split(" ")), initial=offset))[1:]
+        word_ends = list(accumulate(map(len, text.split(" "))))
 
         def index_of(position: int) -> int:
-            return position - offset + bisect_right(spaces, position)
+            """Return where a visible character stands in the text, which also has spaces."""
+            return position - offset + bisect_right(word_ends, position - offset)
 
         starts, parts = [max(span.start, offset) for span in spans], []
         for start, stop in ranges:

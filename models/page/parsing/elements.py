@@ -204,8 +204,9 @@ class _Recorder:
 
 
 def integers(values: Iterable[int]) -> Integers:
-    """Return numbers that are not negative as an array, three times as fast as `np.array`."""
-    return np.frombuffer(array("Q", list(values)), np.int64).astype(np.intp, copy=False)
+    """Return numbers that are not negative as an array, faster than `np.array` does."""
+    listed = values if isinstance(values, list) else list(values)
+    return np.frombuffer(array("Q", listed), np.int64).astype(np.intp, copy=False)
 
 
 def totals_before(amounts: Booleans | Integers) -> Integers:
