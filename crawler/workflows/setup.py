@@ -70,7 +70,8 @@ class JobSetup:
                 )
             if earlier and earlier is not store:
                 budget, changed = options["FOCUS_BUDGET"], options["FOCUS_SINCE_CHANGED"]
-                warm_start(earlier, store, seeds.urls, budget, same_policy, changed)
+                starts = seeds.urls + self.finder.first_urls
+                warm_start(earlier, store, starts, budget, same_policy, changed)
         if earlier is not store:
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker

@@ -24,7 +24,8 @@ def test_a_dry_crawl_searches_again_with_learned_words_and_never_twice(serve, cr
     assert not private.hits
     crawl(topic=None, **options)
     assert len(queries) == len(set(queries))
-    assert crawl(topic=None, since=tmp_path).items == []
+    web.pages["/bird/1/0"] = page("birds", "/bird/1/0", ["/bird/new"])
+    assert crawl(topic=None, since=tmp_path).paths == ["/bird/new"]
 
 
 def test_without_a_topic_everything_in_scope_is_taken(serve, crawl):
