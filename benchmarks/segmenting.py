@@ -3,10 +3,10 @@
 The extractors take turns on each page, so that a busy machine slows them alike.
 """
 
-from collections import Counter
-from functools import partial
+from collections.abc import Callable
 from itertools import islice
 from time import process_time
+from typing import Any
 
 import trafilatura
 
@@ -17,27 +17,39 @@ from models.page.markdown import markdown_of
 SAMPLES = {"content/dev": 25, "webs/blogs/pages": 150, "webs/manuals/pages": 200}
 """Each file, and the step at which its pages are taken."""
 
-EXTRACTORS = {
-    "`segment`": segment,
-    "`segment` and Markdown": lambda html, url: markdown_of(segment(html, url)),
-    "trafilatura, text": trafilatura.extract,
-    "trafilatura, Markdown and metadata": partial(
-        trafilatura.extract, output_format="markdown", with_metadata=True, include_links=True
-    ),
-}
+EXTRACTORS = (
+    "`segment`",
+    "`segment` and Markdown",
+    "trafilatura, text",
+    "trafilatura, Markdown and metadata",
+)
+IN_FULL = {"output_format": "markdown", "with_metadata": True, "include_links": True}
+
+
+def timed(function: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any, float]:
+    """Return a call's result and its CPU seconds."""
+    began = process_time()
+    return function(*args, **kwargs), process_time() - began
+
+
+def seconds(html: str, url: str) -> tuple[float, ...]:
+    """Return the CPU time of each of `EXTRACTORS` for a page.
+
+    The page is segmented once, as a second time would find its class names in the caches.
+    """
+    page, segmenting = timed(segment, html, url)
+    return (
+        segmenting,
+        segmenting + timed(markdown_of, page)[1],
+        timed(trafilatura.extract, html, url=url)[1],
+        timed(trafilatura.extract, html, url=url, **IN_FULL)[1],
+    )
 
 
 def milliseconds(pages: list[dict[str, str]]) -> list[float]:
-    """Return each extractor's mean CPU time for a page."""
-    seconds: Counter[str] = Counter()
-    for extract in EXTRACTORS.values():
-        extract(pages[0]["html"], url=pages[0]["url"])  # loads its models
-    for page in pages[1:]:
-        for name, extract in EXTRACTORS.items():
-            began = process_time()
-            extract(page["html"], url=page["url"])
-            seconds[name] += process_time() - began
-    return [1000 * total / (len(pages) - 1) for total in seconds.values()]
+    """Return each extractor's mean CPU time for a page. The first page only loads the models."""
+    _, *rows = [seconds(page["html"], page["url"]) for page in pages]
+    return [1000 * sum(column) / len(rows) for column in zip(*rows, strict=True)]
 
 
 if __name__ == "__main__":
