@@ -1,7 +1,7 @@
-"""Fit the value network to practice samples, by temporal differences with replay.
+"""Fits the value network to practice samples, by temporal differences with replay.
 
-The reward and what a page opens are read off the stored web. What lies beyond is bootstrapped:
-its target is the network's own value of the best link that the fetch revealed.
+The target of `reward` is the task's label. That of `future` is bootstrapped: it comes from the
+network's own values of the links that the fetch brought to light.
 """
 
 from collections.abc import Sequence
@@ -11,90 +11,112 @@ import numpy as np
 
 from benchmarks.practice import Samples
 from models.value import PolicyOptions
-from models.value.td.network import BEYOND, OPENED, OUTPUTS, ValueNetwork, activate, compressed
+from models.value.td.network import (
+    ALIVE,
+    ALIVE_PRIOR,
+    FUTURE,
+    OUTPUTS,
+    REWARD,
+    ValueNetwork,
+    activate,
+    errors_of,
+)
+from models.value.td.returns import future_target
+
+Layers = list[np.ndarray]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    weight_decays: tuple[float, ...] = (2.5, 0.6, 0.4, 0.4)
-    """One for each member. Their logits are averaged, so side by side they are one hidden layer."""
-    reward_shares: tuple[float, ...] = (0.4, 0.2, 0.2, 0.2)
-    future_shares: tuple[float, ...] = (0, 1 / 3, 1 / 3, 1 / 3)
-    """Rewards carry over to new tasks best from a plain network; hubs take a finer one to spot."""
+    """The hyperparameters of pre-training."""
+
+    reward_decays: tuple[float, ...] = (1.0, 3.0)
+    future_decays: tuple[float, ...] = (0.5,)
+    """The weight decay of each member. Members are fitted apart and their logits are averaged, so
+    side by side they are one hidden layer."""
     hidden: int = 32
-    steps: int = 4_000
+    steps: int = 3_000
     batch: int = 256
-    transitions: int = 32
-    """How many of a batch are fetches, with successors."""
-    learning_rate: float = 0.004
-    dropout: float = 0.15
+    sweeps: int = 12
+    """How often the targets of `future` are computed afresh."""
+    learning_rate: float = 0.003
+    dropout: float = 0.3
     """The share of statistics hidden at each step, so that none is trusted alone."""
-    loss_weights: tuple[float, ...] = (1, 2, 2)
     discount: float = PolicyOptions.discount
 
 
 def fit(crawls: Sequence[Samples], recipe: Recipe, random_seed: int = 0) -> ValueNetwork:
+    """Return a network fitted to the samples of some practice crawls."""
     data, random = _Data(crawls), np.random.default_rng(random_seed)
-    members = [_fit_member(data, recipe, decay, random) for decay in recipe.weight_decays]
-    firsts, hidden_biases, seconds, biases = zip(*members, strict=True)
-    first = np.hstack(firsts) / data.scale[:, None]  # takes in the standardising
-    hidden_bias = np.hstack(hidden_biases) - data.centre @ first
-    shares = np.column_stack([recipe.reward_shares, recipe.future_shares, recipe.future_shares])
-    second = np.vstack(seconds * shares[:, None])
-    return ValueNetwork([first, hidden_bias, second, (biases * shares).sum(axis=0)])
+    members: list[Layers] = []
+    for output, decays in ((REWARD, recipe.reward_decays), (FUTURE, recipe.future_decays)):
+        if output == FUTURE:
+            data.expect_rewards(_joined(members))
+        for decay in decays:
+            *hidden, weights, biases = _fit_member(data, recipe, output, decay, random)
+            share = np.eye(len(OUTPUTS), dtype=np.float32)[output] / len(decays)
+            members.append([*hidden, weights * share, biases * share])
+    first, hidden_biases, weights, biases = _joined(members)
+    first, biases[ALIVE] = first / data.scale[:, None], ALIVE_PRIOR  # takes in the standardising
+    return ValueNetwork([first, hidden_biases - data.centre @ first, weights, biases])
 
 
 class _Data:
+    """The standardised samples, with their current targets."""
+
     def __init__(self, crawls: Sequence[Samples]) -> None:
-        self.statistics, outcomes, self.successors = (
-            np.concatenate([crawl[name] for crawl in crawls])
-            for name in ("statistics", "outcomes", "successors")
+        self.rows, self._successors, labels, self._stands_for, self._alive = (
+            np.concatenate([crawl[name] for crawl in crawls], dtype=np.float32)
+            for name in ("statistics", "successors", "labels", "stands_for", "alive")
         )
         self.fetches = np.flatnonzero(
-            np.concatenate([np.arange(len(c["outcomes"])) < len(c["successors"]) for c in crawls])
+            np.concatenate([np.arange(len(c["labels"])) < len(c["stands_for"]) for c in crawls])
         )
-        label, opened, new = outcomes.T
-        self.has_successors = new > 0
-        self.targets = np.column_stack([label, compressed(opened), 0 * label])
-        some = self.statistics[:: 1 + len(label) // 10_000].astype(np.float32)
+        self.targets = np.column_stack([labels, 0 * labels, 1 + 0 * labels])
+        self._outputs = np.zeros((*self._stands_for.shape, len(OUTPUTS)), np.float32)
+        some = self.rows[:: 1 + len(labels) // 10_000]
         self.centre, self.scale = some.mean(axis=0), some.std(axis=0) + 0.1
+        for rows in (self.rows, self._successors):
+            rows -= self.centre
+            rows /= self.scale
 
-    def standard(self, statistics: np.ndarray) -> np.ndarray:
-        return (statistics - self.centre) / self.scale
+    def expect_rewards(self, layers: Layers) -> None:
+        """Note the reward that a network expects of each successor."""
+        self._outputs[self._stands_for > 0] = _forward(layers, self._successors)[1]
+        self._outputs[self._stands_for > 0, ALIVE] = self._alive
+
+    def bootstrap(self, layers: Layers, discount: float) -> None:
+        """Set the targets of `future` from a network's futures of each fetch's successors."""
+        futures = _forward(layers, self._successors)[1][:, FUTURE]
+        self._outputs[self._stands_for > 0, FUTURE] = futures
+        targets = future_target(self._outputs, self._stands_for, discount)
+        self.targets[self.fetches, FUTURE] = targets
 
 
 def _fit_member(
-    data: _Data, recipe: Recipe, weight_decay: float, random: np.random.Generator
-) -> list[np.ndarray]:
-    inputs, fetched = len(data.centre), recipe.transitions
+    data: _Data, recipe: Recipe, output: int, weight_decay: float, random: np.random.Generator
+) -> Layers:
+    inputs, chosen = len(data.centre), np.arange(len(OUTPUTS)) == output
     layers = [
         random.normal(0, 0.5 / inputs**0.5, (inputs, recipe.hidden)),
         np.zeros(recipe.hidden),
-        random.normal(0, 0.1, (recipe.hidden, OUTPUTS)),
-        np.log(data.targets.mean(axis=0).clip(0.01)),
+        random.normal(0, 0.1, (recipe.hidden, len(OUTPUTS))),
+        np.full(len(OUTPUTS), -2),
     ]
     layers = [layer.astype(np.float32) for layer in layers]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     masks = (random.random((8_192, inputs)) > recipe.dropout) / np.float32(1 - recipe.dropout)
-
-    def forward(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hidden = np.maximum(rows @ layers[0] + layers[1], 0)
-        return activate(hidden @ layers[2] + layers[3]), hidden
+    # Only a link that was fetched has successors.
+    known = data.fetches if output == FUTURE else np.arange(len(data.rows))
 
     for step in range(recipe.steps):
-        transitions = random.integers(len(data.fetches), size=fetched)
-        others = random.integers(len(data.targets), size=recipe.batch - fetched)
-        batch = np.concatenate([data.fetches[transitions], others])
-        onward, _ = forward(data.standard(data.successors[transitions].reshape(-1, inputs)))
-        futures = (onward[:, OPENED] + recipe.discount * onward[:, BEYOND]).reshape(fetched, -1)
-        targets = data.targets[batch]
-        targets[:fetched, BEYOND] = futures.max(axis=1) * data.has_successors[batch[:fetched]]
-
+        if output == FUTURE and step % (recipe.steps // recipe.sweeps) == 0:
+            data.bootstrap(layers, recipe.discount)
+        batch = known[random.integers(len(known), size=recipe.batch)]
         start = random.integers(len(masks) - recipe.batch)
-        rows = data.standard(data.statistics[batch]) * masks[start : start + recipe.batch]
-        outputs, hidden = forward(rows)
-        errors = (outputs - targets) * np.float32(recipe.loss_weights)
-        errors[fetched:, BEYOND] = 0
+        rows = data.rows[batch] * masks[start : start + recipe.batch]
+        hidden, outputs = _forward(layers, rows)
+        errors = errors_of(outputs, data.targets[batch]) * chosen
         back = errors @ layers[2].T * (hidden > 0)
         gradients = rows.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)
 
@@ -104,5 +126,15 @@ def _fit_member(
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             decay = weight_decay * layer if layer.ndim > 1 else 0
-            layer -= rate * (mean / (np.sqrt(square) + 1e-6) + decay)
+            layer += rate * (mean / (np.sqrt(square) + 1e-6) - decay)
     return layers
+
+
+def _forward(layers: Layers, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    hidden = np.maximum(rows @ layers[0] + layers[1], 0)
+    return hidden, activate(hidden @ layers[2] + layers[3])
+
+
+def _joined(members: Sequence[Layers]) -> Layers:
+    firsts, hidden_biases, weights, biases = zip(*members, strict=True)
+    return [np.hstack(firsts), np.hstack(hidden_biases), np.vstack(weights), sum(biases)]

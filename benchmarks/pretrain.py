@@ -24,16 +24,16 @@ from models.value.td.network import SHIPPED_FILE, ValueNetwork
 ROUNDS = 3
 PRACTICE = CACHE / "practice"
 
-_GIVEN = ("labelled", "labelled", "examples", "topic")
+_GIVEN = ("labelled", "labelled", "examples", "topic", "topic")
 
 
-def practice_crawls(rounds: int = ROUNDS, *, from_scratch: bool = False) -> list[State]:
-    """Each has a `web`, a `task` name and `samples`."""
+def practice_crawls(rounds: int = ROUNDS) -> list[State]:
+    """Return the crawls of all rounds, each with its `web`, `task`, `hosts` and `samples`."""
     crawls: list[State] = []
     for number in range(1, rounds + 1):
         path = PRACTICE / f"round-{number}.npz"
         if not path.exists():
-            network = train(crawls) if crawls else None if from_scratch else ValueNetwork.shipped()
+            network = train(crawls) if crawls else ValueNetwork.shipped()
             PRACTICE.mkdir(parents=True, exist_ok=True)
             path.write_bytes(pack({"crawls": _round(number, network)}))
         crawls += unpack(path.read_bytes())["crawls"]
@@ -41,35 +41,29 @@ def practice_crawls(rounds: int = ROUNDS, *, from_scratch: bool = False) -> list
 
 
 def train(crawls: Sequence[State], skip: Callable[[State], bool] = lambda _: False) -> ValueNetwork:
+    """Return a network fitted to all crawls but those to `skip`."""
     return fit([crawl["samples"] for crawl in crawls if not skip(crawl)], Recipe())
 
 
-def _round(number: int, network: ValueNetwork | None) -> list[State]:
+def _round(number: int, network: ValueNetwork) -> list[State]:
     random, crawls = Random(number), []
     for task in list(practice_tasks(Random(number))):
         # Varied settings show the network more of the queue than one policy would.
         given = random.choice(_GIVEN)
-        options = PolicyOptions(
-            pretrained=False,
-            online=random.random() < 0.5 or not network,
-            exploration=random.choice([0.06, 0.16]),
-            random_seed=number,
-        )
+        options = PolicyOptions(exploration=random.choice([0.06, 0.16]), random_seed=len(crawls))
         samples, found = practise(task, given, options, network)
         print(f"round {number}, {task.web}, {task.name}, given {given}: {found:.2f}", flush=True)
-        crawls.append({"web": task.web, "task": task.name, "given": given, "samples": samples})
+        about = {"web": task.web, "task": task.name, "hosts": sorted(task.hosts), "given": given}
+        crawls.append(about | {"samples": samples})
     return crawls
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument(
-        "--from-scratch", action="store_true", help="needed after a change to the link statistics"
-    )
     parser.add_argument("--output", type=Path, default=files("models.value.td") / SHIPPED_FILE)
     args = parser.parse_args()
-    network = train(practice_crawls(args.rounds, from_scratch=args.from_scratch))
+    network = train(practice_crawls(args.rounds))
     args.output.write_bytes(pack(network.to_state(), compress=True))
     print(f"Wrote {args.output}")
 

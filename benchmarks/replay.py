@@ -45,7 +45,7 @@ def crawl(
     is_blind = options.method in ("breadth", "random")  # then judging would only cost time
     model = _train(task, "topic" if is_blind else given, options.random_seed)
     limits = Options.of(FOCUS_BUDGET=task.budget, DOWNLOAD_DELAY=delay, FOCUS_PATIENCE=patience)
-    judge, web, now = Judge(model, use_filter=not is_blind), stored_web(task.web), 0.0
+    judge, now = Judge(model, use_filter=not is_blind), 0.0
     with closing(Replay(judge, make(options, model.filter), limits, lambda: now)) as replay:
         dispatcher, in_flight = replay.frontier.dispatcher, deque[LinkRow]()
         replay.frontier.add([LinkRow(url_key(u), u, flags=Flag.SEED.value) for u in task.seeds])
@@ -55,7 +55,7 @@ def crawl(
             if in_flight:
                 now += _SECONDS_A_PAGE
                 row = in_flight.popleft()
-                yield row, replay.process(row, web.page(row.url))
+                yield row, replay.process(row, task.page(row.url))
             elif (wait := dispatcher.seconds_to_wait()) is not None:
                 now += wait + 1e-6
             else:
@@ -84,6 +84,7 @@ def _train(task: Task, given: str, random_seed: int) -> Model:
         topic=task.description,
         examples=examples,
         counterexamples=counterexamples,
+        objects=task.objects if given != "topic" else (),
         filter_options=FilterOptions(random_seed=random_seed),
     )
 

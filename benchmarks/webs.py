@@ -6,19 +6,19 @@ Delete the cache after a change to the segmenter.
 import json
 import os
 import sqlite3
-import sys
 import tempfile
 import zlib
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from benchmarks.data import DATA, records
 from models.page import Page, segment
-from models.page.urls import resolve
+from models.page.urls import host_of, resolve
 
-WEBS = ("wikipedia", "universities", "manuals")
+WEBS = ("blogs", "wikipedia", "universities", "manuals")
 CACHE = Path(os.environ.get("BENCHMARK_CACHE", Path(tempfile.gettempdir(), "focused-benchmarks")))
 
 
@@ -32,11 +32,21 @@ class Task:
     counterexamples: list[str]
     relevant: list[str]
     budget: int
+    objects: Sequence[str] = ()
+    hosts: frozenset[str] = frozenset()
+    """If given, the seeds link to these hosts only."""
 
     @property
     def wanted(self) -> set[str]:
         """Return the unquoted URLs to find, which leave out the examples."""
         return set(map(unquote, self.relevant)) - set(map(unquote, self.examples))
+
+    def page(self, url: str) -> Page | None:
+        """Return what a fetch gives, or None for a dead link."""
+        page = stored_web(self.web).page(url)
+        if page and self.hosts and url in self.seeds:
+            return replace(page, links=tuple(k for k in page.links if host_of(k.url) in self.hosts))
+        return page
 
 
 def tasks_of(web: str) -> list[Task]:
@@ -46,7 +56,6 @@ def tasks_of(web: str) -> list[Task]:
 
 class StoredWeb:
     def __init__(self, name: str) -> None:
-        self._targets: dict[str, frozenset[str]] = {}
         CACHE.mkdir(parents=True, exist_ok=True)
         self._cache = sqlite3.connect(CACHE / f"{name}.sqlite", timeout=600)
         self._cache.executescript(
@@ -55,7 +64,6 @@ class StoredWeb:
             PRAGMA synchronous = OFF;
             CREATE TABLE IF NOT EXISTS html (url TEXT PRIMARY KEY, data BLOB);
             CREATE TABLE IF NOT EXISTS page (name TEXT PRIMARY KEY, data BLOB);
-            CREATE TABLE IF NOT EXISTS targets (url TEXT PRIMARY KEY, urls TEXT);
             """
         )
         if not self._cache.execute("SELECT 1 FROM html LIMIT 1").fetchone():
@@ -83,16 +91,10 @@ class StoredWeb:
             self._cache.execute("REPLACE INTO page VALUES (?, ?)", (name, page.to_bytes()))
         return page
 
-    def targets(self, url: str) -> frozenset[str]:
-        """Return the unquoted URLs that a page links to; far quicker than `page`."""
-        if url not in self._targets:
-            row = self._cache.execute("SELECT urls FROM targets WHERE url = ?", (url,)).fetchone()
-            if not row:
-                row = ("\n".join(unquote(link.url) for link in (self.page(url) or Page()).links),)
-                with self._cache:
-                    self._cache.execute("REPLACE INTO targets VALUES (?, ?)", (url, *row))
-            self._targets[url] = frozenset(map(sys.intern, row[0].splitlines()))
-        return self._targets[url]
+    @cached_property
+    def stored(self) -> frozenset[str]:
+        """The unquoted URLs that are not dead."""
+        return frozenset(self.urls())
 
 
 stored_web = cache(StoredWeb)

@@ -13,7 +13,7 @@ class PolicyOptions:
 
     method: str = "td"
     """Which policy orders the queue: td, yafc, relevance, breadth or random."""
-    discount: float = 0.5
+    discount: float = 0.8
     """γ: what a reward one link further on is worth; 0 turns look-ahead off."""
     trace_decay: float = 0.7
     """λ of yafc's TD(λ): how far back along an episode an error reaches."""
@@ -27,8 +27,6 @@ class PolicyOptions:
     """Whether td starts from the shipped weights."""
     online: bool = True
     """Whether the weights keep learning during the crawl."""
-    embeddings: str = ""
-    """A sentence encoder with which td also reads anchors; empty for none."""
     yafc_words: int = 500
     """How many words, the best by information gain, yafc's network reads."""
     yafc_min_frequency: int = 3

@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 from models.arrays import distinct
 from models.page import Page
 from models.value.policy import Floats, LinkFeatures, Visit
-from models.value.td.groups import COLUMNS, bag, columns, key
+from models.value.td.groups import BAG_SIZE, COLUMNS, bag, columns, key
 from models.value.td.record import PEAKS, PLACE, RECORD, TOTALS, URL, matches
 from models.value.td.spelling import spaced, terms
-from models.value.td.text import STYLE, TextFeatures
+from models.value.td.text import MATCHES, STYLE, TextFeatures
 from models.value.td.urls import RELATIONS, describe, folder_of, relation
 
 _URL_KEYS = np.r_[columns("host", "two above"), columns("url word")]
 _PLACE_KEYS = np.r_[columns("page", "anchor ending"), columns("anchor word", "heading word")]
 _MERIT = PLACE.index("merit")
 _ITEMS = frozenset(["li", "tr", "dt", "dd"])
-_MAX_CONTEXTS = 64  # they never repeat, so they are the dearest texts to match
+_MAX_CONTEXTS = 32  # they never repeat, so they are the dearest texts to match
 _MAX_TOTAL = 2_000  # half precision counts no further
 
 
@@ -34,8 +34,10 @@ def blank(urls: Sequence[str], text: TextFeatures) -> LinkFeatures:
     return link_features
 
 
-def title_terms(page: Page) -> tuple[str, ...]:
-    return terms(spaced(page.title[:200]))
+def page_terms(page: Page) -> list[str]:
+    """Return the first words of a page's title and of its tags."""
+    tags = terms(" ".join(tag.text for tag in page.tags)[:200])
+    return [word[:30] for word in (*_title_terms(page)[:BAG_SIZE], *tags[:BAG_SIZE])]
 
 
 def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
@@ -44,7 +46,7 @@ def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
     if not len(link_features):
         return link_features
     urls = [link.url for link in compress(visit.links, visit.is_new.tolist())]
-    _as_bytes(link_features)[new] = _as_bytes(blank(urls, text))
+    as_bytes(link_features)[new] = as_bytes(blank(urls, text))
     seen = _PageLinks(visit, text, link_features["keys"][:, COLUMNS.index("folder")])
     first = link_features["totals"][:, 0] == 0
 
@@ -53,7 +55,6 @@ def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
 
     link_features["totals"] = np.minimum(link_features["totals"] + seen.table(TOTALS), _MAX_TOTAL)
     link_features["peaks"] = highest(link_features["peaks"], seen.table(PEAKS))
-    link_features["meaning"] = highest(link_features["meaning"], seen.meanings[:, None])
     place, keys = seen.table(PLACE), seen.keys
     better = np.flatnonzero(first | (place[:, _MERIT] > link_features["place"][:, _MERIT] + 0.05))
     link_features["place"][better] = place[better]
@@ -73,15 +74,17 @@ class _PageLinks:
         self._seen: dict[str, Any] = {}
         self._keys: dict[str, ArrayLike] = {}
         self._read_parent()
-        self.meanings = self._read_texts(text)
+        self._read_texts(text)
         self._read_lists(folders)
         self._read_places()
+        self._read_filing()
         seen = self._seen
         seen["merit"] = (
             seen["anchor words"]
             + seen["block yield"]
             + (seen["anchor topic"] + visit.score - seen["boilerplate"]) / 2
             + seen["block size"] / 4
+            + (seen["listing meaning"] + seen["listing topic"] + seen["next page"]) / 2
         )
 
     def table(self, names: Sequence[str]) -> Floats:
@@ -92,7 +95,7 @@ class _PageLinks:
 
     @property
     def keys(self) -> NDArray[np.intp]:
-        order = ("page", "block", "section", "path", "relation", "anchor", "heading")
+        order = ("page", "block", "section", "path", "relation", "reach", "anchor", "heading")
         return np.column_stack([self._keys[name] for name in order])
 
     def _read_parent(self) -> None:
@@ -100,6 +103,12 @@ class _PageLinks:
         url = dict(zip(URL, record["url"].tolist(), strict=True))
         peaks = dict(zip(PEAKS, record["peaks"].tolist(), strict=True))
         place = dict(zip(PLACE, record["place"].tolist(), strict=True))
+        names = [max(peaks[f"anchor {match}"], url[f"name {match}"]) for match in MATCHES]
+        self._page_key = key("page", visit.key)
+        if place["next page"]:  # the same listing goes on
+            names = [peaks[name] for name in matches("listing")]
+            self._page_key = int(record["keys"][COLUMNS.index("page")])
+        self._names = dict(zip(matches("listing"), names, strict=True))
         linked = sum([len(link.anchor) for link in visit.links])
         self._seen |= {f"parent {name}": peaks[name] for name in matches("anchor")}
         self._seen |= {
@@ -114,10 +123,11 @@ class _PageLinks:
             "parent inside": place["same folder"] + place["below"],
             "parent list": peaks["list anchor"],
             "parent prose": min(np.log1p(len(self._page.text) / (linked + 50)) / 3, 2),
+            "parent listing": self._page.listing_probability or 0,
             "grandparent score": place["parent score"],
         }
 
-    def _read_texts(self, text: TextFeatures) -> Floats:
+    def _read_texts(self, text: TextFeatures) -> None:
         links = self._links
         texts, keys, styles = zip(*[text.anchor(link.anchor) for link in links], strict=True)
         self._keys["anchor"] = np.array(keys)
@@ -134,7 +144,7 @@ class _PageLinks:
         }
         for name, rows in zip(batches, text.matches.each(*batches.values()), strict=True):
             self._seen.update(zip(matches(name), rows.T, strict=True))
-        return text.meanings(texts)
+        self._seen["best meaning"] = self._seen["anchor meaning"].max()
 
     def _read_lists(self, folders: NDArray[np.uint16]) -> None:
         """Measure what the other links of the page, and of the same block, have earned."""
@@ -150,10 +160,11 @@ class _PageLinks:
             seen[f"{name} new"] = np.bincount(group, visit.is_new)[own] / size
             seen[f"{name} tried"] = np.log1p(tries) / 2
             seen[f"{name} yield"] = np.bincount(group, earned)[own] / (tries + 1)
-            seen[f"{name} words"] = np.bincount(own, seen["anchor words"])[own] / waiting
+            for match in ("words", "meaning"):
+                seen[f"{name} {match}"] = np.bincount(own, seen[f"anchor {match}"])[own] / waiting
         seen["block folders"] = np.bincount(distinct(own << 16 | folders) >> 16)[own] / waiting
-        self._keys["page"] = np.full(len(own), key("page", visit.key))
-        self._keys["block"] = _keys(f"block {visit.key}", names)[own]
+        self._keys["page"] = np.full(len(own), self._page_key)
+        self._keys["block"] = _keys(f"block {self._page_key}", names)[own]
 
     def _read_places(self) -> None:
         visit, links, seen = self._visit, self._links, self._seen
@@ -172,20 +183,38 @@ class _PageLinks:
             "alone": [len(link.context) < 4 for link in links],
             "listed": np.array(list(map(_is_item, path_names)))[paths],
         }
-        title = title_terms(self._page)
+        title = _title_terms(self._page)
         bags = [bag("heading word", terms(heading)[:3] + title) for heading in heading_names]
         kind = f"relation {visit.score > 0.5} {seen['parent front page']}"
         self._keys |= {
             "section": _keys(f"section {visit.key}", heading_names)[headings],
             "path": _keys(f"path {base.split('/')[2]}", path_names)[paths],
             "relation": _keys(kind, RELATIONS)[relations],
+            "reach": _keys("reach", ["inside", "outside"])[seen["other host"].astype(int)],
             "heading": np.array(bags)[headings],
         }
 
+    def _read_filing(self) -> None:
+        """Note how the site files its pages: by listings, tags and breadcrumbs."""
+        page, seen, urls = self._page, self._seen, [link.url for link in self._links]
+        tags, crumbs = ({name.url for name in names} for names in (page.tags, page.breadcrumbs))
+        is_listing, is_inside = seen["parent listing"], ~seen["other host"]
+        seen["tag"] = np.array([url in tags for url in urls])
+        seen["tag score"] = seen["tag"] * self._visit.score
+        seen["breadcrumb"] = [url in crumbs for url in urls]
+        seen["next page"] = np.array([url == page.next_page for url in urls]) & (is_listing > 0.5)
+        holds = is_listing * (seen["in main text"] & is_inside | seen["next page"])
+        seen["listing score"] = holds * self._visit.score
+        seen |= {name: holds * match for name, match in self._names.items()}
 
-def _as_bytes(link_features: LinkFeatures) -> LinkFeatures:
+
+def as_bytes(link_features: LinkFeatures) -> LinkFeatures:
     """View records as plain bytes, which NumPy copies many times faster than fields."""
     return link_features.view(f"V{RECORD.itemsize}")
+
+
+def _title_terms(page: Page) -> tuple[str, ...]:
+    return terms(spaced(page.title[:200]))
 
 
 def _numbered(names: Iterable[str]) -> tuple[NDArray[np.intp], list[str]]:

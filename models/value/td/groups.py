@@ -12,7 +12,11 @@ BAG_SIZE = 5
 URL_GROUPS = ("host", "top", "area", "folder", "cousins", "shape", "prefix", "ending", "parent")
 ANCESTORS = ("above", "two above")
 """The folders above a link. It reads what their pages earned, but is not one of those pages."""
-PLACE_GROUPS = ("page", "block", "section", "path", "relation", "anchor shape", "anchor ending")
+PLACE_GROUPS = (
+    *("page", "block", "section", "path", "relation", "reach"),
+    *("anchor shape", "anchor ending"),
+)
+"""The pages of one listing count as one page. `reach` is whether a link leaves its host."""
 OTHER_PLACES = ("first page", "first block", "last page", "last block")
 GROUPS = (*URL_GROUPS, *ANCESTORS, *PLACE_GROUPS, *OTHER_PLACES)
 BAGS = ("url word", "anchor word", "heading word")

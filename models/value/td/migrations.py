@@ -15,7 +15,7 @@ from models.storage import State
 from models.value.policy import LinkFeatures
 from models.value.td.record import FIELDS, RECORD
 from models.value.td.replay import ROW, STEP, Transition
-from models.value.td.statistics import STATISTICS
+from models.value.td.statistics import OUTCOMES, STATISTICS
 
 
 def _matches(*texts: str) -> list[str]:
@@ -98,16 +98,22 @@ def upgrade_memory(memory: State) -> State:
     rows = np.zeros(len(old), ROW)
     rows["step"] = _steps(old["step"])
     rows["statistics"] = by_name(old["statistics"], _STATISTICS, STATISTICS)
+    sums, names = memory["tallies"], ("tries", "reward", "opened", "new")
+    sums = sums | {k: by_name(sums[k], names, ("tries", *OUTCOMES)) for k in ("totals", "rows")}
     return {
-        "statistics": memory["tallies"],
+        "statistics": sums,
         "replay": {"added": memory["replay"]["added"], "rows": rows.view(np.uint8)},
         "names": [(slot, _renamed(name)) for slot, name in memory["names"]],
     }
 
 
-def upgrade_weights(weights: State) -> State:
-    """Return the network's weights with today's names."""
-    return weights | {"statistics": _STATISTICS}
+def upgrade_weights(weights: State, current: State) -> State:
+    """Return the `current` dense layers with the sparse weights that format 1 had learned.
+
+    Its hidden layer never changed in a crawl, so the sparse weights hold what a job learned.
+    """
+    sparse = by_name(weights["sparse"], ("reward", "future", ""), ("reward", "future", "alive"))
+    return current | {"slots": weights["slots"], "sparse": sparse}
 
 
 def _records(old: LinkFeatures) -> LinkFeatures:
@@ -119,8 +125,13 @@ def _records(old: LinkFeatures) -> LinkFeatures:
 
 def _steps(old: NDArray[np.void]) -> NDArray[np.void]:
     new = np.zeros(len(old), STEP)
-    for field in set(STEP.names or ()) & set(_STEP.names or ()):
-        new[field] = _records(old[field]) if old[field].dtype == _RECORD else old[field]
+    for field in ("reward", "opened", "new_links"):
+        new[field] = old[field]
+    new["link"], new["score"] = _records(old["link"]), old["reward"]
+    # The last successor leads furthest, and the others were drawn for their reward.
+    new["successors"][:, -4:] = _records(old["successors"])
+    new["stands_for"][:, -4:] = old["stands_for"]
+    new["stands_for"][:, -1] = old["new_links"] > 0
     return new
 
 

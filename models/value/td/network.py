@@ -9,76 +9,87 @@ from numpy.typing import NDArray
 from models.storage import State, unpack
 from models.value.formats import FORMAT_VERSION, version_of
 from models.value.policy import Floats
-from models.value.td.groups import OFFSETS, SLOTS
+from models.value.td.groups import COLUMNS, OFFSETS, SLOTS
 from models.value.td.migrations import by_name, upgrade_weights
 from models.value.td.statistics import STATISTICS, Features
 
 SHIPPED_FILE = "pretrained.npz"
 
-OUTPUTS = 3
-REWARD, OPENED, BEYOND = range(OUTPUTS)
-"""What the page earns, what its new links are worth, and what lies beyond the best of them.
-The first is a probability; the others are `compressed` counts."""
+OUTPUTS = ("reward", "future", "alive")
+"""What the page earns, what its links lead to, and whether there is a page at all."""
+REWARD, FUTURE, ALIVE = range(len(OUTPUTS))
 
-_MAX_LOGITS = np.array([20, 3, 3], np.float32)
-_MEANING_WEIGHTS = np.array([5, 3, 0], np.float32)
-_SPARSE_RATE, _DENSE_RATE = 0.4, 0.02
-_SHRINKAGE = 0.02
+ALIVE_PRIOR = 3.0
+"""The log-odds that a link gives a page. Only the crawl itself teaches which links are dead."""
+
+_MAX_LOGITS = np.array([20, 3, 20], np.float32)
+# A dead link says nothing about its words, so `alive` reads only where a link stands and leads.
+_ALIVE_GROUPS = ("host", "folder", "ending", "page", "block", "path", "relation", "reach")
+_SPARSE_RATES = np.array([[0.4, 0.4, 4 * (name in _ALIVE_GROUPS)] for name in COLUMNS], np.float32)
+_DENSE_RATES = np.array([0.02, 0.02, 0], np.float32)
+_SHRINKAGE = np.array([0.008, 0.008, 0.008], np.float32)
 _MAX_SPARSE = 20_000
 
 
-def compressed(count: NDArray[np.floating]) -> Floats:
-    """Scale a count, nearly linearly, so that a hundred wanted pages far outweigh five."""
-    return np.asarray(((1 + count.clip(0, 100)) ** 0.75 - 1) / 6, np.float32)
-
-
 def activate(logits: Floats) -> Floats:
+    """Return the outputs for some logits: `future` is a count, and the others probabilities."""
     outputs = np.exp(np.minimum(logits, _MAX_LOGITS))
-    outputs[:, REWARD] /= 1 + outputs[:, REWARD]
+    outputs[:, REWARD::ALIVE] /= 1 + outputs[:, REWARD::ALIVE]
     return np.asarray(outputs)
 
 
+def errors_of(outputs: Floats, targets: Floats) -> Floats:
+    """Return the downhill gradient of each logit, under logistic and Poisson losses.
+
+    A dead link teaches only `alive`. Large futures count for less, as their priority is the same.
+    """
+    errors = targets - outputs
+    errors[:, FUTURE] /= 1 + outputs[:, FUTURE]
+    errors[:, :ALIVE] *= targets[:, ALIVE:]
+    return errors
+
+
 class ValueNetwork:
-    """Predicts the three outputs of a link from its statistics and hashed groups."""
+    """Predicts the outputs of a link from its statistics and hashed groups."""
 
     def __init__(self, layers: list[Floats]) -> None:
-        self.layers = [np.array(layer, np.float32) for layer in layers]
+        self.layers = [np.array(layer, np.float32, order="C") for layer in layers]
         """Input weights, hidden biases, output weights and output biases."""
-        self.sparse = np.zeros((SLOTS, OUTPUTS), np.float32)
+        self.sparse = np.zeros((SLOTS, len(OUTPUTS)), np.float32)
 
     @classmethod
     def untrained(cls, random: np.random.Generator, hidden: int = 96) -> Self:
+        """Return a network that values all links alike."""
         first = random.normal(0, 2 / len(STATISTICS) ** 0.5, (len(STATISTICS), hidden))
-        biases = np.array([-2, -3, -3])
-        layers = [first, np.zeros(hidden), np.zeros((hidden, OUTPUTS)), biases]
+        biases = np.array([-2, -3, ALIVE_PRIOR])
+        layers = [first, np.zeros(hidden), np.zeros((hidden, len(OUTPUTS))), biases]
         return cls([layer.astype(np.float32) for layer in layers])
 
     @classmethod
     def shipped(cls) -> Self:
-        network = cls.untrained(np.random.default_rng(0))
+        """Return the network that `benchmarks.pretrain` trained."""
+        network = cls([])
         data = files("models.value.td").joinpath(SHIPPED_FILE).read_bytes()
         network.load_state(unpack(data, "The file of shipped weights"))
         return network
 
     def predict(self, features: Features) -> Floats:
+        """Return a row of `OUTPUTS` for each link."""
         return self._forward(features)[0]
 
     def learn(self, features: Features, targets: Floats, rate: float) -> None:
-        """Take one gradient step on the sparse weights and the output layer.
-
-        The losses are logistic and Poisson, so each output's error is its logit's gradient.
-        """
+        """Take one gradient step on the sparse weights and the output layer."""
         outputs, hidden = self._forward(features)
-        errors = (targets - outputs).clip(-1, 1)
+        errors = errors_of(outputs, targets).clip(-1, 2)
         slots, which, counts = np.unique(features.slots, return_inverse=True, return_counts=True)
-        spread = errors.repeat(features.slots.shape[1], axis=0).T
+        spread = (errors[:, None] * _SPARSE_RATES).reshape(-1, len(OUTPUTS)).T
         sums = np.column_stack([np.bincount(which.ravel(), error) for error in spread])
         # A host's slot is in every row, and must not move as many times faster than a rare word's.
         steps = sums / np.sqrt(counts)[:, None] - _SHRINKAGE * self.sparse[slots]
-        self.sparse[slots] += rate * _SPARSE_RATE * steps
+        self.sparse[slots] += rate * steps
         self.sparse[OFFSETS] = 0  # the slots that stand for no group
-        self.layers[2] += rate * _DENSE_RATE * hidden.T @ errors / len(errors)
-        self.layers[3] += rate * _DENSE_RATE * errors.mean(axis=0)
+        self.layers[2] += rate * _DENSE_RATES * (hidden.T @ errors) / len(errors)
+        self.layers[3] += rate * _DENSE_RATES * errors.mean(axis=0)
 
     def prune(self) -> None:
         """Keep only the strongest sparse weights."""
@@ -99,7 +110,7 @@ class ValueNetwork:
     def load_state(self, state: State) -> None:
         """Load weights by the names of their statistics. A new statistic starts at zero."""
         if version_of(state) == 1:
-            state = upgrade_weights(state)
+            state = upgrade_weights(state, self.to_state())
         first, *others = state["layers"]
         first = by_name(first.T, state["statistics"], STATISTICS).T
         self.layers = [np.array(layer, np.float32, order="C") for layer in (first, *others)]
@@ -107,12 +118,12 @@ class ValueNetwork:
         self.sparse[state["slots"]] = state["sparse"]
 
     def _used_slots(self) -> NDArray[np.uint32]:
-        return np.flatnonzero(self.sparse[:, REWARD]).astype(np.uint32)
+        return np.flatnonzero(self.sparse[:, REWARD] + self.sparse[:, ALIVE]).astype(np.uint32)
 
     def _forward(self, features: Features) -> tuple[Floats, Floats]:
         first, hidden_biases, second, biases = self.layers
         hidden = features.statistics @ first
         hidden += hidden_biases
         np.maximum(hidden, 0, out=hidden)
-        logits = hidden @ second + biases + self.sparse.take(features.slots.T, axis=0).sum(axis=0)
-        return activate(logits + features.meaning[:, None] * _MEANING_WEIGHTS), hidden
+        sparse = self.sparse.take(features.slots.T, axis=0).sum(axis=0)
+        return activate(hidden @ second + biases + sparse), hidden

@@ -1,18 +1,4 @@
-"""A link's value, and how it is learned by temporal differences.
-
-For a link whose page reveals the new links c, the network learns
-
-    reward = the page's relevance
-    opened = compressed(Σ reward(c)²)               wanted pages that would then be found
-    beyond = max over c of opened(c) + γ beyond(c)  the same, further on
-
-where the right-hand sides are its own later predictions. The queue is ordered by
-
-    Q = reward + 4 γ (opened + γ beyond) + bonus for links of an untried kind.
-
-A sum, unlike Q-learning's max, tells a list of a hundred wanted pages from a page that links to
-one; and because only new links count, a page that leads back to known ground is worth nothing.
-"""
+"""Values links with the network, and trains it by temporal differences during the crawl."""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,26 +9,27 @@ from models.storage import State
 from models.value.formats import FORMAT_VERSION, untag, version_of
 from models.value.options import PolicyOptions
 from models.value.policy import Floats, LinkFeatures, LinkTextScorer, Policy, Visit, extremes
-from models.value.td.features import blank, title_terms, update_features
-from models.value.td.groups import BAG_SIZE, columns, slot
+from models.value.td.features import as_bytes, blank, page_terms, update_features
+from models.value.td.groups import GROUPS, columns, slot
 from models.value.td.migrations import upgrade_memory, upgrade_record, upgrade_transition
-from models.value.td.network import BEYOND, OPENED, OUTPUTS, REWARD, ValueNetwork, compressed
-from models.value.td.record import RECORD
+from models.value.td.network import ALIVE, OUTPUTS, REWARD, ValueNetwork
+from models.value.td.record import PLACE, RECORD
 from models.value.td.replay import STEP, SUCCESSORS, Replay, Transition
+from models.value.td.returns import future_target, gains, onward, priorities
 from models.value.td.statistics import STATISTICS, Features, GroupStatistics
 from models.value.td.text import TextFeatures
 from models.value.td.urls import readable_groups
 
-_LOOK_AHEAD_SCALE = 4
 _BONUS_SCALE = 5
 _KINDS = np.array([STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")])
 _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
-_EAGER_FETCHES = 600
-_LATER_INTERVAL = 4
+_SHARPNESS = 2
+_EAGER_FETCHES = 200
+_INTERVALS = 2, 4  # fetches between steps of learning, at first and later
 _PRUNING_INTERVAL = 1_024
-_MAX_SUCCESSORS_SCORED = 256
+_MERIT = PLACE.index("merit")
 _MAX_NAMES, _LONGEST_NAME = 4_000, 80
 
 
@@ -53,7 +40,7 @@ class TemporalDifference(Policy):
 
     def __init__(self, options: PolicyOptions, scorer: LinkTextScorer) -> None:
         self._options = options
-        self._text = TextFeatures(scorer, options.embeddings)
+        self._text = TextFeatures(scorer)
         self._replay = Replay(options.replay_size)
         self._names: dict[int, str] = {}
         self.statistics = GroupStatistics(len(scorer.example_titles))
@@ -71,10 +58,12 @@ class TemporalDifference(Policy):
         link_features = update_features(visit, self._text)
         values, outputs = self._evaluate(link_features)
         step = np.zeros(1, STEP)
-        step["link"], step["reward"] = visit.link_features, visit.reward
-        if len(new := visit.is_new[~visit.is_fetched].nonzero()[0]):
-            self._sample_successors(link_features, outputs, new, step)
-        title = [word[:30] for word in title_terms(visit.page)[:BAG_SIZE]] if visit.page else []
+        step["link"], step["reward"], step["score"] = visit.link_features, visit.reward, visit.score
+        step["dead"], step["new_links"] = visit.page is None, visit.is_new.sum()
+        step["listing"] = (visit.page and visit.page.listing_probability) or 0
+        if (novelty := self._novelty(visit, link_features, values)).any():
+            self._sample_successors(link_features, outputs, novelty, step)
+        title = page_terms(visit.page) if visit.page else []
         return link_features, values, Transition(step, title, self._names_of(visit)).to_bytes()
 
     def observe(self, transition: bytes) -> None:
@@ -83,8 +72,11 @@ class TemporalDifference(Policy):
         link, fetch = step["link"], step[0]
         if _is_linked(link)[0]:
             self._replay.add(step, self.statistics.features(link))
-        outcome = fetch["reward"], np.log1p(fetch["opened"]), np.log1p(fetch["new_links"])
-        self.statistics.add(link["keys"][0], [slot("anchor word", w) for w in title], outcome)
+        keys, logs = link["keys"][0].copy(), np.log1p([fetch["opened"], fetch["new_links"]])
+        if fetch["dead"]:  # that says nothing about the link's words
+            keys[len(GROUPS) :] = 0
+        outcome = fetch["reward"], *logs, fetch["listing"], fetch["score"]
+        self.statistics.add(keys, [slot("anchor word", word) for word in title], outcome)
         self._note_names(names)
         fetches = self.statistics.fetches
         if fetches % min(1 << max(fetches.bit_length() - 2, 3), 1_024) == 0:
@@ -93,7 +85,7 @@ class TemporalDifference(Policy):
     def train(self) -> bool:
         """Take a step of learning. Values move even with frozen weights, as statistics do."""
         fetches = self.statistics.fetches
-        interval = 1 if fetches <= _EAGER_FETCHES else _LATER_INTERVAL
+        interval = _INTERVALS[fetches > _EAGER_FETCHES]
         if fetches % interval:
             return False
         if self._options.online and len(self._replay):
@@ -139,7 +131,7 @@ class TemporalDifference(Policy):
     def _evaluate(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
         """Return each link's priority, and the network's outputs for it."""
         values = np.empty(len(link_features), np.float32)
-        outputs = np.empty((len(link_features), OUTPUTS), np.float32)
+        outputs = np.empty((len(link_features), len(OUTPUTS)), np.float32)
         for start in range(0, len(link_features), _CHUNK):
             chunk = slice(start, start + _CHUNK)
             features = self.statistics.features(link_features[chunk])
@@ -149,44 +141,50 @@ class TemporalDifference(Policy):
         return values, outputs
 
     def _priorities(self, features: Features, outputs: Floats) -> Floats:
-        look_ahead = _LOOK_AHEAD_SCALE * self._options.discount * self._future(outputs)
-        values = outputs[:, REWARD] + look_ahead
+        values = priorities(outputs, self._options.discount)
         # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
         inverse_tries = np.exp(-2 * features.statistics.T[_KINDS])  # 1 / (tries + 1)
         untried = inverse_tries.sum(axis=0) / len(_KINDS)
-        values += (
-            _BONUS_SCALE * self._options.exploration * untried * np.sqrt(np.minimum(values, 1))
-        )
-        # A page that is surely wanted is never waste, so no hub may be worth waiting for instead.
-        return np.asarray(np.minimum(values, 1) + np.log(np.maximum(values, 1)) / 16)
-
-    def _future(self, outputs: Floats) -> Floats:
-        return outputs[..., OPENED] + self._options.discount * outputs[..., BEYOND]
+        bonus = _BONUS_SCALE * self._options.exploration * untried * np.sqrt(values)
+        return np.asarray(outputs[:, ALIVE] * (values + (1 - values) * bonus / (1 + bonus)))
 
     def _targets(self, steps: NDArray[np.void]) -> Floats:
         """Return the TD targets. Successors are valued afresh, so new learning flows back."""
-        features = self.statistics.features(steps["successors"].ravel())
-        successors = self.network.predict(features).reshape(-1, SUCCESSORS, OUTPUTS)
-        opened = (steps["stands_for"] * successors[..., REWARD] ** 2).sum(axis=1)
-        beyond = self._future(successors).max(axis=1) * (steps["new_links"] > 0)
-        return np.column_stack([steps["reward"], compressed(opened), beyond])
+        stands_for = steps["stands_for"]
+        successors = np.zeros((*stands_for.shape, len(OUTPUTS)), np.float32)
+        if (used := stands_for > 0).any():
+            records = as_bytes(steps["successors"])[used].view(RECORD)
+            successors[used] = self.network.predict(self.statistics.features(records))
+        future = future_target(successors, stands_for, self._options.discount)
+        # A page that scores 0.2 is wanted far less often than one time in five.
+        wanted, unwanted = steps["reward"] ** _SHARPNESS, (1 - steps["reward"]) ** _SHARPNESS
+        return np.column_stack([wanted / (wanted + unwanted), future, 1 - steps["dead"]])
+
+    def _novelty(self, visit: Visit, link_features: LinkFeatures, values: Floats) -> Floats:
+        """Return the share of each link's value that is owed to this page.
+
+        That is all of it for a new link. A known link counts only if the page makes it look
+        better, so a listing that repeats what others have shown is worth nothing.
+        """
+        before, is_new = visit.waiting()
+        novelty = is_new.astype(np.float32)
+        has_moved = link_features["place"][:, _MERIT] > before["place"][:, _MERIT]
+        if len(moved := np.flatnonzero(has_moved & ~is_new)):
+            ratios = self.values(before.take(moved)) / (values[moved] + 1e-9)
+            novelty[moved] = np.maximum(1 - ratios**2, 0)
+        return novelty
 
     def _sample_successors(
-        self,
-        link_features: LinkFeatures,
-        outputs: Floats,
-        new: NDArray[np.intp],
-        step: NDArray[np.void],
+        self, link_features: LinkFeatures, outputs: Floats, novelty: Floats, step: NDArray[np.void]
     ) -> None:
-        """Keep the new link that leads furthest, and a few drawn in proportion to their reward."""
-        stride = -(-len(new) // _MAX_SUCCESSORS_SCORED)
-        scored, outputs = link_features.take(new[::stride]), outputs[new[::stride]]
-        rewards = outputs[:, REWARD].astype(float) + 1e-6
-        running, draws = rewards.cumsum(), SUCCESSORS - 1
+        """Keep a few links drawn in proportion to their gain, and the one that leads furthest."""
+        chances = (outputs[:, REWARD] * outputs[:, ALIVE]).astype(float) ** 2 + 1e-6
+        running, draws = (novelty * chances).cumsum(), SUCCESSORS - 1
         drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)
-        step["successors"] = scored.take([*drawn, self._future(outputs).argmax()])
-        step["stands_for"][0, :draws] = stride * running[-1] / (draws * rewards[drawn])
-        step["opened"], step["new_links"] = stride * (rewards**2).sum(), len(new)
+        best = (novelty * onward(outputs)).argmax()
+        step["successors"] = link_features.take([*drawn, best])
+        step["stands_for"] = [*(running[-1] / (draws * chances[drawn])), novelty[best]]
+        step["opened"] = novelty @ gains(outputs)
 
     def _names_of(self, visit: Visit) -> list[tuple[str, str]]:
         keys, known = visit.link_features["keys"].ravel(), self._text.anchor_words

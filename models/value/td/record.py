@@ -8,6 +8,7 @@ from models.value.td.urls import FORM, RELATIONS
 
 
 def matches(*texts: str) -> list[str]:
+    """Return the names of the features that match these texts with the topic."""
     return [f"{text} {match}" for text in texts for match in MATCHES]
 
 
@@ -16,17 +17,19 @@ URL = (*FORM, *matches("name", "folder"))
 
 PEAKS = (
     *("parent score", "page yield", "block yield", "trail", "near seed", "near root"),
-    *("title ending", "title shape", "list anchor"),
-    *matches("anchor", "context", "heading"),
+    *("title ending", "title shape", "list anchor", "index anchor", "listing score", "breadcrumb"),
+    *matches("anchor", "context", "heading", "listing"),
 )
-"""The highest of any in-link. A yield is what the links beside it had earned by then."""
+"""The highest of any in-link. A yield is what the links beside it had earned by then. The
+`listing` features match the name of a listing that holds the link."""
 
 PLACE = (
-    *("page size", "page new", "page tried", "page yield", "page words"),
-    *("block size", "block new", "block tried", "block yield", "block words", "block folders"),
-    *("position", "boilerplate", "alone", "listed", "anchor length", "capital", "merit"),
+    *("page size", "page new", "page tried", "page yield", "page words", "page meaning"),
+    *("block size", "block new", "block tried", "block yield", "block words", "block meaning"),
+    *("block folders", "best meaning", "position", "boilerplate", "alone", "listed"),
+    *("anchor length", "capital", "number", "next page", "merit"),
     *("parent score", "parent front page", "parent folders", "parent inside", "parent list"),
-    *("parent prose", "grandparent score"),
+    *("parent prose", "parent listing", "grandparent score"),
     *matches("parent title", "parent anchor"),
     *RELATIONS,
 )
@@ -35,6 +38,7 @@ PLACE = (
 TOTALS = (
     *("in-links", "parent score", "score a link", "page yield", "block yield"),
     *("in main text", "from outside", "anchor words", "context words"),
+    *("parent listing", "tag", "tag score"),
 )
 """Summed over the in-links."""
 
@@ -44,7 +48,6 @@ FIELDS = {
     "peaks": PEAKS,
     "place": PLACE,
     "totals": TOTALS,
-    "meaning": ("anchor",),
 }
 """The names of a record's numbers. A change needs a new format and a migration."""
 

@@ -12,12 +12,15 @@ from models.value.td.groups import OFFSETS
 from models.value.td.record import RECORD
 from models.value.td.statistics import STATISTICS, Features
 
-SUCCESSORS = 4
+SUCCESSORS = 5
 
 STEP = np.dtype(
     [
         ("link", RECORD),
         ("reward", "<f4"),
+        ("score", "<f4"),
+        ("listing", "<f4"),
+        ("dead", "<f4"),
         ("opened", "<f4"),
         ("new_links", "<f4"),
         ("successors", RECORD, SUCCESSORS),
@@ -34,7 +37,7 @@ class Transition(NamedTuple):
 
     step: NDArray[np.void]
     title: list[str]
-    """Title words. They update the same reward statistics as anchor words."""
+    """Words of the title and the tags, which update the same statistics as anchor words."""
     names: list[tuple[str, str]]
     """The kind and name of the link's readable groups."""
 
@@ -68,11 +71,8 @@ class Replay:
         recent = (self.added - 1 - np.arange(min(latest, len(self)))) % len(self._rows)
         others = random.integers(len(self), size=min(size, len(self) // 2))
         rows = self._rows.take(np.union1d(recent, others))
-        links = rows["step"]["link"]
-        statistics, meaning = (
-            x.astype(np.float32) for x in (rows["statistics"], links["meaning"][:, 0])
-        )
-        return Features(statistics, links["keys"] + OFFSETS, meaning), rows["step"]
+        slots = rows["step"]["link"]["keys"] + OFFSETS
+        return Features(rows["statistics"].astype(np.float32), slots), rows["step"]
 
     def to_state(self) -> State:
         rows = self._rows[: len(self)]

@@ -14,6 +14,7 @@ _LIST_WORD = re.compile(
     r"\b(?:all|index|lists?|listings?|director(?:y|ies)|contents|archives?|browse|catalog(?:ue)?"
     r"|categor(?:y|ies)|overview|summary|site ?map|more)\b"
 )
+_INDEX_WORD = re.compile(r"\b(?:tags?|topics?|labels?|subjects?|[ck]at[eé]gor\w+)\b")
 _PLURAL = re.compile(r"[a-z]{2}(?:[^\Wsui]s|sses)\b")
 
 
@@ -42,3 +43,8 @@ def promises_list(text: str) -> float:
     """Return 1 for an English word that announces a list, and half that for a plural."""
     text = text.lower()
     return 1.0 if _LIST_WORD.search(text) else 0.5 if _PLURAL.search(text) else 0.0
+
+
+def names_index(text: str) -> bool:
+    """Return whether a text has one of the words under which sites file their pages by subject."""
+    return bool(_INDEX_WORD.search(text.lower()))

@@ -15,6 +15,13 @@ from models.value.policy import Floats, LinkFeatures
 from models.value.td.groups import BAG_SIZE, BAGS, COLUMNS, GROUPS, OFFSETS, SLOTS, columns
 from models.value.td.record import PEAKS, PLACE, RECORD, TOTALS, URL
 
+OUTCOMES = ("reward", "opened", "new", "listings", "score")
+"""Of a fetch: its reward, the logarithms of its links' gain and of the number of its new links,
+whether it is a listing, and its score, which an on-topic listing has too."""
+
+_TYPED_GROUPS = ("host", "top", "cousins", "shape", "block", "path")
+_TYPED = [GROUPS.index(name) for name in _TYPED_GROUPS]
+
 STATISTICS = (
     *(f"url: {name}" for name in URL),
     *(f"peak: {name}" for name in PEAKS),
@@ -24,6 +31,7 @@ STATISTICS = (
     *("share: relevant parents", "share: other parents"),
     *("crawl: age", "crawl: reward", "crawl: examples"),
     *(f"{kind}: {name}" for kind in ("tries", "reward", "opened", "new") for name in GROUPS),
+    *(f"{kind}: {name}" for kind in ("listings", "score") for name in _TYPED_GROUPS),
     *(
         f"{kind}: {n}"
         for kind in ("tries", "reward", "best", "worst", "opened", "new")
@@ -46,7 +54,6 @@ class Features(NamedTuple):
 
     statistics: Floats
     slots: NDArray[np.intp]
-    meaning: Floats
 
 
 class GroupStatistics:
@@ -56,13 +63,13 @@ class GroupStatistics:
         # The number of examples tells the network how far the filter can be trusted.
         self._examples = min(examples / 10, 1)
         self.fetches = 0
-        self._table = np.zeros((SLOTS, 4), np.float32)  # tries, reward, opened, log of new links
-        self._totals = np.zeros(4)
+        self._table = np.zeros((SLOTS, 1 + len(OUTCOMES)), np.float32)  # tries come first
+        self._totals = np.zeros(1 + len(OUTCOMES))
 
     def add(
         self, keys: NDArray[np.uint16], more_slots: Sequence[int], outcome: Sequence[float]
     ) -> None:
-        """Credit a fetch's reward, opened value and log of new links to each of its groups."""
+        """Credit a fetch's `OUTCOMES` to each of its groups."""
         slots = [*(keys + OFFSETS)[_IS_MEMBER & (keys > 0)].tolist(), *more_slots]
         self._table[slots] = _KEPT_AT_EACH_TRY * self._table[slots] + (1, *outcome)
         self._totals += (1, *outcome)
@@ -84,11 +91,11 @@ class GroupStatistics:
         statistics = np.concatenate(
             [
                 numbers[:_STORED],
-                *self._of_in_links(numbers[_STORED:-1]),
+                *self._of_in_links(numbers[_STORED:]),
                 *self._of_groups(slots, keys),
             ]
         )
-        return Features(statistics.T, slots.T, numbers[-1])
+        return Features(statistics.T, slots.T)
 
     def to_state(self) -> State:
         used = np.flatnonzero(self._table[:, 0]).astype(np.uint32)
@@ -102,7 +109,7 @@ class GroupStatistics:
 
     def _means(self) -> tuple[float, float]:
         """Return the crawl's mean reward and mean log of new links."""
-        fetches, earned, _, new = self._totals.tolist()
+        fetches, earned, _, new, *_ = self._totals.tolist()
         return (earned + 0.2) / (fetches + 2), new / (fetches + 1)
 
     def _of_in_links(self, totals: Floats) -> list[Floats]:
@@ -119,7 +126,8 @@ class GroupStatistics:
 
     def _of_groups(self, slots: NDArray[np.intp], keys: NDArray[np.uint16]) -> list[Floats]:
         """Return how each group differs from the crawl's mean, shrunk while it has few tries."""
-        tries, earned, opened, new = self._table.take(slots, axis=0).transpose(2, 0, 1)
+        sums = self._table.take(slots, axis=0).transpose(2, 0, 1)
+        tries, earned, opened, new, listings, scores = sums
         tries, (usual_reward, usual_new) = tries.copy(), self._means()
         weight = 1 / (tries + 1)
         measures = (
@@ -133,6 +141,8 @@ class GroupStatistics:
         words = np.maximum((keys[single:] > 0).reshape(shape).sum(axis=1, dtype=np.float32), 1)
         return [
             *(measure[:single] for measure in measures),
+            (listings[_TYPED] - tries[_TYPED] / 2) * weight[_TYPED],
+            scores[_TYPED] * weight[_TYPED],
             *(sure.sum(axis=1) / words, reward.sum(axis=1) / words),
             *(reward.max(axis=1), reward.min(axis=1), opens.max(axis=1), news.sum(axis=1) / words),
         ]

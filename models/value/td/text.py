@@ -11,14 +11,16 @@ import numpy as np
 from models.page.tokens import words
 from models.value.policy import Floats, LinkTextScorer
 from models.value.td.groups import bag, key
-from models.value.td.spelling import promises_list, shape, spaced, terms
+from models.value.td.spelling import names_index, promises_list, shape, spaced, terms
 
-MATCHES = ("words", "topic", "titles")
+MATCHES = ("words", "topic", "titles", "meaning")
 """The columns of `LinkTextScorer.link_scores`."""
-STYLE = ("anchor length", "capital", "list anchor", "title ending", "title shape")
+STYLE = (
+    *("anchor length", "capital", "number", "list anchor", "index anchor"),
+    *("title ending", "title shape"),
+)
 
 _CACHE_SIZE = 30_000
-_MAX_EMBEDDED = 256
 
 
 class Anchor(NamedTuple):
@@ -32,7 +34,7 @@ class Anchor(NamedTuple):
 class TextFeatures:
     """Reads anchors and matches short texts with the topic."""
 
-    def __init__(self, scorer: LinkTextScorer, embeddings: str = "") -> None:
+    def __init__(self, scorer: LinkTextScorer) -> None:
         titles = scorer.example_titles
         self._share = 1 / max(len(titles), 1)
         self._endings = Counter(ending for title in titles for ending in _endings(spaced(title)))
@@ -40,15 +42,7 @@ class TextFeatures:
         self.anchor = lru_cache(_CACHE_SIZE)(self._read_anchor)
         self.anchor_words: dict[int, str] = {}
         """By key, for naming what was learned."""
-        self.matches = CachedRows(lambda t: scorer.link_scores(t)[:, : len(MATCHES)], len(MATCHES))
-        self._meanings = CachedRows(_similarity(scorer, embeddings), 1) if embeddings else None
-
-    def meanings(self, texts: Sequence[str]) -> Floats:
-        """Return how near in meaning to the topic each text is; 0 without a sentence model."""
-        near = np.zeros(len(texts), np.float32)
-        if self._meanings:
-            near[:_MAX_EMBEDDED] = self._meanings(texts[:_MAX_EMBEDDED])[:, 0]
-        return near
+        self.matches = CachedRows(scorer.link_scores, len(MATCHES))
 
     def _read_anchor(self, anchor: str) -> Anchor:
         text, form = spaced(anchor), shape(anchor)
@@ -64,7 +58,9 @@ class TextFeatures:
             (
                 min(len(found), 8) / 4,
                 anchor[:1].isupper(),
+                anchor.isdigit(),
                 promises_list(text),
+                len(found) <= 3 and names_index(text),
                 (ending * self._share) ** 0.5,
                 self._shapes[form[:5]] * self._share,
             ),
@@ -101,19 +97,3 @@ class CachedRows:
 def _endings(text: str) -> set[str]:
     """Return the last letters of long words, since names of one kind often end alike."""
     return {word[-3:] for word in words(text) if len(word) > 4}
-
-
-def _similarity(scorer: LinkTextScorer, model: str) -> Callable[[Sequence[str]], Floats]:
-    from models.embedding import embedder_for
-
-    embedder = embedder_for(model)
-    centre = np.zeros(embedder.dimensions, np.float32)
-    for texts in ([scorer.topic], scorer.example_titles[:100]):
-        if any(texts):
-            mean = embedder.embed(texts).mean(axis=0)
-            centre += mean / np.linalg.norm(mean)
-    centre /= max(float(np.linalg.norm(centre)), 1e-9)
-    # Unrelated texts are not orthogonal, so nearness counts from where bland ones lie.
-    bland = embedder.embed(["history", "next page", "people", "water", "John Smith", "system"])
-    usual = (bland @ centre).mean()
-    return lambda texts: (embedder.embed(texts) @ centre - usual)[:, None]

@@ -7,9 +7,12 @@ from urllib.parse import unquote
 
 from models.page.urls import origin_of
 from models.value.td.groups import bag, key
-from models.value.td.spelling import promises_list, shape, spaced, terms
+from models.value.td.spelling import names_index, promises_list, shape, spaced, terms
 
-FORM = ("folders", "front page", "root", "query", "digits", "other file", "length", "list name")
+FORM = (
+    *("folders", "front page", "root", "query", "digits", "other file", "length", "list name"),
+    *("index name", "index folder", "number name"),
+)
 RELATIONS = ("same folder", "below", "above", "same host", "other host")
 
 _FRONT_PAGES = frozenset(["", "index", "default", "home", "welcome", "main"])
@@ -33,6 +36,7 @@ class _Folder(NamedTuple):
     name: str
     terms: tuple[str, ...]
     depth: int
+    is_in_index: bool
     keys: tuple[int, ...]
 
 
@@ -72,6 +76,9 @@ def describe(url: str) -> UrlFeatures:
         extension.lower() not in _PAGE_TYPES,
         min(len(words), 6) / 3,
         promises_list(text),
+        len(words) <= 2 and names_index(text),
+        folder.is_in_index,
+        text.strip().isdigit(),
     )
     return UrlFeatures(keys, form, text, folder.text)
 
@@ -111,7 +118,8 @@ def _folder(url: str) -> _Folder:
     )
     text = _readable(" ".join([host.rpartition(".")[0], *names])[-_MAX_NAME:])
     inner_first = terms(_readable(" ".join(reversed(names))[:_MAX_NAME]))
-    return _Folder(text, names[-1] if names else "", inner_first, depth, keys)
+    is_in_index = names_index(" ".join(names[:3])[:_MAX_NAME])
+    return _Folder(text, names[-1] if names else "", inner_first, depth, is_in_index, keys)
 
 
 def _readable(part: str) -> str:

@@ -141,18 +141,11 @@ def test_statistics_of_a_long_crawl_stay_small():
     assert np.isfinite(table.features(np.zeros(1, RECORD)).statistics).all()
 
 
-def test_sentence_model_lifts_anchors_that_share_no_word_with_the_topic(monkeypatch):
-    class Birds:
-        dimensions = 2
-
-        def embed(self, texts):
-            return np.float32([[1, 0] if t in ("owls", "falcon") else [0, 1] for t in texts])
-
-    monkeypatch.setattr("models.embedding.embedder_for", lambda name: Birds())
+def test_meaning_lifts_anchors_that_share_no_word_with_the_topic():
     web = Web()
     web.add("", [("a.html", "carpet"), ("b.html", "falcon"), ("c.html", "kettle")])
-    crawl = Crawl(web, policy_for("td", embeddings="birds")).run(1)
-    assert crawl.value("b.html") > 2 * max(crawl.value("a.html"), crawl.value("c.html"))
+    crawl = Crawl(web, policy_for("td")).run(1)
+    assert crawl.value("b.html") > 1.3 * max(crawl.value("a.html"), crawl.value("c.html"))
 
 
 @pytest.mark.parametrize(

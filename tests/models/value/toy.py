@@ -9,6 +9,8 @@ from models.page.tokens import stems
 from models.page.urls import url_key
 from models.value import PolicyOptions, Visit, make_policy
 
+NEAR_OWLS = {"falcon"}
+
 
 @dataclass
 class WordScorer:
@@ -18,7 +20,8 @@ class WordScorer:
     def link_scores(self, texts):
         wanted = set(stems(self.topic))
         found = [bool(wanted.intersection(stems(text))) for text in texts]
-        return np.outer(found, [0.7, 1, 0]).astype(np.float32)
+        near = [bool(NEAR_OWLS.intersection(text.split())) for text in texts]
+        return np.float32(np.outer(found, [0.7, 1, 0, 0.8]) + np.outer(near, [0, 0, 0, 0.5]))
 
 
 def policy_for(method, **options):
@@ -30,13 +33,18 @@ def url_of(name):
 
 
 class Web(dict):
-    def add(self, name, links=(), *, text="plain words", score=0.0):
+    def add(self, name, links=(), *, text="plain words", score=0.0, **fields):
         """A link is a name, or a name and its anchor, or those and its list."""
         made = []
         for link in links:
             target, anchor, block = (*([link] if isinstance(link, str) else link), "", "")[:3]
             made.append(Link(url_of(target), anchor, path="body ul li", block=block))
-        self[url_of(name)] = Page(url_of(name), "", (Line(text),), tuple(made)), score
+        self[url_of(name)] = Page(url_of(name), "", (Line(text),), tuple(made), **fields), score
+
+    def add_listing(self, name, links, *, next_page=None, score=0.0):
+        more = [(next_page, "older", "pager")] if next_page else []
+        kind = {"page_type": "listing", "listing_probability": 1.0}
+        self.add(name, links + more, score=score, next_page=next_page and url_of(next_page), **kind)
 
 
 class Crawl:
@@ -64,7 +72,7 @@ class Crawl:
     def fetch(self, name):
         url = url_of(name)
         page, score = self.web.get(url, (None, 0.0))
-        self.rewards[url] = score
+        reward = self.rewards[url] = 0.0 if page and page.page_type == "listing" else score
         links = page.links if page else ()
         urls = [link.url for link in links]
         nothing = np.zeros(1, self.policy.dtype)
@@ -75,7 +83,7 @@ class Crawl:
             self.waiting.pop(url),
             page,
             score,
-            score,
+            reward,
             links,
             np.array(list(map(url_key, urls)), np.int64),
             np.concatenate([nothing[:0], *(self.waiting.get(u, nothing) for u in urls)]),

@@ -1,0 +1,50 @@
+"""The temporal-difference target and the priority, for the crawl and for pre-training alike.
+
+For a link whose page brings the links c to light,
+
+    future   = Σ reward(c)² + γ max future(c)
+    priority = (reward + 2 γ future) / (1 + 2 γ future)
+
+The right-hand side of `future` is the network's own prediction for each c. Squaring counts a link
+by how likely it is both to be wanted and to be picked out. A sum, unlike Q-learning's max, tells a
+list of a hundred wanted pages from a page that links to one. The priority is a harvest rate: the
+wanted pages over the fetches that they take.
+"""
+
+import numpy as np
+
+from models.value.policy import Floats
+from models.value.td.network import ALIVE, FUTURE, REWARD
+
+_POWER = 2
+_LOOK_AHEAD = 2.0
+_MAX_FUTURE = 20
+
+
+def priorities(outputs: Floats, discount: float) -> Floats:
+    """Return the priority, from 0 to 1, of links that are alive."""
+    future = _LOOK_AHEAD * discount * outputs[..., FUTURE]
+    return (outputs[..., REWARD] + future) / (1 + future)
+
+
+def gains(outputs: Floats) -> Floats:
+    """Return what each link adds to the future of the page that brings it to light."""
+    return (outputs[..., ALIVE] * outputs[..., REWARD]) ** _POWER
+
+
+def onward(outputs: Floats) -> Floats:
+    """Return each link's own future, which is 0 if it is dead."""
+    return outputs[..., ALIVE] * outputs[..., FUTURE]
+
+
+def future_target(successors: Floats, stands_for: Floats, discount: float) -> Floats:
+    """Return the future of each fetch, from the outputs for a sample of its links.
+
+    Args:
+        successors: For each fetch, links drawn for their gain, and last the best way onward.
+        stands_for: How many of the fetch's links each of them counts as.
+        discount: γ.
+    """
+    opened = (stands_for[:, :-1] * gains(successors[:, :-1])).sum(axis=1)
+    future = opened + discount * stands_for[:, -1] * onward(successors[:, -1])
+    return np.asarray(future / (1 + future / _MAX_FUTURE))
