@@ -78,7 +78,7 @@ FOCUS_RAP_INTERVAL = 50  # The least number of new lines before RAP derives the 
 
 FOCUS_POLICY = "td"  # td, yafc, relevance, breadth or random.
 FOCUS_REWARD = ""  # Your own function from an item to a reward in 0..1, or its import path.
-FOCUS_DISCOUNT = 0.5  # What a reward one link further on is worth; 0 turns look-ahead off.
+FOCUS_DISCOUNT = 0.8  # What a reward one link further on is worth; 0 turns look-ahead off.
 FOCUS_LAMBDA = 0.7  # The λ of yafc's TD(λ): how far back along a walk an error reaches.
 FOCUS_LEARNING_RATE = 0.1  # The step size of learning during the crawl.
 FOCUS_EXPLORATION = 0.1  # The weight of td's bonus for links of a kind that it has seldom tried.

@@ -19,6 +19,7 @@ from models.value.td.urls import RELATIONS, describe, folder_of, relation
 _URL_KEYS = np.r_[columns("host", "two above"), columns("url word")]
 _PLACE_KEYS = np.r_[columns("page", "anchor ending"), columns("anchor word", "heading word")]
 _MERIT = PLACE.index("merit")
+_REACHES = ("page", "file", "outside page", "outside file")
 _ITEMS = frozenset(["li", "tr", "dt", "dd"])
 _MAX_CONTEXTS = 32  # they never repeat, so they are the dearest texts to match
 _MAX_TOTAL = 2_000  # half precision counts no further
@@ -47,7 +48,7 @@ def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
         return link_features
     urls = [link.url for link in compress(visit.links, visit.is_new.tolist())]
     as_bytes(link_features)[new] = as_bytes(blank(urls, text))
-    seen = _PageLinks(visit, text, link_features["keys"][:, COLUMNS.index("folder")])
+    seen = _PageLinks(visit, text, link_features)
     first = link_features["totals"][:, 0] == 0
 
     def highest(old: NDArray[Any], latest: Floats) -> Floats:
@@ -67,7 +68,7 @@ def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
 class _PageLinks:
     """Computes the features that one page gives its waiting links, by name."""
 
-    def __init__(self, visit: Visit, text: TextFeatures, folders: NDArray[np.uint16]) -> None:
+    def __init__(self, visit: Visit, text: TextFeatures, link_features: LinkFeatures) -> None:
         self._visit, self._page = visit, visit.page or Page()
         self._waiting = ~visit.is_fetched
         self._links = list(compress(visit.links, self._waiting.tolist()))
@@ -75,8 +76,8 @@ class _PageLinks:
         self._keys: dict[str, ArrayLike] = {}
         self._read_parent()
         self._read_texts(text)
-        self._read_lists(folders)
-        self._read_places()
+        self._read_lists(link_features["keys"][:, COLUMNS.index("folder")])
+        self._read_places(link_features["url"][:, URL.index("other file")] > 0)
         self._read_filing()
         seen = self._seen
         seen["merit"] = (
@@ -166,7 +167,7 @@ class _PageLinks:
         self._keys["page"] = np.full(len(own), self._page_key)
         self._keys["block"] = _keys(f"block {self._page_key}", names)[own]
 
-    def _read_places(self) -> None:
+    def _read_places(self, is_file: NDArray[np.bool_]) -> None:
         visit, links, seen = self._visit, self._links, self._seen
         base = folder_of(visit.url)
         relations = np.array([relation(base, folder_of(link.url)) for link in links])
@@ -190,7 +191,7 @@ class _PageLinks:
             "section": _keys(f"section {visit.key}", heading_names)[headings],
             "path": _keys(f"path {base.split('/')[2]}", path_names)[paths],
             "relation": _keys(kind, RELATIONS)[relations],
-            "reach": _keys("reach", ["inside", "outside"])[seen["other host"].astype(int)],
+            "reach": _keys(f"reach {visit.depth == 0}", _REACHES)[2 * seen["other host"] + is_file],
             "heading": np.array(bags)[headings],
         }
 

@@ -16,7 +16,8 @@ PLACE_GROUPS = (
     *("page", "block", "section", "path", "relation", "reach"),
     *("anchor shape", "anchor ending"),
 )
-"""The pages of one listing count as one page. `reach` is whether a link leaves its host."""
+"""The pages of one listing count as one page. `reach` is whether a link leaves its host, names a
+file, and stands on a seed."""
 OTHER_PLACES = ("first page", "first block", "last page", "last block")
 GROUPS = (*URL_GROUPS, *ANCESTORS, *PLACE_GROUPS, *OTHER_PLACES)
 BAGS = ("url word", "anchor word", "heading word")

@@ -10,7 +10,7 @@ from models.value.formats import FORMAT_VERSION, untag, version_of
 from models.value.options import PolicyOptions
 from models.value.policy import Floats, LinkFeatures, LinkTextScorer, Policy, Visit, extremes
 from models.value.td.features import as_bytes, blank, page_terms, update_features
-from models.value.td.groups import GROUPS, columns, slot
+from models.value.td.groups import columns, slot
 from models.value.td.migrations import upgrade_memory, upgrade_record, upgrade_transition
 from models.value.td.network import ALIVE, OUTPUTS, REWARD, ValueNetwork
 from models.value.td.record import PLACE, RECORD
@@ -73,8 +73,8 @@ class TemporalDifference(Policy):
         if _is_linked(link)[0]:
             self._replay.add(step, self.statistics.features(link))
         keys, logs = link["keys"][0].copy(), np.log1p([fetch["opened"], fetch["new_links"]])
-        if fetch["dead"]:  # that says nothing about the link's words
-            keys[len(GROUPS) :] = 0
+        if fetch["dead"]:  # that says nothing about the link's words or its neighbours
+            keys[columns("folder").stop :] = 0
         outcome = fetch["reward"], *logs, fetch["listing"], fetch["score"]
         self.statistics.add(keys, [slot("anchor word", word) for word in title], outcome)
         self._note_names(names)

@@ -24,7 +24,7 @@ _MAX_FUTURE = 20
 def priorities(outputs: Floats, discount: float) -> Floats:
     """Return the priority, from 0 to 1, of links that are alive."""
     future = _LOOK_AHEAD * discount * outputs[..., FUTURE]
-    return (outputs[..., REWARD] + future) / (1 + future)
+    return np.asarray((outputs[..., REWARD] + future) / (1 + future))
 
 
 def gains(outputs: Floats) -> Floats:
