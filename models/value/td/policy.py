@@ -178,7 +178,7 @@ class TemporalDifference(Policy):
         self, link_features: LinkFeatures, outputs: Floats, novelty: Floats, step: NDArray[np.void]
     ) -> None:
         """Keep a few links drawn in proportion to their gain, and the one that leads furthest."""
-        chances = (outputs[:, REWARD] * outputs[:, ALIVE]).astype(float) ** 2 + 1e-6
+        chances = gains(outputs).astype(float) + 1e-6
         running, draws = (novelty * chances).cumsum(), SUCCESSORS - 1
         drawn = running.searchsorted(running[-1] * (np.arange(draws) + 0.5) / draws)
         best = (novelty * onward(outputs)).argmax()

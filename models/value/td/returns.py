@@ -16,9 +16,10 @@ import numpy as np
 from models.value.policy import Floats
 from models.value.td.network import ALIVE, FUTURE, REWARD
 
-_POWER = 2
-_LOOK_AHEAD = 2.0
-_MAX_FUTURE = 20
+_PICKED = 0.15
+_FETCH_COST = 0.05
+_LOOK_AHEAD = 3.0
+_MAX_FUTURE = 40
 
 
 def priorities(outputs: Floats, discount: float) -> Floats:
@@ -29,12 +30,13 @@ def priorities(outputs: Floats, discount: float) -> Floats:
 
 def gains(outputs: Floats) -> Floats:
     """Return what each link adds to the future of the page that brings it to light."""
-    return (outputs[..., ALIVE] * outputs[..., REWARD]) ** _POWER
+    rewards = outputs[..., ALIVE] * outputs[..., REWARD]
+    return rewards * (rewards + _PICKED)
 
 
 def onward(outputs: Floats) -> Floats:
     """Return each link's own future, which is 0 if it is dead."""
-    return outputs[..., ALIVE] * outputs[..., FUTURE]
+    return np.maximum(outputs[..., ALIVE] * outputs[..., FUTURE] - _FETCH_COST, 0)
 
 
 def future_target(successors: Floats, stands_for: Floats, discount: float) -> Floats:
