@@ -2,13 +2,14 @@
 
 For a link whose page brings the links c to light,
 
-    future   = Σ reward(c)² + γ max future(c)
-    priority = (reward + 2 γ future) / (1 + 2 γ future)
+    future   = Σ reward(c) (reward(c) + 0.15) + γ max(0, future(c) − 0.05)
+    priority = (reward + 3 γ future) / (1 + 3 γ future)
 
-The right-hand side of `future` is the network's own prediction for each c. Squaring counts a link
-by how likely it is both to be wanted and to be picked out. A sum, unlike Q-learning's max, tells a
-list of a hundred wanted pages from a page that links to one. The priority is a harvest rate: the
-wanted pages over the fetches that they take.
+The right-hand side of `future` is the network's own prediction for each c. The product counts a
+link by how likely it is both to be wanted and to be picked out. A sum, unlike Q-learning's max,
+tells a list of a hundred wanted pages from a page that links to one. Only the best way onward
+counts, less the cost of its fetch, since most ways lead to the same pages. The priority is a
+harvest rate: wanted pages over the fetches that they take.
 """
 
 import numpy as np
@@ -35,7 +36,7 @@ def gains(outputs: Floats) -> Floats:
 
 
 def onward(outputs: Floats) -> Floats:
-    """Return each link's own future, which is 0 if it is dead."""
+    """Return each link's own future, less what its fetch costs."""
     return np.maximum(outputs[..., ALIVE] * outputs[..., FUTURE] - _FETCH_COST, 0)
 
 

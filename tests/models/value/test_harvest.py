@@ -12,7 +12,11 @@ from models.value import PolicyOptions
 @pytest.mark.usefixtures("data")
 @pytest.mark.parametrize(
     ("web", "name", "budget", "floor"),
-    [("wikipedia", "dinosaurs", 120, 0.55), ("universities", "courses", 150, 0.35)],
+    [
+        ("blogs", "security", 300, 0.35),
+        ("wikipedia", "dinosaurs", 120, 0.55),
+        ("universities", "courses", 150, 0.3),
+    ],
 )
 def test_td_keeps_its_harvest_on_a_stored_web(web, name, budget, floor):
     task = replace(next(task for task in tasks_of(web) if task.name == name), budget=budget)

@@ -136,7 +136,7 @@ def test_frozen_weights_stay_as_shipped():
 def test_statistics_of_a_long_crawl_stay_small():
     random, table = np.random.default_rng(0), statistics.GroupStatistics(0)
     for _ in range(9_000):
-        table.add(random.integers(1, 1 << 16, len(COLUMNS)).astype("<u2"), [], (1, 1, 1))
+        table.add(random.integers(1, 1 << 16, len(COLUMNS)).astype("<u2"), [], [1] * len(statistics.OUTCOMES))
     assert len(pack(table.to_state())) < 3_000_000
     assert np.isfinite(table.features(np.zeros(1, RECORD)).statistics).all()
 
