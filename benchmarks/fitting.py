@@ -30,17 +30,17 @@ Layers = list[np.ndarray]
 class Recipe:
     """The hyperparameters of pre-training."""
 
-    reward_decays: tuple[float, ...] = (1.0, 3.0)
-    future_decays: tuple[float, ...] = (0.5,)
+    reward_decays: tuple[float, ...] = (0.5, 2.0)
+    future_decays: tuple[float, ...] = (0.2,)
     """The weight decay of each member. Members are fitted apart and their logits are averaged, so
     side by side they are one hidden layer."""
     hidden: int = 32
-    steps: int = 3_000
+    steps: int = 4_000
     batch: int = 256
     sweeps: int = 12
     """How often the targets of `future` are computed afresh."""
     learning_rate: float = 0.003
-    dropout: float = 0.3
+    dropout: float = 0.2
     """The share of statistics hidden at each step, so that none is trusted alone."""
     discount: float = PolicyOptions.discount
 
@@ -65,9 +65,9 @@ class _Data:
     """The standardised samples, with their current targets."""
 
     def __init__(self, crawls: Sequence[Samples]) -> None:
-        self.rows, self._successors, labels, self._stands_for, self._alive = (
+        self.rows, self._successors, labels, self._stands_for, self._alive, self._listed = (
             np.concatenate([crawl[name] for crawl in crawls], dtype=np.float32)
-            for name in ("statistics", "successors", "labels", "stands_for", "alive")
+            for name in ("statistics", "successors", "labels", "stands_for", "alive", "listed")
         )
         self.fetches = np.flatnonzero(
             np.concatenate([np.arange(len(c["labels"])) < len(c["stands_for"]) for c in crawls])
@@ -89,7 +89,7 @@ class _Data:
         """Set the targets of `future` from a network's futures of each fetch's successors."""
         futures = _forward(layers, self._successors)[1][:, FUTURE]
         self._outputs[self._stands_for > 0, FUTURE] = futures
-        targets = future_target(self._outputs, self._stands_for, discount)
+        targets = future_target(self._outputs, self._stands_for, self._listed, discount)
         self.targets[self.fetches, FUTURE] = targets
 
 

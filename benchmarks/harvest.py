@@ -37,7 +37,9 @@ ROWS = {
     **{method: Row(f"`{method}`", PolicyOptions(method)) for method in METHODS},
     "topic": Row("`td`, given the topic alone", given="topic"),
     "unseen": Row("`td` with weights that have not seen the web", is_held_out=True),
-    "frozen": Row("... `FOCUS_ONLINE_LEARNING=False`", PolicyOptions(online=False), is_held_out=True),
+    "frozen": Row(
+        "... `FOCUS_ONLINE_LEARNING=False`", PolicyOptions(online=False), is_held_out=True
+    ),
     "no-future": Row("... `FOCUS_DISCOUNT=0`", PolicyOptions(discount=0), is_held_out=True),
 }
 

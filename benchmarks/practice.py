@@ -21,8 +21,9 @@ from models.value.td.network import ALIVE, ValueNetwork
 from models.value.td.replay import Transition
 
 Samples = dict[str, np.ndarray]
-"""`statistics` and `labels` have a row for each link, the fetched ones first. `stands_for` has a
-row for each fetched link, and `successors` and `alive` one for each positive entry of that."""
+"""`statistics` and `labels` have a row for each link, the fetched ones first. `stands_for` and
+`listed` have one for each fetched link, and `successors` and `alive` one for each positive entry of
+`stands_for`."""
 
 _PROBES = 48
 _PROBE_INTERVAL = 8
@@ -67,6 +68,7 @@ class Practice(TemporalDifference):
             successors = self.statistics.features(step["successors"][step["stands_for"] > 0])
             sample["successors"] = successors.statistics.astype(np.float16, order="C")
             sample["alive"] = self.network.predict(successors)[:, ALIVE]
+            sample["listed"] = step["listing"] * step["new_links"]
             self._fetched.append(sample | {"stands_for": step["stands_for"]})
         fetches = self.statistics.fetches
         if self._waiting and (fetches < 10 or fetches % _PROBE_INTERVAL == 0):

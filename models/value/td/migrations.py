@@ -100,6 +100,8 @@ def upgrade_memory(memory: State) -> State:
     rows["statistics"] = by_name(old["statistics"], _STATISTICS, STATISTICS)
     sums, names = memory["tallies"], ("tries", "reward", "opened", "new")
     sums = sums | {k: by_name(sums[k], names, ("tries", *OUTCOMES)) for k in ("totals", "rows")}
+    for values in (sums["totals"], sums["rows"]):  # a page's reward was its score then
+        values[..., 1 + OUTCOMES.index("score")] = values[..., 1]
     return {
         "statistics": sums,
         "replay": {"added": memory["replay"]["added"], "rows": rows.view(np.uint8)},

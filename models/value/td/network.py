@@ -25,8 +25,8 @@ ALIVE_PRIOR = 3.0
 _MAX_LOGITS = np.array([20, 3, 20], np.float32)
 # A dead link says nothing about its words, so `alive` reads only where a link stands and leads.
 _ALIVE_GROUPS = ("host", "folder", "shape", "page", "block", "path", "reach")
-_SPARSE_RATES = np.array([[0.4, 0.4, 4 * (name in _ALIVE_GROUPS)] for name in COLUMNS], np.float32)
-_DENSE_RATES = np.array([0.02, 0.02, 0], np.float32)
+_SPARSE_RATES = np.array([[0.15, 0.3, 4 * (name in _ALIVE_GROUPS)] for name in COLUMNS], np.float32)
+_DENSE_RATES = np.array([0.005, 0.01, 0], np.float32)
 _SHRINKAGE = np.array([0.008, 0.008, 0.008], np.float32)
 _MAX_SPARSE = 20_000
 

@@ -20,12 +20,11 @@ from models.value.td.statistics import STATISTICS, Features, GroupStatistics
 from models.value.td.text import TextFeatures
 from models.value.td.urls import readable_groups
 
-_BONUS_SCALE = 5
 _KINDS = np.array([STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")])
 _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
-_SHARPNESS = 2
+_SHARPNESS = 3
 _EAGER_FETCHES = 200
 _INTERVALS = 2, 4  # fetches between steps of learning, at first and later
 _PRUNING_INTERVAL = 1_024
@@ -145,7 +144,7 @@ class TemporalDifference(Policy):
         # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
         inverse_tries = np.exp(-2 * features.statistics.T[_KINDS])  # 1 / (tries + 1)
         untried = inverse_tries.sum(axis=0) / len(_KINDS)
-        bonus = _BONUS_SCALE * self._options.exploration * untried * np.sqrt(values)
+        bonus = self._options.exploration * untried * np.sqrt(values)
         return np.asarray(outputs[:, ALIVE] * (values + (1 - values) * bonus / (1 + bonus)))
 
     def _targets(self, steps: NDArray[np.void]) -> Floats:
@@ -155,7 +154,8 @@ class TemporalDifference(Policy):
         if (used := stands_for > 0).any():
             records = as_bytes(steps["successors"])[used].view(RECORD)
             successors[used] = self.network.predict(self.statistics.features(records))
-        future = future_target(successors, stands_for, self._options.discount)
+        listed = steps["listing"] * steps["new_links"]
+        future = future_target(successors, stands_for, listed, self._options.discount)
         # A page that scores 0.2 is wanted far less often than one time in five.
         wanted, unwanted = steps["reward"] ** _SHARPNESS, (1 - steps["reward"]) ** _SHARPNESS
         return np.column_stack([wanted / (wanted + unwanted), future, 1 - steps["dead"]])

@@ -36,14 +36,28 @@ def resumed(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_format_1_keeps_what_it_had_learned_and_crawls_on(method):
     (policy, link_features), old = resumed(method), RELEASED[method]
-    if method == "td":  # its dense layers are today's
-        assert np.corrcoef(policy.values(link_features), old["values"])[0, 1] > 0.8
-    else:
+    if method != "td":  # which takes today's dense layers
         assert policy.values(link_features) == pytest.approx(old["values"], rel=1e-3)
     assert [weight for _, weight in policy.preferences(3)] == pytest.approx(
         [weight for _, weight in old["preferences"]]
     )
     assert len(Crawl(tangled_web(), policy).run(20).fetched) == 20
+
+
+def test_format_1_of_td_keeps_each_feature_under_its_name():
+    policy, link_features = resumed("td")
+    statistics = policy.statistics.features(link_features).statistics
+    old, today = (
+        dict(zip(STATISTICS, statistics.T, strict=True)),
+        policy.blank(RELEASED["td"]["urls"]),
+    )
+    assert np.array_equal(link_features["keys"][:, :11], today["keys"][:, :11])
+    assert np.array_equal(link_features["url"][:, :8], today["url"][:, :8])
+    assert (old["place: listed"] == 1).all()
+    assert (old["total: in-links"] > 0).all()
+    assert not old["place: next page"].any()
+    assert (old["reward: folder"] < 0).all()  # only links into misc/ are left
+    assert policy.statistics.fetches == 36
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -44,7 +44,7 @@ def test_a_listing_that_repeats_known_links_has_no_future():
     for name in ("", "owls?sort=date", "owls?sort=name"):
         crawl.fetch(name)
     first, second = (Transition.from_bytes(untag(t)[1]).step[0] for t in crawl.transitions[1:])
-    assert first["opened"] > 0.5
+    assert first["stands_for"][:-1].sum() == pytest.approx(9, rel=0.3)
     assert not second["stands_for"].any()
 
 
