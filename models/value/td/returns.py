@@ -34,7 +34,7 @@ def priorities(outputs: Floats, discount: float) -> Floats:
 def gains(outputs: Floats) -> Floats:
     """Return what each link adds to the future of the page that brings it to light."""
     rewards = outputs[..., ALIVE] * outputs[..., REWARD]
-    return rewards * (rewards + _PICKED)
+    return np.asarray(rewards * (rewards + _PICKED))
 
 
 def onward(outputs: Floats) -> Floats:
