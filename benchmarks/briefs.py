@@ -38,8 +38,6 @@ WORDINGS = {
     "students": ["graduate students"],
 }
 ABSENT = [
-    "home theater",
-    "renewable energy",
     "wedding dresses",
     "tax returns",
     "video game consoles",
@@ -51,4 +49,46 @@ ABSENT = [
     "knitting patterns",
     "world of warcraft",
     "power tools",
+    "water parks",
+    "space heaters",
+    "star wars toys",
+    "train your voice",
+    "network marketing",
+    "machine embroidery",
 ]
+EXCLUSIONS = {
+    "birds": {
+        "penguins": "Penguin|penguin",
+        "parrots": "arrot|Parakeet|Cockat|Macaw|Galah|Kaka|Ringneck",
+        "ducks, geese or swans": "Duck|Goose|Swan|Mallard|Eider|Pochard|Wigeon|Shelduck",
+        "reptiles or fish": "Tiktaalik",
+    },
+    "elements": {
+        "noble gases": "/(Helium|Neon|Argon|Krypton|Xenon|Radon|Ununoctium)",
+        "scientists or mining companies": "",
+    },
+    "dinosaurs": {"living animals, films or museums": ""},
+    "mathematics": {"physics or the lives of famous people": ""},
+    "railways": {
+        "underground and metro systems": "Metro|Underground|Subway|Rapid_Transit|RER",
+        "steam locomotives": r"/\d-\d-\d|John_Bull|Novelty|PRR_M1|1225|4449|Lion|Timken|Judah",
+        "cities, roads or ships": "",
+    },
+    "medicine": {
+        "cancer": "[Cc]ancer|carcinoma",
+        "the eye": "Cataract|Cornea|/Eye|Lens|Orbit|Pupil|Retina|blindness|stereogram",
+        "animals or history": "",
+    },
+    "writers": {"kings, painters or films": ""},
+    "food": {
+        "fruit": "Apple|Apricot|Avocado|Banana|Citrus|Durian|Fruit|lime|Lemon|Mango|Plum|Coconut.h",
+        "vegetable oils": "_oil|Canola",
+        "places or wild animals": "",
+    },
+    "war": {
+        "nuclear weapons": "[Nn]uclear|Trinity|Bomba|Able_Archer",
+        "medals and honours": "Medal|Order_of|Hero_of|Victoria_Cross|Virtuti",
+        "countries or politicians": "",
+    },
+}
+"""By task: what a brief might leave out, and a model-labelled pattern for those pages' URLs."""

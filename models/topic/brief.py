@@ -27,11 +27,14 @@ _MEDIA = _any(
     "(?:web ?)?pages?, (?:web ?)?sites?, articles?, (?:blog )?posts?, blogs, texts?, documents?, "
     "entry, entries, material, content, information, info, resources, sources, stuff, things, "
     "pieces, results, corpus, coverage, write-?ups?, everything, anything, something, "
-    "whatever, those, ones, seiten, artikel, alles, tout, páginas, artículos, todo"
+    "background, facts, data, reading, overviews?, details, "
+    "what(?:ever)?(?: there is| you can(?: find)?), whatever, those, ones, "
+    "seiten, artikel, alles, tout, páginas, artículos, todo"
 )
 _ABOUT = _any(
     "about, (?<!based )on, regarding, concerning, covering, discussing, describing, explaining, "
-    "(?:related|relating|devoted|dedicated|pertaining|to do) (?:to|with), dealing with, über, sur, "
+    "(?:related|relating|devoted|dedicated|pertaining|to do) (?:to|with), "
+    "deal(?:s|ing)? with, über, sur, "
     "sobre"
 )
 _REQUEST = _any(
@@ -39,15 +42,17 @@ _REQUEST = _any(
     "hunting|look|search) for, interested in, cares? (?:about|for), curious about, "
     "(?:i'm|am|are|we're) (?:after|into), (?:focus|concentrate|focusing) on, stick to, "
     "(?:topic|subject|interest|focus|theme)s? (?:is|are), researching, studying, collecting, "
-    "gathering, help (?:me|us) (?:to )?\\w+, suche, möchte, brauche, cherche, veux, busco, quiero"
+    "gathering, wanted(?=:), help (?:me|us) (?:to )?\\w+, "
+    "suche, möchte, brauche, cherche, veux, busco, quiero"
 )
 _COMMAND = _any(
     "find, collect, gather, get, fetch, crawl, give, show, bring, grab, keep, include, pull, send, "
-    "scrape, compile, save, finde, sammle"
+    "scrape, compile, save, cover, finde, sammle"
 )
 _NEGATION = _compile(
     _any(
-        "not(?! only| just), nothing, none, never, neither, nor, [a-z]+n't, dont, without, minus, "
+        "not(?! only| just), (?:with )?nothing, none, never, neither, nor, "
+        "[a-z]+n't, dont, without, minus, "
         "except(?: for)?, exclud(?:e|ing), ignoring, avoiding, skipping, (?<=thing )but, spare me, "
         "(?:leav(?:e|ing)|filter|keep) out, (?:other|rather) than, (?:apart|aside|away) from, "
         "instead of, as opposed to, (?:already )?have enough, already have, nicht, nichts, ohne, "
@@ -62,11 +67,16 @@ _LATE_NEGATION = _compile(
     r"\s(?:(?:is|are|do|does|should|must|can)(?: not|n't| be (?:left out|skipped|ignored|excluded))"
     r"|(?:is|are) (?:irrelevant|unwanted|excluded|useless|off.topic|out\b|of no)"
     r"|(?:i|we) (?:do not|don't|can do without)(?: want| need| care \w+)?$|excluded$)"
+    rf"(?!(?: be| \w+)?(?: {_MEDIA})? {_ABOUT}| {_COMMAND})"
+)
+_LEFT_OUT = _compile(
+    r"\b(?:keep|leave) ((?:[\w-]+,? ){1,8}?)(?:out(?: of it)?|aside)(?=\W*$|[.,;])"
 )
 _SENTENCE_END = _compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)[.!?;]+(?:\s+|$)|[。；\n()]|\s[-–—]+\s|—")
 _TURN = _compile(
     rf"(?:(?<!thing)\s|,\s?){_any('but, however, though, aber, sondern, mais, pero')}"
     rf"|(?:,|\sand|\sso)\s(?={_any('i, we, just, only, please')}|i'|we'|{_COMMAND} )"
+    r"|\sand\s(?=(?:do|does|should|must|am|are)(?: not|n't))|\s(?:as long as|provided that)\s"
 )
 _PERSONAL = _compile(
     _any("^i, ^we, ^it, i'[a-z]+, we'[a-z]+, i (?:am|have), my, our, me, you, ich, je, ^as an?")
@@ -75,10 +85,15 @@ _PERSONAL = _compile(
 )
 _FILLER = _any(
     "please, kindly, just, only, also, mainly, mostly, really, all, any, some, every, each, one, "
-    "the, an?(?= ), me, us, and, or, but, so, of, for, is, are, in, to (?:see|read|know|learn|have|"
-    "find|collect|gather|get|build|crawl), more, lots?, as (?:many|much), good, (?:can|could) you, "
+    "the, an?(?= ), me, (?-i:us), and, or, but, so, of, for, is, are, in, "
+    "to (?:see|read(?: up)?|know|"
+    "learn|have|understand|find(?: out)?|collect|gather|get|build|crawl), "
+    "more, lots?, as (?:many|much), good, (?:can|could) you, "
     "especially, particularly, including, like, such as, e\\.g\\.?, plus, kinds?, sorts?, "
-    "is about, what is known, (?:topic|subject|keyword)s?:, general, other, "
+    "is about, (?:keen|focus) on, bother with, interest in, use for, (?-i:after), from, with, "
+    "(?:(?:it|they|crawl(?:er)?|corpus|data ?set|pages|articles|results) )?"
+    "(?:should|must)(?: be)?, be, "
+    "what is known, (?:topic|subject|keyword)s?:, general, other, "
     "nur, die, der, das, les, des, de, los, las"
 )
 _LEAD_IN = _compile(rf"^(?:[\s,:\"“”*•-]+|{_FILLER})+")
@@ -86,10 +101,12 @@ _COLLECTION = _any(
     "list, data ?set, corpus, collection, (?:data|knowledge )base, archive, library, catalog(?:ue)?"
 )
 _MEDIUM = _compile(
-    rf"^(?:(?:[\w-]+ ){{0,4}}?{_MEDIA}(?: (?:you can find|there is|available|at all))?"
+    rf"^(?:(?:(?!and |or )[\w-]+ ){{0,4}}?{_MEDIA}(?: (?:you can find|there is|available|at all))?"
     rf"(?: (?:that|which|where)(?: is| are| has| have| people)?"
     rf"(?: {_ABOUT}| \w+(?: {_ABOUT}| with)?)"
-    rf"| {_ABOUT}| for (?:each|every)|:)|{_ABOUT}|.*? about(?= ))"
+    rf"| {_ABOUT}| for (?:each|every)| per| for (?:an?|my|our) [\w ]+? {_ABOUT}|:)"
+    rf"|{_ABOUT}|(?:(?!,| and | or ).)*? about(?= ))"
+    r"|^(?:accounts|explanations|descriptions) of"
     rf"|^(?:[\w'-]+ ){{0,5}}?{_COLLECTION} (?:of|{_ABOUT})"
 )
 _PURPOSE = _compile(
@@ -97,6 +114,8 @@ _PURPOSE = _compile(
     r"|as possible|in order to|that (?:i|we)"
     r"|to (?:train|build|feed|use|help|write|make|put|teach)|(?:which|who) (?:i|we)|please|thanks"
     r"|thank you|at all|either|in general|of (?:any|all|every) (?:kind|sort)s?|as well(?! as)|too"
+    r"|(?:would|will) (?:be|do|help)|(?:is|are) (?:fine|welcome|ok|okay|wanted)|themselves|itself"
+    r"|(?:that|this) (?:sort|kind) of thing|this (?:term|year|semester|week|month)|really"
     r"|etc|and so on|and the like|bitte|if you|if possible|only$)\b.*"
 )
 _SEPARATOR = _compile(
@@ -106,6 +125,8 @@ _SEPARATOR = _compile(
 _DEPENDENT = re.compile(_any("they, them, it, those, these, else, others"))
 _POSSESSIVE = _compile("^(?:their|its|his|her) ")
 _SELF_DESCRIPTION = _compile(r"^(?:(?:hi|hello|thanks?)\b.*|.*?\b(?:of|an?) |\S+ (?:am |are )?\S+)")
+_AUXILIARY = _any("i, we, i'm, we're, it, am, do, does, are, is, should, must, je, ich")
+_WORK = _compile(r"work\w* on")
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _BARE_MEDIUM = _compile(rf"(?:^|\s){_MEDIA}$")
 
@@ -141,17 +162,32 @@ def _read(text: str) -> tuple[list[str], list[str]]:
     wanted, excluded, background = [], [], []
     text = re.sub(r"[^\S\n]+", " ", text.replace("’", "'"))
     text = _QUOTED.sub(lambda quoted: "_" + re.sub(r"[\s,.:;!?]+", "_", quoted[1]), text)
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in _SENTENCE_END.split(_LEFT_OUT.sub(r"leave out \1", text)):
         for clause in _TURN.split(sentence):
             positive, negative = _split_at_negation(clause.strip())
             excluded += _phrases(_object_of(negative))
             if not _PERSONAL.search(positive) or _is_request(positive):
-                wanted += _phrases(_object_of(positive))
-            elif about := re.search(_ABOUT, re.sub(r"(?i)work\w* on", "", positive), re.I):
-                wanted += _phrases(about.string[about.end() :])
+                asked = _object_of(positive)
+                # "... about composers, and want their biographies" points back to the subject.
+                if _POSSESSIVE.match(asked):
+                    before = re.split(
+                        r"(?i)\s(?:and|so|who)\s(?!.*\sand\s)", positive.removesuffix(asked)
+                    )
+                    subject = _subject_of(before[0]) if len(before) > 1 else []
+                    asked = "" if subject or wanted else asked
+                    wanted += subject
+                wanted += _phrases(asked)
+            elif re.search(_ABOUT, _WORK.sub("", positive), re.I):
+                wanted += _subject_of(positive)
             else:
                 background += _phrases(_SELF_DESCRIPTION.sub("", positive))
     return wanted or background, excluded
+
+
+def _subject_of(clause: str) -> list[str]:
+    """Return the phrases that follow a word such as "about"."""
+    about = re.search(_ABOUT, _WORK.sub("", clause), re.I)
+    return _phrases(about.string[about.end() :]) if about else []
 
 
 def _split_at_negation(clause: str) -> tuple[str, str]:
@@ -167,7 +203,7 @@ def _split_at_negation(clause: str) -> tuple[str, str]:
         before, after = clause[: cue.start()], clause[cue.end() :]
         # In "Doctors Without Borders" the word is part of a name.
         if not (before and cue[0].istitle()):
-            if re.search(r"(?i)\b(?:i|we|i'm|we're|am|do|does|are|is|je|ich)\s*$", before):
+            if re.search(rf"(?i){_AUXILIARY}\s*$", before):
                 before = before.rpartition(",")[0]
             return before, _NEGATION.sub(",", after)
     return clause, ""
@@ -192,7 +228,8 @@ def _phrases(text: str) -> list[str]:
         phrase = _trim(_MEDIUM.sub("", _trim(part)))
         # "... and how they are treated" or "... and their history" adds no subject of its own.
         if not (_DEPENDENT.search(phrase) or (found and _POSSESSIVE.match(phrase))):
-            phrase = _POSSESSIVE.sub("", phrase).replace("_", " ").strip()
+            phrase = re.sub(r"(?i)^(?:their|its|his|her|anything|everything) ", "", phrase)
+            phrase = phrase.replace("_", " ").strip()
             found += [phrase] if words(_BARE_MEDIUM.sub("", phrase)) else []
     return found
 

@@ -1,7 +1,7 @@
 """The features of one page that the scorers read, and their extraction."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from models.topic.brief import Brief
 from models.topic.counts import TermCounts
 from models.topic.options import FilterOptions
 from models.topic.phrase import subject_words
-from models.topic.query import Query
+from models.topic.query import SIGNALS, Query
 from models.topic.sites import Sites, host_key, names_of
 from models.topic.terms import Floats
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH, Vector, vector_of
@@ -31,13 +31,13 @@ class PageFeatures:
     language: str
     vector: Vector
     embedding: Vectors
-    signals: Floats
-    """A row of `SIGNALS` for what is wanted, and one for what is excluded."""
-    phrases: tuple[int, int]
-    """The indexes of the wanted phrase and of the excluded phrase that match best."""
-    topic: int
     host: int
     options: FilterOptions
+    signals: Floats = field(default_factory=lambda: np.zeros((2, len(SIGNALS))))
+    """A row of `SIGNALS` for what is wanted, and one for what is excluded."""
+    phrases: tuple[int, int] = (0, 0)
+    """The indexes of the wanted phrase and of the excluded phrase that match best."""
+    topic: int = 0
 
     @cached_property
     def key(self) -> int:
@@ -83,27 +83,24 @@ class Extractor:
             )
         self._last = None
 
+    def matched(self, features: PageFeatures) -> PageFeatures:
+        """Return the features with the signals of this brief, whichever they were extracted for."""
+        content, language = features.content, features.language
+        read = content.title[:LEAD_LENGTH], content.text, features.embedding, language
+        listed = self.sites.listed.get(url_key(content.url), (0.0, 0.0))
+        filing = np.maximum(self._own_filing(content, language), listed)
+        wanted, best = self.wanted.signals(*read, filing[0])
+        excluded, worst = self.excluded.signals(*read, filing[1])
+        topic = int(self.wanted.topic_of[best]) if self.brief.wanted else 0
+        signals = np.array([wanted, excluded])
+        return replace(features, signals=signals, phrases=(best, worst), topic=topic)
+
     def _extract(self, page: Page) -> PageFeatures:
         content, language = self.sites.own_content(page), language_of(page) or self.language
-        title, text = content.title[:LEAD_LENGTH], content.text
-        embedding = self.embedder.embed([f"{title}\n{text[:_EMBEDDED_LENGTH]}"])[0]
-        listed = self.sites.listed.get(url_key(page.url), (0.0, 0.0))
-        filing = np.maximum(self._own_filing(content, language), listed)
-        wanted, best = self.wanted.signals(title, text, embedding, language, filing[0])
-        excluded, worst = self.excluded.signals(title, text, embedding, language, filing[1])
-        topic = int(self.wanted.topic_of[best]) if self.brief.wanted else 0
-        vector, signals = vector_of(content, language), np.array([wanted, excluded])
-        return PageFeatures(
-            page,
-            content,
-            language,
-            vector,
-            embedding,
-            signals,
-            (best, worst),
-            topic,
-            host_key(page),
-            self.options,
+        text = f"{content.title[:LEAD_LENGTH]}\n{content.text[:_EMBEDDED_LENGTH]}"
+        vector, embedding = vector_of(content, language), self.embedder.embed([text])[0]
+        return self.matched(
+            PageFeatures(page, content, language, vector, embedding, host_key(page), self.options)
         )
 
     def _own_filing(self, content: Page, language: str) -> list[float]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from models.embedding import Embedder
 from models.page.tokens import is_unspaced, stem, stems
 from models.topic.function_words import is_function_word
-from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words
+from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words, stems_of_chunk
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH
 
 WORD_SIGNALS = ("title", "lead", "body", "all words", "adjacent")
@@ -87,14 +87,13 @@ class Phrases:
 
         Any other content word yields the index after the last, so that adjacency shows.
         """
-        for word in split_words(chunk):
-            found = stem(word, self._language)
+        for found, is_content in stems_of_chunk(chunk, self._language):
             codes = [
                 2 * index + halves - 1
                 for index, root in enumerate(self._roots)
                 if root in found and (halves := self._halves(root, found))
             ]
-            if codes or not is_function_word(word, self._language):
+            if codes or is_content:
                 yield from codes or [2 * len(self._roots)]
 
     def _halves(self, root: str, found: str) -> int:

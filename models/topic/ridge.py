@@ -37,6 +37,12 @@ class LinearScorer:
         slope, intercept, least, greatest = self.scaling[features.topic].tolist()
         return float(min(max(slope * total + intercept, least), greatest))
 
+    def log_odds_of(self, sample: Sample, rows: Rows) -> Floats:
+        """Return the log-odds of some pages of a sample."""
+        words = np.einsum("ij,ij->i", self.weights[sample.columns[rows]], sample.values[rows])
+        totals = words + sample.embeddings[rows] @ self.embedding_weights
+        return self.calibrate(totals, sample.topics[rows])
+
     def calibrate(self, totals: Floats, topics: NDArray[np.int64]) -> Floats:
         """Return the log-odds of several pages, given their weighted sums."""
         slope, intercept, least, greatest = self.scaling[topics].T

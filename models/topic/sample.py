@@ -33,11 +33,11 @@ CORRECTED = (Kind.CORRECTED_RIGHT, Kind.CORRECTED_WRONG)
 CRAWLED = (Kind.ACCEPTED, Kind.REJECTED)
 TAUGHT = (Kind.TAUGHT_RIGHT, Kind.TAUGHT_WRONG)
 
-_CAPACITY = 80
+CAPACITY = 80
 """The most pages of each kind."""
 _LEAST_CHANCE = 0.05
 """However long the crawl, this share of its pages gets in, so that new sites are learned."""
-_EMBEDDING_SHARE = 0.5
+EMBEDDING_SHARE = 0.5
 _TABLES = ("keys", "kinds", "hosts", "topics", "signals", "columns", "values", "embeddings")
 
 
@@ -72,7 +72,7 @@ class Sample:
             return False
         self.offered[kind] += 1
         peers = np.flatnonzero(self.kinds == kind)
-        if len(peers) < _CAPACITY:
+        if len(peers) < CAPACITY:
             self._write(self._new_row(), features, kind)
             return True
         random = np.random.default_rng([self.random_seed, kind, int(self.offered[kind])])
@@ -80,7 +80,7 @@ class Sample:
         groups = self.hosts[peers] + (self.topics[peers] << 32)
         sizes = (groups[:, None] == groups).sum(axis=1)
         is_rare = (groups == features.host + (features.topic << 32)).sum() < min(3, sizes.max() - 1)
-        chance = max(_CAPACITY / self.offered[kind], _LEAST_CHANCE)
+        chance = max(CAPACITY / self.offered[kind], _LEAST_CHANCE)
         if not (is_rare or kind in (*CORRECTED, *TAUGHT) or random.random() < chance):
             return False
         self._write(int(random.choice(peers[sizes == sizes.max()])), features, kind)
@@ -98,7 +98,7 @@ class Sample:
         weights = np.zeros(COLUMNS, np.float32)
         weighted = self.values[used] * coefficients[used, None].astype(np.float32)
         np.add.at(weights, self.columns[used].ravel(), weighted.ravel())
-        return weights, _EMBEDDING_SHARE * coefficients @ self.embeddings
+        return weights, EMBEDDING_SHARE * coefficients @ self.embeddings
 
     def _new_row(self) -> int:
         for name in _TABLES:
@@ -117,7 +117,7 @@ class Sample:
         spread = np.zeros(COLUMNS, np.float32)
         np.add.at(spread, columns, values)
         products = np.einsum("ij,ij->i", spread.take(self.columns), self.values)
-        products += _EMBEDDING_SHARE * self.embeddings @ self.embeddings[row]
+        products += EMBEDDING_SHARE * self.embeddings @ self.embeddings[row]
         self.similarity[row] = self.similarity[:, row] = products
 
     def to_state(self) -> State:

@@ -18,7 +18,7 @@ from models.topic.combiner import Combiner, Scorer, sigmoid
 from models.topic.features import PageFeatures
 from models.topic.query import SIGNALS
 from models.topic.ridge import LinearScorer, logistic, ridge
-from models.topic.sample import CORRECTED, CRAWLED, GIVEN, TAUGHT, Kind, Sample
+from models.topic.sample import CORRECTED, CRAWLED, GIVEN, TAUGHT, Kind, Rows, Sample
 from models.topic.terms import Floats
 
 WEIGHTS_FILE = files("models.topic").joinpath("weights.json")
@@ -62,6 +62,11 @@ class SignalScorer(NamedTuple):
     def log_odds(self, features: PageFeatures) -> float:
         return float(self.weights[features.topic] @ features.signals[0] + self.intercept)
 
+    def log_odds_of(self, sample: Sample, rows: Rows) -> Floats:
+        """Return the log-odds of some pages of a sample."""
+        parts = self.weights[sample.topics[rows]] * sample.signals[rows, 0]
+        return np.asarray(parts.sum(axis=1) + self.intercept)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -91,8 +96,7 @@ def fit(sample: Sample, topics: int) -> tuple[Fit, Floats]:
     votes = np.zeros((len(sample.keys), len(MEMBERS)))
     by_signals = _signal_scorers(sample, topics) if topics else {}
     for name, scorer in by_signals.items():
-        parts = scorer.weights[sample.topics] * sample.signals[:, 0]
-        votes[:, MEMBERS.index(name)] = parts.sum(axis=1) + scorer.intercept
+        votes[:, MEMBERS.index(name)] = scorer.log_odds_of(sample, np.arange(len(votes)))
     linear, slots, is_right = {}, max(topics, 1), (sample.kinds % 2 == 0).astype(float)
     if len(sample.rows(Kind.EXAMPLE)):
         linear["examples"], votes[:, MEMBERS.index("examples")] = _from_examples(sample, slots)
@@ -127,6 +131,16 @@ def regime(has_topic: bool, has_examples: bool, has_counterexamples: bool) -> st
     return " and ".join(name for name, is_given in given.items() if is_given)
 
 
+def meaning_levels(sample: Sample, topics: int) -> Floats:
+    """Return, for each topic, how near in meaning its best pages come."""
+    rows, levels = sample.rows(*CRAWLED), []
+    for topic in range(topics):
+        own = sample.signals[rows[sample.topics[rows] == topic], 0, _MEANING]
+        best = np.sort(own)[-max(3, len(own) // 10) :].mean() if len(own) else 0
+        levels.append((len(own) * best + 20 * SETTINGS.usual_meaning) / (len(own) + 20))
+    return np.maximum(levels, SETTINGS.least_meaning)
+
+
 def _combiner(step: str, sample: Sample, topics: int) -> Combiner:
     """Return the fitted combiner. With very few examples, it lies nearer to the topic's."""
     examples, others = (len(sample.rows(kind)) / SETTINGS.enough_examples for kind in GIVEN)
@@ -147,12 +161,8 @@ def _signal_scorers(sample: Sample, topics: int) -> dict[str, SignalScorer]:
         for name in ("phrase", "meaning", "filing")
     }
     # Pages come nearer to "dinosaurs" than to "writers", so nearness also counts against the best.
-    rows = sample.rows(*CRAWLED)
-    for topic, weights in enumerate(scorers["meaning"].weights):
-        own = sample.signals[rows[sample.topics[rows] == topic], 0, _MEANING]
-        best = np.sort(own)[-max(3, len(own) // 10) :].mean() if len(own) else 0
-        level = (len(own) * best + 20 * SETTINGS.usual_meaning) / (len(own) + 20)
-        weights[_MEANING] += WEIGHTS["meaning"]["relative"] / max(level, SETTINGS.least_meaning)
+    relative = WEIGHTS["meaning"]["relative"] / meaning_levels(sample, topics)
+    scorers["meaning"].weights[:, _MEANING] += relative
     return scorers
 
 

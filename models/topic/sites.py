@@ -21,8 +21,10 @@ _SHORTEST_LINE = 30
 """Shorter lines, such as the heading "Ingredients", recur because of the topic."""
 _RECURRING = 0.5
 """The share of a host's pages from which a text counts as part of its template."""
-_PAGES = 1
-"""The entry that counts a host's pages. No text has an odd hash."""
+_MENU_SIZE, _MENU_SHARE = 3, 0.8
+"""So many tags that stand on this share of a host's tagged pages are a menu of its categories."""
+_PAGES, _TAGGED = 1, 3
+"""The entries that count a host's pages, and those with tags. No text has an odd hash."""
 
 
 @dataclass
@@ -44,14 +46,18 @@ class Sites:
         recurring = {text for text in _texts(page) if counts.get(term_of(text), 0) >= least}
         parts = [part for part in _TITLE_SEPARATOR.split(page.title) if part not in recurring]
         own = tuple(line for line in kept if line.text not in recurring)
-        return replace(page, title=" | ".join(parts), lines=own, links=(), code=())
+        least = max(_MENU_SIZE, _MENU_SHARE * counts.get(_TAGGED, 0))
+        menu = {tag for tag in page.tags if counts.get(_tag_key(tag.text), 0) >= least}
+        tags = tuple(tag for tag in page.tags if len(menu) < _MENU_SIZE or tag not in menu)
+        return replace(page, title=" | ".join(parts), lines=own, tags=tags, links=(), code=())
 
     def observe(self, page: Page) -> None:
         """Count the page's texts for its host."""
         if not (host := host_key(page)):
             return
         counts = self.counts[host] = self.counts.pop(host, {})
-        for key in dict.fromkeys([*map(term_of, _texts(page)), _PAGES]):
+        tags = [*(_tag_key(tag.text) for tag in page.tags), *[_TAGGED] * bool(page.tags)]
+        for key in dict.fromkeys([*map(term_of, _texts(page)), *tags, _PAGES]):
             counts[key] = counts.pop(key, 0) + 1
         _trim(counts, _MAX_TEXTS)
         _trim(self.counts, _MAX_HOSTS)
@@ -89,12 +95,16 @@ def host_key(page: Page) -> int:
 def names_of(page: Page) -> list[str]:
     """Return the names under which the site files a page: its tags, breadcrumbs and folders.
 
-    A listing's own name counts too.
+    A listing has its title in place of tags, which would be those of its entries. A home page has
+    no name but the site's.
     """
     path = unquote(page.url[:500]).split("/")[3:]
     segments = [_NOT_WORDS.sub(" ", segment).strip() for segment in path if segment]
-    names = [category.text for category in (*page.tags, *page.breadcrumbs)]
-    names += [*segments, page.title[:200]] if page.page_type == "listing" else segments[:-1]
+    names = [category.text for category in page.breadcrumbs]
+    if page.page_type != "listing":
+        names += [*(tag.text for tag in page.tags), *segments[:-1]]
+    elif segments:
+        names += [*segments, page.title[:200]]
     return [name for name in dict.fromkeys(names) if name and not name.isdigit()]
 
 
@@ -105,6 +115,10 @@ def _texts(page: Page) -> list[str]:
     lines = [text for text in texts if len(text) >= _SHORTEST_LINE]
     del lines[_END_LINES:-_END_LINES]
     return parts[:_END_LINES] + lines
+
+
+def _tag_key(name: str) -> int:
+    return term_of(f"#{name}")
 
 
 def _trim(table: dict[int, Any], size: int) -> None:

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from threading import Thread
 from typing import Self
 
 import numpy as np
@@ -100,6 +103,8 @@ class FilterState:
         wait = min(max(self._fitted_at // 5, _SHORTEST_WAIT), _LONGEST_WAIT)
         if self.observed < self._fitted_at + wait:
             return False
+        if 3 * self.observed >= _FIRST_TRAINING:
+            _import_training()
         held_out = self.refit()
         is_due = self.observed >= max(_FIRST_TRAINING, _TRAINING_GROWTH * self._trained_at)
         if is_due and not self.trained_share:
@@ -195,3 +200,9 @@ class FilterState:
             self.accepted[0] = self.sample.offered[Kind.ACCEPTED]
             self.refit()
         return self
+
+
+@cache
+def _import_training() -> None:
+    """Start to import scikit-learn ahead of need, since that would hold up a crawl for a second."""
+    Thread(target=import_module, args=["models.topic.ensemble.training"]).start()

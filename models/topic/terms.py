@@ -70,18 +70,28 @@ def encoder_for(language: str) -> Encoder:
 def spellings(text: str, language: str) -> dict[int, str]:
     """Return the first word of `text` that gives each term."""
     found: dict[int, str] = {}
-    for word in split_words(text):
+    for word in dict.fromkeys(split_words(text)):
         for term in _terms_of_chunk(language, word):
             found.setdefault(term, word)
     return found
 
 
+def stems_of_chunk(chunk: str, language: str) -> tuple[tuple[str, bool], ...]:
+    """Return each word's stem, and whether it is a content word. Several encoders ask in turn."""
+    read = _read_chunk if len(chunk) <= _MAX_CHUNK_LENGTH else _read_chunk.__wrapped__
+    return read(chunk, language)
+
+
+@lru_cache(maxsize=_MAX_CHUNKS // 4)
+def _read_chunk(chunk: str, language: str) -> tuple[tuple[str, bool], ...]:
+    return tuple((stem(w, language), not is_function_word(w, language)) for w in split_words(chunk))
+
+
 def _terms_of_chunk(language: str, chunk: str) -> list[int]:
     terms = []
     # That a number stands somewhere carries over to other pages; its value seldom does.
-    for word in split_words(_NUMBER.sub(" 0 ", chunk)):
-        root = stem(word, language)
-        terms.append(term_of(root) | is_function_word(word, language))
+    for root, is_content in stems_of_chunk(_NUMBER.sub(" 0 ", chunk), language):
+        terms.append(term_of(root) | (not is_content))
         if language in COMPOUNDING and len(root) >= 2 * _COMPOUND_END - 1:
             terms += [term_of(root[:_COMPOUND_END]), term_of(root[-_COMPOUND_END:])]
     return terms

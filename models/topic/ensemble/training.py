@@ -49,7 +49,10 @@ class Trainer:
             trees, depth = map(int, design.parameters)
             forest = RandomForestClassifier(
                 trees, max_depth=depth, oob_score=True, random_state=self.random_seed
-            ).fit(matrix.toarray(), self.labels, self.weights)
+            )
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
+                forest.fit(matrix.toarray(), self.labels, self.weights)
             return _flatten(forest), logit(forest.oob_decision_function_[:, 1])
         folds = min(folds, int(self.labels.sum()), int((~self.labels).sum()))
         splitter = StratifiedKFold(folds, shuffle=True, random_state=self.random_seed)

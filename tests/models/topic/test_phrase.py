@@ -2,7 +2,6 @@ import pytest
 
 from models.page import Page
 from models.topic import TopicFilter
-from models.topic.phrase import Phrase
 
 
 @pytest.mark.parametrize(
@@ -38,14 +37,37 @@ def test_a_phrase_alone_finds_its_pages(topic, on, off):
 
 
 def test_one_alternative_counts_for_more_than_half_a_compound_phrase():
-    either, both = Phrase("trains and ships", "en"), Phrase("steam trains", "en")
-    assert either.coverage(["trains"]) > both.coverage(["trains"]) > 0
-    assert both.coverage(["a steam train", "and"]).tolist() == [1, 0]
+    either, both = (TopicFilter().fit(topic=t) for t in ("trains and ships", "steam trains"))
+    assert either.link_scores(["trains"])[0, 1] > both.link_scores(["trains"])[0, 1] > 0
+    assert both.link_scores(["a steam train", "and"])[:, 1].tolist() == pytest.approx([1, 0])
 
 
 def test_a_passing_mention_is_weaker_than_a_title():
     filler = "Nothing of interest happened here today. " * 100
-    evidence = Phrase("herons", "en").evidence
-    assert evidence(Page.from_text(filler, "Herons")) > 3 * evidence(
-        Page.from_text(f"{filler} A heron flew by.")
-    )
+    pages = [Page.from_text(filler, "Herons"), Page.from_text(f"{filler} A heron flew by.")]
+    titled, passing = TopicFilter().fit(topic="herons").predict_proba(pages)
+    assert titled > 2 * passing
+
+
+@pytest.mark.parametrize(
+    ("topic", "on", "off"),
+    [
+        (
+            "home theater",
+            "My home theater has a projector, five speakers and a dark theater room.",
+            "A home loan runs for thirty years. Compare rates before you buy a home.",
+        ),
+        (
+            "big o notation",
+            "Big O notation bounds an algorithm's running time: a binary search is O(log n).",
+            "The big wheel is the biggest ride of the fair, and big crowds queue for it.",
+        ),
+        (
+            "I want pages on volcanoes. I do not want pages about countries or planets.",
+            "A volcano erupts when magma rises. Volcanoes throw out lava and ash.",
+            "Mars is a planet with volcanoes. Of all planets, this planet's orbit is next to ours.",
+        ),
+    ],
+)
+def test_part_of_a_phrase_or_an_excluded_subject_is_not_enough(topic, on, off):
+    assert TopicFilter().fit(topic=topic).predict([on, off]).tolist() == [True, False]
