@@ -42,7 +42,8 @@ def line_labels(texts: list[str], in_template: np.ndarray, gold_text: str) -> np
             run = line[offset : offset + length]
             follows = last >= 0 and gold[last + 1 : last + 1 + length] == run
             starts = [last + 1] if follows else places.get(tuple(run), [])
-            free = (at for at in starts if owners[at + length - 1] < 0 and owners[at] in (-1, number))
+            open_ended = (at for at in starts if owners[at + length - 1] < 0)
+            free = (at for at in open_ended if owners[at] in (-1, number))
             if (last := next(free, -2)) >= 0:
                 owners[last : last + length] = [number] * length
                 found.update(range(offset, offset + length))
