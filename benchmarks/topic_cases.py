@@ -24,7 +24,7 @@ from models.topic.vector import COLUMNS, WIDTH
 from models.value import PolicyOptions
 
 _FETCHES = {"blogs": 700, "wikipedia": 320, "manuals": 120, "universities": 150}
-_NEAR_PAGES = 100
+_NEAR_PAGES, _FEWEST_WANTED = 100, 10
 
 
 @dataclass
@@ -88,6 +88,8 @@ def _cases(
     sample.kinds[: len(task.examples)] = Kind.EXAMPLE
     urls = [unquote(features.page.url) for features in pages]
     labels = np.array([url in wanted for url in urls])
+    if labels.sum() < _FEWEST_WANTED:
+        return
     # A recording that was cut short says little of what the whole budget would have found.
     missed = min(len(wanted) - labels.sum(), 0.4 * labels.sum())
     case = Case(task.web, task.name, half, "", 0, sample, labels, missed)

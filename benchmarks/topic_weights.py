@@ -25,6 +25,7 @@ from models.topic.self_training import (
     MEMBERS,
     WEIGHTS,
     WEIGHTS_FILE,
+    complete,
     exclusion,
     fit,
     meaning_levels,
@@ -38,12 +39,12 @@ INPUTS = {
     "filing": ["filing"],
 }
 EXCLUSION_INPUTS = ["title", "lead", "body", "meaning", "filing"]
-SHARES = {"blogs": 1, "wikipedia": 1, "manuals": 0.4, "universities": 0.2, "absent": 0.2}
+SHARES = {"blogs": 1, "wikipedia": 1, "manuals": 0.4, "universities": 0.2, "absent": 0.25}
 """How much each group of cases counts."""
 TRAINED_SHARE = 0.2
 """The part of the ridge regression's weight that goes to the paper's members once they train."""
 _REFITS = (0, 6, 16, 36, 70, 130, 250, 1_000)
-_PENALTY = 2e-4
+_PENALTY, _PULL, _STEEPNESS = 2e-4, 0.05, 4
 
 
 class Given(NamedTuple):
@@ -67,12 +68,12 @@ class Run(NamedTuple):
     def labels(self) -> Floats:
         return self.case.labels[-len(self.scores) :]
 
-    def quality(self, scores: Floats) -> float:
+    def quality(self, said: Floats) -> float:
         """Return the corpus F1 or, where nothing is on the topic, the share of pages rejected."""
         if self.case.group == "absent":
-            return float((scores < 0.5).mean())
-        said, wanted = scores >= 0.5, self.labels.sum() + self.case.missed
-        return float(2 * (said & self.labels).sum() / max(said.sum() + wanted, 1))
+            return float(1 - said.mean())
+        wanted = self.labels.sum() + self.case.missed
+        return float(2 * (said * self.labels).sum() / max(said.sum() + wanted, 1))
 
 
 def run(case: Case, given: Given) -> Run:
@@ -91,7 +92,7 @@ def run(case: Case, given: Given) -> Run:
         fitted = fit(sample, topics)[0]
         for name, scorer in fitted.scorers.items():
             votes[start:end, MEMBERS.index(name)] = scorer.log_odds_of(whole, rows)
-        votes[:, MEMBERS.index("trained")] = votes[:, MEMBERS.index("ridge")]
+        complete(votes[start:end], fitted.fallback[whole.topics[rows]])
         allowed = 1 - exclusion(whole.signals[rows])
         scores[start:end] = fitted.combiner(votes[start:end]) * allowed
         levels[start:end] = meaning_levels(sample, max(topics, 1))[whole.topics[rows]]
@@ -140,15 +141,18 @@ def fit_on(done: Sequence[Run], names: Sequence[str]) -> Floats:
     return regress(inputs, labels, np.repeat(_shares(done) / sizes, sizes))
 
 
-def best_shift(done: Sequence[Run], odds: Sequence[Floats]) -> float:
-    """Return what to add to the log-odds so that 0.5 is the threshold with the best F1."""
-    shifts = np.linspace(-2, 2, 41)
-    table = [
-        [one.quality(sigmoid(own + shift)) for shift in shifts]
-        for one, own in zip(done, odds, strict=True)
-    ]
-    smoothed = np.convolve(_shares(done) @ np.array(table), np.hanning(9), "same")
-    return float(shifts[smoothed.argmax()])
+def for_best_f1(done: Sequence[Run], names: Sequence[str], start: Floats) -> Floats:
+    """Move a regression's weights so that 0.5 is the threshold with the best smoothed F1."""
+    inputs = [np.column_stack([_matrix(one, names), np.ones(len(one.scores))]) for one in done]
+    shares = np.array(_shares(done)) / sum(_shares(done))
+
+    def loss(weights: Floats) -> float:
+        said = (sigmoid(_STEEPNESS * own @ weights) for own in inputs)
+        quality = shares @ [one.quality(own) for one, own in zip(done, said, strict=True)]
+        return float(_PULL * np.square(weights - start)[:-1].sum() - quality)
+
+    bounds = [(0, None)] * len(names) + [(None, None)]
+    return minimize(loss, start, method="L-BFGS-B", bounds=bounds).x
 
 
 def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
@@ -163,7 +167,7 @@ def _fit_combiner(step: str, given: Given, done: Sequence[Run]) -> None:
     names = [f"{member} vote" for member in members]
     values = fit_on(done, names)
     if step == "final":
-        values[-1] += best_shift(done, [_matrix(r, names) @ values[:-1] + values[-1] for r in done])
+        values = for_best_f1(done, names, values)
         members.append("trained")
         values = np.r_[
             values[:-2], values[-2] * np.array([1 - TRAINED_SHARE, TRAINED_SHARE]), values[-1]
@@ -240,9 +244,9 @@ def qualities(cases: Sequence[Case]) -> Iterator[tuple[str, str, float]]:
     """Yield what was given, the group and the quality of each run."""
     for given in REGIMES:
         for one in runs(cases, given):
-            yield regime(*given), one.case.group, one.quality(one.scores)
+            yield regime(*given), one.case.group, one.quality(one.scores >= 0.5)
     for one in (run(case, REGIMES[0]) for case in cases if case.excluded is not None):
-        yield "topic with an exclusion", one.case.group, one.quality(one.scores)
+        yield "topic with an exclusion", one.case.group, one.quality(one.scores >= 0.5)
 
 
 def main() -> None:

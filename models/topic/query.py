@@ -18,6 +18,8 @@ WORDS_AS_MEANING = 0.65
 """The usual cosine of a text that is full of a phrase's words."""
 _CHANCE = 0.2
 """The cosine that a tag can reach by chance."""
+_SURE_FILING = 0.4
+"""The match from which a closer one tells no more."""
 
 
 class Query:
@@ -58,7 +60,7 @@ class Query:
         return np.append(columns.max(axis=0), filing), int(columns.sum(axis=1).argmax())
 
     def filing(self, names: Sequence[str], language: str) -> Floats:
-        """Return how well each tag or section name matches, from 0 to 0.8."""
+        """Return how well each tag or section name matches, from 0 to 0.4."""
         if not (self.phrases and names):
             return np.zeros(len(names))
         match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
@@ -66,7 +68,7 @@ class Query:
             match = np.maximum(
                 match, self.nearness(self._embedder.embed(names), self._names).max(1)
             )
-        return np.asarray((match - _CHANCE).clip(0))
+        return np.asarray((match - _CHANCE).clip(0, _SURE_FILING))
 
     def nearness(self, rows: Vectors, columns: Vectors) -> Floats:
         """Return cosines, rescaled so that unrelated texts get 0 with any model."""

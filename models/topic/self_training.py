@@ -28,14 +28,17 @@ MEMBERS = ("phrase", "meaning", "filing", "examples", "ridge", "trained", "corre
 """The combiner's inputs. `trained` is the vote of the paper's members."""
 
 _MEANING = SIGNALS.index("meaning")
+_RIDGE, _TRAINED = MEMBERS.index("ridge"), MEMBERS.index("trained")
 
 
 class Settings(NamedTuple):
     """The constants of self-training that are chosen, not fitted."""
 
     example_penalty: float = 0.5
-    ridge_penalty: float = 2.0
+    ridge_penalty: float = 1.0
     """The penalty for a pseudo-label. A user's label gets `example_penalty`."""
+    sharpness: float = 2.0
+    """What the log-odds of a pseudo-label are multiplied by."""
     teacher_weight: float = 0.6
     """The weight of a teacher's label, where a user's correction has 1."""
     pseudo_label_weight: float = 0.1
@@ -75,6 +78,9 @@ class Fit:
     signal_scorers: dict[str, SignalScorer]
     linear_scorers: dict[str, LinearScorer]
     combiner: Combiner
+    fallback: Floats
+    """For each topic, the weights of the other votes, then the intercept, that stand in for the
+    ridge regression as far as it has seen too few of the topic's pages."""
 
     @property
     def scorers(self) -> dict[str, Scorer]:
@@ -82,13 +88,20 @@ class Fit:
 
     def to_state(self) -> State:
         linear = {name: scorer.to_state() for name, scorer in self.linear_scorers.items()}
-        return {"signal": self.signal_scorers, "linear": linear, "combiner": self.combiner}
+        combiners = {"combiner": self.combiner, "fallback": self.fallback}
+        return {"signal": self.signal_scorers, "linear": linear} | combiners
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         signal = {name: SignalScorer(*value) for name, value in state["signal"].items()}
         linear = {name: LinearScorer.from_state(value) for name, value in state["linear"].items()}
-        return cls(signal, linear, Combiner(*state["combiner"]))
+        return cls(signal, linear, Combiner(*state["combiner"]), state["fallback"])
+
+
+def complete(votes: Floats, fallback: Floats) -> None:
+    """Add the fallback to the ridge vote, which `trained` then copies. Take one page or many."""
+    votes[..., _RIDGE] += (votes * fallback[..., :-1]).sum(axis=-1) + fallback[..., -1]
+    votes[..., _TRAINED] = votes[..., _RIDGE]
 
 
 def fit(sample: Sample, topics: int) -> tuple[Fit, Floats]:
@@ -103,9 +116,11 @@ def fit(sample: Sample, topics: int) -> tuple[Fit, Floats]:
 
     allowed, crawled = 1 - exclusion(sample.signals), sample.rows(*CRAWLED)
     targets = is_right.copy()
-    targets[crawled] = (_combiner("first", sample, topics)(votes) * allowed)[crawled]
-    linear["ridge"], learned = _from_pseudo_labels(sample, targets, slots)
-    votes[:, MEMBERS.index("ridge")] = votes[:, MEMBERS.index("trained")] = learned
+    first = _combiner("first", sample, topics)
+    targets[crawled] = (sigmoid(SETTINGS.sharpness * first.log_odds(votes)) * allowed)[crawled]
+    linear["ridge"], votes[:, _RIDGE], trust = _from_pseudo_labels(sample, targets, slots)
+    fallback = np.outer(1 - trust, [*first.weights, first.intercept])
+    complete(votes, fallback[sample.topics])
 
     combiner = _combiner("final", sample, topics)
     held_out = combiner(votes) * allowed
@@ -113,7 +128,7 @@ def fit(sample: Sample, topics: int) -> tuple[Fit, Floats]:
     kinds = (*CORRECTED, *TAUGHT, *(() if "examples" in linear else GIVEN))
     if len(sample.rows(*kinds)):
         linear["corrections"], combiner = _from_corrections(sample, kinds, votes, combiner, slots)
-    return Fit(by_signals, linear, combiner), held_out
+    return Fit(by_signals, linear, combiner, fallback), held_out
 
 
 def exclusion(signals: Floats) -> Floats:
@@ -181,8 +196,8 @@ def _from_examples(sample: Sample, topics: int) -> tuple[LinearScorer, Floats]:
 
 def _from_pseudo_labels(
     sample: Sample, targets: Floats, topics: int
-) -> tuple[LinearScorer, Floats]:
-    """Return the scorer that learns from all pages, and the sample's held-out log-odds."""
+) -> tuple[LinearScorer, Floats, Floats]:
+    """Return the scorer that learns from all pages, held-out log-odds, and trust by topic."""
     penalties = np.full(len(targets), SETTINGS.example_penalty)
     penalties[sample.rows(*TAUGHT)] /= SETTINGS.teacher_weight
     penalties[sample.rows(*CRAWLED)] = SETTINGS.ridge_penalty
@@ -190,9 +205,10 @@ def _from_pseudo_labels(
     # Each topic has its own level, and the scorer abstains on one of which it has seen no pages.
     count = np.bincount(sample.topics, targets**2, topics)
     levels = (np.bincount(sample.topics, targets**2 * held_out, topics) + 0.15) / (count + 0.5)
-    scaling = _scaling(levels.clip(0.1), count / (count + 2), WEIGHTS["ridge"])
+    trust = count / (count + 2)
+    scaling = _scaling(levels.clip(0.1), trust, WEIGHTS["ridge"])
     scorer = LinearScorer(*sample.primal(coefficients), scaling)
-    return scorer, scorer.calibrate(held_out, sample.topics)
+    return scorer, scorer.calibrate(held_out, sample.topics), trust
 
 
 def _scaling(levels: Floats, trust: Floats, weights: dict[str, float]) -> Floats:

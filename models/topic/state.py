@@ -20,7 +20,7 @@ from models.topic.features import Extractor, PageFeatures
 from models.topic.options import FilterOptions
 from models.topic.query import SIGNALS
 from models.topic.sample import CORRECTED, CRAWLED, GIVEN, TAUGHT, Kind, Sample
-from models.topic.self_training import MEMBERS, Fit, exclusion, fit
+from models.topic.self_training import MEMBERS, Fit, complete, exclusion, fit
 from models.topic.sites import Sites
 from models.topic.terms import Floats
 
@@ -60,7 +60,9 @@ class FilterState:
         is_stack = self.options.method == "stack"
         votes = {name: s.log_odds(features) for name, s in self.fit.scorers.items() if is_stack}
         inputs, combiner = np.array([votes.get(name, 0.0) for name in MEMBERS]), self.combiner
-        inputs[_TRAINED] = inputs[_RIDGE]
+        complete(inputs, self.fit.fallback[features.topic])
+        if is_stack:
+            votes["ridge"] = float(inputs[_RIDGE])
         score = float(combiner(inputs))
         if self.trained and (self.trained_share or score > _HOPELESS):
             own = {name: member.log_odds(features) for name, member in self.trained.members.items()}
