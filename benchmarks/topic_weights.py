@@ -39,12 +39,14 @@ INPUTS = {
     "filing": ["filing"],
 }
 EXCLUSION_INPUTS = ["title", "lead", "body", "meaning", "filing"]
-SHARES = {"blogs": 1, "wikipedia": 1, "manuals": 0.4, "universities": 0.2, "absent": 0.25}
+SHARES = {"blogs": 1, "wikipedia": 1.5, "manuals": 0.4, "universities": 0.2, "absent": 0.2}
 """How much each group of cases counts."""
 TRAINED_SHARE = 0.2
 """The part of the ridge regression's weight that goes to the paper's members once they train."""
 _REFITS = (0, 6, 16, 36, 70, 130, 250, 1_000)
-_PENALTY, _PULL, _STEEPNESS = 2e-4, 0.05, 4
+_PENALTY, _STEEPNESS = 2e-4, 4
+_LOOSE, _TIGHT = 0.0005, 0.05
+"""How strongly the weights of signals, and of votes, are held to the regression's."""
 
 
 class Given(NamedTuple):
@@ -141,15 +143,19 @@ def fit_on(done: Sequence[Run], names: Sequence[str]) -> Floats:
     return regress(inputs, labels, np.repeat(_shares(done) / sizes, sizes))
 
 
-def for_best_f1(done: Sequence[Run], names: Sequence[str], start: Floats) -> Floats:
-    """Move a regression's weights so that 0.5 is the threshold with the best smoothed F1."""
+def for_best_f1(done: Sequence[Run], names: Sequence[str], pull: float) -> Floats:
+    """Move a regression's weights so that 0.5 is the threshold with the best smoothed F1.
+
+    The F1's square root counts, since one crawl that yields nothing is worse than two poor ones.
+    """
+    start = fit_on(done, names)
     inputs = [np.column_stack([_matrix(one, names), np.ones(len(one.scores))]) for one in done]
     shares = np.array(_shares(done)) / sum(_shares(done))
 
     def loss(weights: Floats) -> float:
         said = (sigmoid(_STEEPNESS * own @ weights) for own in inputs)
-        quality = shares @ [one.quality(own) for one, own in zip(done, said, strict=True)]
-        return float(_PULL * np.square(weights - start)[:-1].sum() - quality)
+        quality = shares @ np.sqrt([one.quality(own) for one, own in zip(done, said, strict=True)])
+        return float(pull * np.square(weights - start)[:-1].sum() - quality)
 
     bounds = [(0, None)] * len(names) + [(None, None)]
     return minimize(loss, start, method="L-BFGS-B", bounds=bounds).x
@@ -165,9 +171,8 @@ def _fit_combiner(step: str, given: Given, done: Sequence[Run]) -> None:
         [*INPUTS] * given.topic + ["examples"] * given.examples + ["ridge"] * (step == "final")
     )
     names = [f"{member} vote" for member in members]
-    values = fit_on(done, names)
+    values = for_best_f1(done, names, _TIGHT) if step == "final" else fit_on(done, names)
     if step == "final":
-        values = for_best_f1(done, names, values)
         members.append("trained")
         values = np.r_[
             values[:-2], values[-2] * np.array([1 - TRAINED_SHARE, TRAINED_SHARE]), values[-1]
@@ -207,8 +212,14 @@ def fit_weights(cases: Sequence[Case]) -> None:
     """Fit `WEIGHTS` in place, in the order in which the filter's steps use them."""
     _fit_exclusion(cases)
     done = runs(cases, REGIMES[0])
+    signals = [name for names in INPUTS.values() for name in names]
+    joint = dict(zip(signals, for_best_f1(done, signals, _LOOSE), strict=False))
     for member, names in INPUTS.items():
-        WEIGHTS[member] = _named(names, fit_on(done, names))
+        direction = np.array([joint[name] for name in names])
+        for one in done:
+            one.columns["sum"] = _matrix(one, names) @ direction
+        slope, intercept = fit_on(done, ["sum"])
+        WEIGHTS[member] = _named(names, np.r_[slope * direction, intercept])
         for one in done:
             weights = [WEIGHTS[member].get(name, 0) for name in names]
             one.columns[f"{member} vote"] = (

@@ -48,7 +48,7 @@ def telling_words(state: FilterState, features: PageFeatures) -> list[tuple[str,
     telling = [
         (word, part)
         for word, part in by_word.items()
-        if abs(part) >= 0.005 and not is_function_word(word, language)
+        if abs(part) >= 0.005 and not is_function_word(word, language) and not word.isdigit()
     ]
     return sorted(telling, key=lambda pair: (-abs(pair[1]), pair[0]))[:_WORDS]
 

@@ -102,6 +102,7 @@ class TopicFilter:
         self._fitted = FilterState(self.options, brief)
         if right or wrong:
             progress(f"Reading {len(right) + len(wrong):,} pages")
+        self._fitted.extractor.sites.observe_examples(right)
         self._add(right, wrong, GIVEN)
         self._train(progress)
         return self

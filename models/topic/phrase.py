@@ -20,7 +20,7 @@ _SHORT_BODY = 600
 _GENRES = frozenset(
     stems(
         "account advice article biography blog description document essay example explanation fact "
-        "guide introduction news overview page post reference report site story tips tutorial"
+        "guide introduction news overview page post reference report site story thing tips tutorial"
     )
 )
 """A page seldom says what kind of text it is."""
@@ -45,7 +45,7 @@ class Phrases:
 
     def signals(self, title: str, text: str) -> Floats:
         """Return a page's `WORD_SIGNALS` (columns) for each phrase (rows)."""
-        places = self.coverage([title, text[:LEAD_LENGTH]]).T
+        places = self.coverage([title, f"{title} {text[:LEAD_LENGTH]}"]).T
         codes = self._encoder.one(f"{title} {text[:BODY_LENGTH]}")
         half = _HALF_FULL * (min(len(text), BODY_LENGTH) + _SHORT_BODY)
         found = codes // 2

@@ -16,6 +16,8 @@ _SAME_TOPIC = 0.25
 """The cosine from which two phrases are taken for parts of one topic."""
 WORDS_AS_MEANING = 0.65
 """The usual cosine of a text that is full of a phrase's words."""
+_WHOLE_PHRASE = 0.15
+"""How much nearer a page can be to a phrase than to each of its words."""
 _CHANCE = 0.2
 """The cosine that a tag can reach by chance."""
 _SURE_FILING = 0.4
@@ -53,6 +55,8 @@ class Query:
         words = self.words(language).signals(title, text)
         meaning = self.nearness(embedding, self.vectors)
         weakest = np.array([self.nearness(embedding, v).min() for v in self._word_vectors])
+        # A page on home loans is near "home theater", but far from "theater".
+        meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
         # Where the embeddings cannot tell, the words must do for meaning too.
         unknown = ~self.vectors.any(axis=1) | (not self._embedder.knows(language))
         by_words = WORDS_AS_MEANING * words[:, WORD_SIGNALS.index("all words")]

@@ -1,6 +1,8 @@
 """What the crawl has seen of each site: its recurring text, and what its listings hold."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
@@ -25,6 +27,8 @@ _MENU_SIZE, _MENU_SHARE = 3, 0.8
 """So many tags that stand on this share of a host's tagged pages are a menu of its categories."""
 _PAGES, _TAGGED = 1, 3
 """The entries that count a host's pages, and those with tags. No text has an odd hash."""
+_EXAMPLES = 1
+"""The host under which the examples are counted."""
 
 
 @dataclass
@@ -44,6 +48,9 @@ class Sites:
         lines = islice((line for line in page.lines if not line.boilerplate), _MAX_LINES)
         kept = [line for line in lines if not (line.links and line.text in anchors)]
         recurring = {text for text in _texts(page) if counts.get(term_of(text), 0) >= least}
+        given = self.counts.get(_EXAMPLES, {})
+        shared = max(_MENU_SIZE, _RECURRING * given.get(_PAGES, 0))
+        recurring |= {text for text in _end_lines(page) if given.get(term_of(text), 0) >= shared}
         parts = [part for part in _TITLE_SEPARATOR.split(page.title) if part not in recurring]
         own = tuple(line for line in kept if line.text not in recurring)
         least = max(_MENU_SIZE, _MENU_SHARE * counts.get(_TAGGED, 0))
@@ -61,6 +68,13 @@ class Sites:
             counts[key] = counts.pop(key, 0) + 1
         _trim(counts, _MAX_TEXTS)
         _trim(self.counts, _MAX_HOSTS)
+
+    def observe_examples(self, pages: Sequence[Page]) -> None:
+        """Count the examples' lines as if of one host, since saved pages have none."""
+        counts = Counter(
+            term_of(text) for page in pages for text in dict.fromkeys(_end_lines(page))
+        )
+        self.counts[_EXAMPLES] = dict(counts.most_common(_MAX_TEXTS)) | {_PAGES: len(pages)}
 
     def add_listing(self, page: Page, wanted: float, excluded: float) -> None:
         """Pass the match of a listing's name on to the pages that it holds."""
@@ -110,11 +124,14 @@ def names_of(page: Page) -> list[str]:
 
 def _texts(page: Page) -> list[str]:
     """Return the texts that a template could have put there: the ends of the title and body."""
-    parts = _TITLE_SEPARATOR.split(page.title[:500])
+    return _TITLE_SEPARATOR.split(page.title[:500])[:_END_LINES] + _end_lines(page)
+
+
+def _end_lines(page: Page) -> list[str]:
     texts = (line.text for line in page.lines if not line.boilerplate)
     lines = [text for text in texts if len(text) >= _SHORTEST_LINE]
     del lines[_END_LINES:-_END_LINES]
-    return parts[:_END_LINES] + lines
+    return lines
 
 
 def _tag_key(name: str) -> int:

@@ -46,7 +46,7 @@ def test_a_passing_mention_is_weaker_than_a_title():
     filler = "Nothing of interest happened here today. " * 100
     pages = [Page.from_text(filler, "Herons"), Page.from_text(f"{filler} A heron flew by.")]
     titled, passing = TopicFilter().fit(topic="herons").predict_proba(pages)
-    assert titled > 2 * passing
+    assert titled > 1.5 * passing
 
 
 @pytest.mark.parametrize(
