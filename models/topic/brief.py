@@ -159,7 +159,8 @@ def read_brief(topic: str, exclude: str = "") -> Brief:
 
 
 def _read(text: str) -> tuple[list[str], list[str]]:
-    wanted, excluded, background = [], [], []
+    wanted: list[str] = []
+    excluded, background = [], []
     text = re.sub(r"[^\S\n]+", " ", text.replace("’", "'"))
     text = _QUOTED.sub(lambda quoted: "_" + re.sub(r"[\s,.:;!?]+", "_", quoted[1]), text)
     for sentence in _SENTENCE_END.split(_LEFT_OUT.sub(r"leave out \1", text)):

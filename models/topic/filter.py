@@ -108,7 +108,7 @@ class TopicFilter:
         return self
 
     def retarget(self, topic: str | None = None, exclude: str | None = None) -> None:
-        """Replace the brief. The user's pages stay; what was learned from a crawl is dropped.
+        """Replace the brief. The user's pages stay, and a crawl's lessons if the same is wanted.
 
         An argument of None keeps its value. Raises `FocusError` as `fit` does.
         """

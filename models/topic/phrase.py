@@ -62,7 +62,8 @@ class Phrases:
         rows, codes = self._encoder.many(texts)
         width = len(self._roots) + 1
         counts = np.bincount(rows * width + codes // 2, (1 + codes % 2) / 2, len(texts) * width)
-        return np.square(counts.reshape(len(texts), width)[:, :-1].clip(max=1) @ self._shares)
+        found = counts.reshape(len(texts), width)[:, :-1].clip(max=1)
+        return np.asarray(np.square(found @ self._shares))
 
     def found_in(self, text: str) -> dict[str, float]:
         """Return the text's words that match, each with its share of the mentions."""

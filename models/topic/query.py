@@ -17,7 +17,7 @@ _SAME_TOPIC = 0.25
 WORDS_AS_MEANING = 0.65
 """The usual cosine of a text that is full of a phrase's words."""
 _WHOLE_PHRASE = 0.15
-"""How much nearer a page can be to a phrase than to each of its words."""
+"""How much nearer a page can be to a phrase than to most of its words."""
 _CHANCE = 0.2
 """The cosine that a tag can reach by chance."""
 _SURE_FILING = 0.4
@@ -54,7 +54,9 @@ class Query:
             return np.zeros(len(SIGNALS)), 0
         words = self.words(language).signals(title, text)
         meaning = self.nearness(embedding, self.vectors)
-        weakest = np.array([self.nearness(embedding, v).min() for v in self._word_vectors])
+        # The weakest of the nearer half of the words: one of three may be missing, of two none.
+        by_word = (np.sort(self.nearness(embedding, vectors)) for vectors in self._word_vectors)
+        weakest = np.array([near[(len(near) - 1) // 2] for near in by_word])
         # A page on home loans is near "home theater", but far from "theater".
         meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
         # Where the embeddings cannot tell, the words must do for meaning too.

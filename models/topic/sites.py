@@ -84,6 +84,9 @@ class Sites:
                 self.listed[key] = max(earlier[0], wanted), max(earlier[1], excluded)
         _trim(self.listed, _MAX_LISTED)
 
+    def forget_exclusions(self) -> None:
+        self.listed = {key: (wanted, 0.0) for key, (wanted, _) in self.listed.items()}
+
     def to_state(self) -> State:
         rows = [(host, *pair) for host, counts in self.counts.items() for pair in counts.items()]
         return {

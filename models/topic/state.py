@@ -149,6 +149,11 @@ class FilterState:
         state.labelled, state.sample = self.labelled, self.sample
         state.extractor.languages = self.extractor.languages
         sample, wanted = state.sample, state.extractor.wanted
+        if brief.wanted == self.extractor.brief.wanted:  # then what the crawl taught still holds
+            state.crawled, state.extractor.sites = self.crawled, self.extractor.sites
+            state.extractor.sites.forget_exclusions()
+            sample.signals[:, 1] = 0
+            return state
         sample.keep(sample.rows(*GIVEN, *CORRECTED))
         # The pages' words are gone, but their meaning can be compared anew.
         sample.signals[:], sample.topics[:] = 0, 0

@@ -48,7 +48,7 @@ _STACK = {
     "RF_meta": Design("forest", "meta", (120, 15)),
 }
 _SMALL_STACK = {name: PAPER[name] for name in ("NB_mbow", "SVM_mbow")}
-_SMALL_STACK["RF_meta"] = Design("forest", "meta", (40, 8))
+_SMALL_STACK["RF_meta"] = Design("forest", "meta", (20, 8))
 _EMBEDDING = {"SVM_embedding": Design("exact svm", "embedding", (1,))}
 
 

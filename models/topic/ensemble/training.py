@@ -23,7 +23,7 @@ from models.topic.ensemble.members import Forest, Linear
 from models.topic.ensemble.views import Row
 from models.topic.terms import Floats
 
-_FOLDS, _GRID_FOLDS = 5, 10
+_GRID_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Trainer:
     labels: NDArray[np.bool_]
     weights: Floats
     random_seed: int
+    folds: int = 5
 
     def train(self, design: Design, rows: Sequence[Row], tune: bool) -> tuple[Any, Floats]:
         """Return the trained model, and its decision on each page when trained without it."""
@@ -38,7 +39,7 @@ class Trainer:
         if tune and design.algorithm in GRIDS:
             grid = [design._replace(parameters=p) for p in product(*GRIDS[design.algorithm])]
             design = max(grid, key=lambda candidate: self._f1(candidate, matrix))
-        return self._cross_validate(design, matrix, _FOLDS)
+        return self._cross_validate(design, matrix, self.folds)
 
     def _f1(self, design: Design, matrix: Any) -> float:
         predicted = self._cross_validate(design, matrix, _GRID_FOLDS)[1] > 0

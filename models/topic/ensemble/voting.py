@@ -56,7 +56,8 @@ class Ensemble:
         if pages.smaller_class < 2:
             raise FocusError(f"The filter {options.method} needs two pages of each class.")
         space, labels, is_stack = Space.of(pages.documents), pages.labels, options.method == "stack"
-        trainer = Trainer(labels, pages.importance, options.random_seed)
+        folds = 5 if has_many else 2  # without many labels, training happens during a crawl
+        trainer = Trainer(labels, pages.importance, options.random_seed, folds)
         members, columns = {}, []
         for name, design in designs_for(options.method, bool(options.embeddings), has_many).items():
             progress(f"Training {name}")

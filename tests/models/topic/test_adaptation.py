@@ -45,10 +45,9 @@ def crawl(topic_filter, kinds, rounds, batch="crawl"):
 
 def test_a_crawl_expands_the_topic_phrase_without_drifting():
     topic_filter = TopicFilter().fit(topic="birds")
-    before = topic_filter.predict_proba(some(unnamed_birds, 20)).mean()
     assert topic_filter.link_scores(["heron"])[0, 0] == 0
     crawl(topic_filter, [birds, cars, cars, cars], 100)
-    assert topic_filter.predict_proba(some(unnamed_birds, 20)).mean() > max(before, 0.5)
+    assert topic_filter.predict(some(unnamed_birds, 20)).mean() > 0.9
     assert not topic_filter.predict(some(cars, 20)).any()
     assert topic_filter.link_scores(["heron"])[0, 0] > 0.2
 

@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+from benchmarks.support.pages import page
+from models.page import segment
+from models.topic import TopicFilter
+
+
+def post(topic, name, tags=()):
+    links = " ".join(f'<a rel="tag" href="/tags/{tag}">{tag}</a>' for tag in tags)
+    return segment(page(topic, name, body=f"<p>{links}</p>"), f"http://a.test/{name}")
+
+
+def after(pages, **given):
+    topic_filter = TopicFilter().fit(**given)
+    for fetched in pages:
+        topic_filter.observe(fetched, topic_filter.judge(fetched).score)
+        topic_filter.adapt()
+    return topic_filter
+
+
+def filing(topic_filter, fetched):
+    return topic_filter.judge(fetched).votes["filing"]
+
+
+def test_a_section_speaks_for_its_pages_and_a_home_page_does_not():
+    def listing(path):
+        parsed = segment(page("birds", "all", ["/held"]), f"http://a.test{path}")
+        links = tuple(link._replace(boilerplate=False) for link in parsed.links)
+        return replace(parsed, page_type="listing", links=links)
+
+    held = post("money", "held")
+    assert filing(after([listing("/section")], topic="birds"), held) > 0.5
+    assert filing(after([listing("/")], topic="birds"), held) < 0.5
+
+
+def test_a_frequent_tag_counts_and_a_menu_of_categories_does_not():
+    def vote(tags):
+        seen = [post("money", number, tags) for number in range(5)]
+        return filing(after(seen, topic="birds"), post("money", "new", tags))
+
+    assert vote(["birds"]) > 0.5 > vote(["birds", "cars", "money"])
+
+
+def test_a_crawl_without_the_topic_accepts_nothing_and_says_so():
+    pages = [post(topic, f"{topic}{number}") for number in range(28) for topic in ("cars", "money")]
+    topic_filter = after(pages, topic="volcanoes")
+    assert topic_filter.counts() == {"volcanoes": 0}
+    assert topic_filter.little_matches
+
+
+def test_the_rarer_of_two_topics_is_worth_more():
+    topic_filter = after([post("cars", number) for number in range(20)], topic="cars, birds")
+    assert topic_filter.describe() == "Looking for: cars; birds."
+    car, bird = post("cars", "new"), post("birds", "new")
+    assert topic_filter.predict([car, bird]).all()
+    assert topic_filter.reward(car, 1.0) < topic_filter.reward(bird, 1.0) == 1
+
+
+def test_a_new_exclusion_keeps_what_the_crawl_taught():
+    topic_filter = after([post("birds", number) for number in range(12)], topic="birds")
+    before = topic_filter.link_scores(["heron"])[0, 0]
+    topic_filter.retarget(exclude="money")
+    assert topic_filter.link_scores(["heron"])[0, 0] > 0.9 * before > 0
