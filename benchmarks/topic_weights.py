@@ -41,8 +41,11 @@ INPUTS = {
 EXCLUSION_INPUTS = ["title", "lead", "body", "meaning", "filing"]
 SHARES = {"blogs": 1, "wikipedia": 1.5, "manuals": 0.4, "universities": 0.2, "absent": 0.2}
 """How much each group of cases counts."""
-TRAINED_SHARE = 0.2
-"""The part of the ridge regression's weight that goes to the paper's members once they train."""
+TRAINED_SHARE = 0.05
+"""The part of the ridge regression's weight that goes to the paper's members once they train.
+
+It is set by hand, and small: trained on pseudo-labels, they lowered the F1 at shares from 0.2 up.
+"""
 _REFITS = (0, 6, 16, 36, 70, 130, 250, 1_000)
 _PENALTY, _STEEPNESS = 2e-4, 4
 _LOOSE, _TIGHT = 0.0005, 0.05
