@@ -12,7 +12,7 @@ demo: $(VENV)/.core
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 3 -m "not heavy"
 
-# The tests that need Scrapyd, Redis or Chromium, or take a minute.
+# The tests that need Scrapyd, Redis or Chromium, or run many commands.
 test-heavy: $(VENV)/.dev
 	$(BIN)/pytest -n 3 -m heavy
 

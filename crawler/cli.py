@@ -23,7 +23,7 @@ def run(words: list[str], overrides: Mapping[str, object]) -> None:
         words = ["crawl", "focused", *words[1:]]
     settings = Settings()
     settings.setmodule(project)
-    if (name := _user_module()) and name != project.__name__:
+    if name := _user_module():
         _add_user_settings(settings, name)
     settings.update(dict(overrides), "cmdline")
     os.environ[_VARIABLE] = project.__name__
@@ -37,7 +37,9 @@ def _user_module() -> str | None:
         init_env()
     # Last, so that the user's modules can be named in settings but hide none of ours.
     sys.path.append(str(Path.cwd()))
-    return os.environ.get(_VARIABLE) or ("settings" if Path("settings.py").is_file() else None)
+    if (name := os.environ.get(_VARIABLE)) and name != project.__name__:
+        return name
+    return "settings" if Path("settings.py").is_file() else None
 
 
 def _add_user_settings(settings: Settings, name: str) -> None:

@@ -16,7 +16,7 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: needs Scrapyd, Redis or Chromium, or a minute")
+    config.addinivalue_line("markers", "heavy: needs Scrapyd, Redis or Chromium, or many commands")
 
 
 @pytest.hookimpl(tryfirst=True)

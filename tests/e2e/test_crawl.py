@@ -106,6 +106,7 @@ def test_keep_all_exports_every_page_with_its_verdict(serve, crawl):
     assert verdicts == {"/": False, "/a": True, "/copy": True, "/empty": False}
 
 
+@pytest.mark.heavy
 def test_one_request_at_a_time_repeats_a_crawl(serve, crawl):
     hosts = [f"http://{name}.test" for name in "abc"]
     pages = {url: html for host in hosts for url, html in site(40, host).items()}

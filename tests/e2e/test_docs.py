@@ -22,6 +22,7 @@ ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
 <ul><li>2 cups flour<li>1 teaspoon salt<li>2 tablespoons butter<li>1 cup milk<li>3 eggs</ul>"""
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "name",
     [
@@ -74,13 +75,14 @@ def test_every_setting_is_documented_with_its_default():
     assert {name for name in vars(settings) if name.startswith("FOCUS_")} <= documented.keys()
     for name, default in documented.items():
         value = getattr(settings, name)
-        assert default == ("" if value in ("", []) else str(value)), name
+        assert default == ("" if value in ("", [], {}) else str(value)), name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_names_only_settings_and_files_that_exist(page):
     text = page.read_text()
-    assert set(re.findall(r"\bFOCUS_[A-Z_]*[A-Z]\b", text)) <= vars(settings).keys()
+    known = {*vars(settings), "FOCUS_LLM_KEY"}  # that one is an environment variable
+    assert set(re.findall(r"\bFOCUS_[A-Z_]*[A-Z]\b", text)) <= known
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
 

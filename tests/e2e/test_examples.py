@@ -25,6 +25,7 @@ def python(*words):
     return done.stdout
 
 
+@pytest.mark.heavy
 def test_the_demo_finds_the_recipes_and_rap_adds_rules(tmp_path):
     assert "made up" in python("examples.demo", tmp_path)
     items = read_json_lines((tmp_path / "recipes.jsonl").read_text())

@@ -43,6 +43,7 @@ def installed(tmp_path):
     return home / "bin"
 
 
+@pytest.mark.heavy
 def test_the_readme_works_outside_the_checkout_beside_a_user_s_modules(installed, serve, tmp_path):
     web = serve(site(5, topics=["birds"]))
     article = {"index": 1, "pageid": 1, "fullurl": web.url}

@@ -160,6 +160,7 @@ def test_a_stalled_host_does_not_hold_up_the_others(serve, crawl):
     assert sum(url.startswith(A) for url in web.fetched) == 2
 
 
+@pytest.mark.heavy
 def test_the_crawl_waits_for_the_best_host_unless_it_has_no_patience(serve, crawl):
     pages = site(40, A, ["birds"], fan=40) | site(40, B, ["cars"], fan=40)
     wasted = []

@@ -65,6 +65,7 @@ def broad(tmp_path_factory):
         yield SimpleNamespace(job=folder / "job", web=web, words=words)
 
 
+@pytest.mark.heavy
 def test_marks_turn_the_results_the_saved_model_and_the_resumed_crawl(broad, tmp_path):
     job, web = shutil.copytree(broad.job, tmp_path / "job"), broad.web
     with opened(job) as store:
@@ -258,6 +259,7 @@ class _Dying:
         return getattr(self._store, name)
 
 
+@pytest.mark.heavy
 def test_a_rejudge_that_dies_at_any_stage_is_finished_by_the_next(tmp_path):
     marks = {BIRD: False, CAR: True}
     whole = mixed_job(tmp_path / "whole")

@@ -60,6 +60,7 @@ class UnreliableWeb:
             return self._pages.get(url)
 
 
+@pytest.mark.heavy
 def test_outages_blocks_and_kills_end_with_the_pages_of_an_undisturbed_crawl(serve, tmp_path):
     hosts = [f"http://{name}.test" for name in "abcd"]
     pages = {url: html for host in hosts for url, html in site(60, host).items()}
@@ -161,6 +162,7 @@ def test_a_busy_job_is_refused_and_an_interrupt_stops_it_cleanly(serve, crawl, t
     assert second.paths == sorted(web.fetched)
 
 
+@pytest.mark.heavy
 def test_another_topic_and_a_newer_or_damaged_job_are_refused_unharmed(serve, crawl, tmp_path):
     web = serve(site(5))
     job = {"seeds": web.url, "JOBDIR": tmp_path / "job", **EVERYTHING}

@@ -45,6 +45,7 @@ def test_judge_gives_one_line_for_each_page_in_order(trained, serve, tmp_path):
     assert (model / "model.npz").read_bytes() == before
 
 
+@pytest.mark.heavy
 def test_judge_keeps_the_order_across_worker_processes_up_to_a_broken_file(trained, tmp_path):
     topics = ["birds", "cars", "cars"] * 1_800
     lines = (json.dumps({"body": text(topic, n, 40)}) for n, topic in enumerate(topics))
@@ -72,6 +73,7 @@ def test_a_model_crawls_and_its_output_and_job_train_the_next(
 
 
 @pytest.mark.parametrize("redirects", [False, True], ids=["direct", "redirects"])
+@pytest.mark.heavy
 def test_training_from_a_job_learns_where_the_reward_is(
     redirects, serve, crawl, in_process, tmp_path
 ):

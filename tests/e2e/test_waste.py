@@ -59,6 +59,7 @@ def endless(path):
     return None
 
 
+@pytest.mark.heavy
 def test_traps_cost_little_while_a_long_list_is_followed_to_its_end(serve, crawl, tmp_path):
     entrances = ["/calendar/24300", "/facets/?", "/growing/", "/list/0", "/dull/0", "/index?page=0"]
     pages = {"/": page("birds", 0, entrances + [f"/missing/{n}" for n in range(200)])}

@@ -56,6 +56,7 @@ def test_released_policy_weights_still_guide_a_crawl(folder, town, crawl):
     "name", ["job", "yafc", "killed", pytest.param("redis", marks=pytest.mark.heavy)]
 )
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+@pytest.mark.heavy
 def test_a_released_job_exports_reports_resumes_and_is_rejudged(
     folder, name, restore, town, crawl, in_process, tmp_path
 ):

@@ -123,6 +123,7 @@ def test_stacking_gives_a_useless_member_no_weight():
 
 
 @pytest.mark.parametrize(("task", "floor"), [("fire-zh", 0.96), ("interest-en", 0.80)])
+@pytest.mark.heavy
 def test_the_stack_holds_its_quality_on_real_news(data, task, floor):
     train, test = (list(records(data / f"topics/{task}/{s}.jsonl.xz")) for s in ("train", "test"))
 

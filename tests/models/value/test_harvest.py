@@ -9,6 +9,7 @@ from benchmarks.webs import tasks_of
 from models.value import PolicyOptions
 
 
+@pytest.mark.heavy
 @pytest.mark.usefixtures("data")
 @pytest.mark.parametrize(
     ("web", "name", "budget", "floor"),
