@@ -3,6 +3,8 @@ import threading
 import time
 from email.utils import formatdate
 
+import pytest
+
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Answer, redirect
 

@@ -3,6 +3,8 @@ import random
 from collections import Counter
 from urllib.parse import urlsplit
 
+import pytest
+
 from benchmarks.support.pages import page, text
 from benchmarks.support.web import Answer, redirect
 
