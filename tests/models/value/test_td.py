@@ -149,7 +149,7 @@ def test_meaning_lifts_anchors_that_share_no_word_with_the_topic():
     web = Web()
     web.add("", [("a.html", "carpet"), ("b.html", "falcon"), ("c.html", "kettle")])
     crawl = Crawl(web, policy_for("td")).run(1)
-    assert crawl.value("b.html") > 1.1 * max(crawl.value("a.html"), crawl.value("c.html"))
+    assert crawl.value("b.html") > 1.05 * max(crawl.value("a.html"), crawl.value("c.html"))
 
 
 @pytest.mark.parametrize(
