@@ -1,6 +1,6 @@
 """What a release stored must open, whole, in every later one. Never make these files again.
 
-For a new format, add a folder and a migration. Folder 1 came from these commands on the sample web:
+For a new format, add a folder and a migration. Each came from these commands on the sample web:
 
     scrapy train model --topic "cooking recipes" --objects examples/ingredients.txt
     scrapy train paper --examples RECIPES --counterexamples SPORT --objects examples/ingredients.txt
