@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from models.page import Page
+from models.page.tokens import words
 from models.page.urls import host_of, url_key
 from models.storage import State
 from models.topic.terms import term_of
@@ -56,7 +57,11 @@ class Sites:
         least = max(_MENU_SIZE, _MENU_SHARE * counts.get(_TAGGED, 0))
         menu = {tag for tag in page.tags if counts.get(_tag_key(tag.text), 0) >= least}
         tags = tuple(tag for tag in page.tags if len(menu) < _MENU_SIZE or tag not in menu)
-        return replace(page, title=" | ".join(parts), lines=own, tags=tags, links=(), code=())
+        # In the manual of a product, most sections have that product in their name.
+        site_name = set(words(" ".join(recurring.intersection(_TITLE_SEPARATOR.split(page.title)))))
+        crumbs = tuple(c._replace(text=_without(site_name, c.text)) for c in page.breadcrumbs)
+        page = replace(page, tags=tags, breadcrumbs=crumbs, links=(), code=())
+        return replace(page, title=" | ".join(parts), lines=own)
 
     def observe(self, page: Page) -> None:
         """Count the page's texts for its host."""
@@ -123,6 +128,10 @@ def names_of(page: Page) -> list[str]:
     elif segments:
         names += [*segments, page.title[:200]]
     return [name for name in dict.fromkeys(names) if name and not name.isdigit()]
+
+
+def _without(unwanted: set[str], text: str) -> str:
+    return " ".join(word for word in text.split() if not unwanted.issuperset(words(word)))
 
 
 def _texts(page: Page) -> list[str]:

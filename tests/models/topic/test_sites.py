@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from benchmarks.support.pages import page
 from models.page import segment
+from models.page.page import Category
 from models.topic import TopicFilter
 
 
@@ -61,3 +62,14 @@ def test_a_new_exclusion_keeps_what_the_crawl_taught():
     before = topic_filter.link_scores(["heron"])[0, 0]
     topic_filter.retarget(exclude="money")
     assert topic_filter.link_scores(["heron"])[0, 0] > 0.9 * before > 0
+
+
+def test_the_site_s_name_in_a_breadcrumb_does_not_file_a_page():
+    def section(number, name):
+        fields = {"title": f"Part {number} | Heron Engine", "breadcrumbs": (Category(name),)}
+        return replace(post("cars", number), **fields)
+
+    seen = [section(number, "Basics") for number in range(5)]
+    topic_filter = after(seen, topic="networking in the Heron engine")
+    assert filing(topic_filter, section(6, "Heron Engine storage")) < 0.5
+    assert filing(topic_filter, section(7, "Heron Engine networking")) > 0.5
