@@ -11,6 +11,7 @@ from crawler.utils.log import say
 from models.errors import FocusError
 
 _POLL = 0.25
+_UNDECIDED: dict[str, Any] = {}
 _LISTS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_ALLOW", "FOCUS_DENY")
 _SCRAPY = ("DEPTH_LIMIT", "URLLENGTH_LIMIT", "DOWNLOAD_DELAY", "REDIRECT_MAX_TIMES")
 _SHARED = (
@@ -31,7 +32,9 @@ def agree(store: Store, options: Options) -> Options:
     if not store.shared:
         return options
     own = _shared_values(options)
-    if (peer := _living_dissenter(store, own)) is None:
+    # It first looks without being seen, so that no other newcomer is compared with it meanwhile.
+    peer = _living_dissenter(store, own, _UNDECIDED) or _living_dissenter(store, own, own)
+    if peer is None:
         return options
     theirs = json.loads(peer.settings)
     differing = {name: theirs[name] for name in own if theirs.get(name, own[name]) != own[name]}
@@ -56,11 +59,12 @@ def _shared_values(options: Options) -> dict[str, Any]:
     return values | {"ROBOTSTXT_OBEY": options.settings.getbool("ROBOTSTXT_OBEY")}
 
 
-def _living_dissenter(store: Store, own: dict[str, Any]) -> Peer | None:
+def _living_dissenter(store: Store, own: dict[str, Any], announced: dict[str, Any]) -> Peer | None:
     """Wait until each worker with other settings has shown that it lives, or is taken for dead."""
     deadlines: dict[str, float] = {}
     while True:
-        peers = [peer for peer in store.join(to_json(own)) if json.loads(peer.settings) != own]
+        others = store.join(to_json(announced))
+        peers = [peer for peer in others if json.loads(peer.settings) not in (own, _UNDECIDED)]
         if not peers:
             return None
         for peer in peers:

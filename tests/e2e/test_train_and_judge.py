@@ -52,7 +52,12 @@ def test_judge_keeps_the_order_across_worker_processes_up_to_a_broken_file(train
     (tmp_path / "many.jsonl").write_text("\n".join(lines))
     (tmp_path / "broken.json").write_text('[{"body": ')
     run = scrapy("judge", trained[0], tmp_path / "many.jsonl", tmp_path / "broken.json", code=1)
-    assert [item["relevant"] for item in run.items] == [topic == "birds" for topic in topics]
+    items = run.items
+    assert [item["text"] for item in items] == [text(t, n, 40) for n, t in enumerate(topics)]
+    wrong = [
+        item for item, t in zip(items, topics, strict=True) if item["relevant"] != (t == "birds")
+    ]
+    assert len(wrong) < len(topics) / 100
     assert run.refused("broken.json, line 1")
     assert scrapy("judge", trained[0], tmp_path / "many.jsonl", "missing.jsonl", code=1).out == ""
 

@@ -158,6 +158,7 @@ def test_workers_wait_for_redis_and_one_may_leave_meanwhile(serve, team):
     team.server.kill()
     gate.set()
     for worker in (staying, leaving):
+        assert "Looking for" in worker.stderr.readline()
         assert "Waiting for it" in worker.stderr.readline()
     leaving.send_signal(signal.SIGINT)
     assert "Stopped while waiting for Redis" in ended(leaving, code=1)
