@@ -1,6 +1,6 @@
 """Print the harvest table of docs/benchmarks.md and draw its plot, from the offline replay.
 
-    python -m benchmarks.harvest [--rows td,yafc] [--seeds 3] [--plot docs/harvest.svg]
+    python -m benchmarks.harvest [--rows td,yafc] [--seeds 3] [--plot FILE]
 
 Each row takes about five CPU minutes a seed, and the held-out rows need the samples of
 `benchmarks.pretrain`. Finished crawls are cached, so a run can be stopped and continued.
