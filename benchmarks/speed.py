@@ -1,6 +1,6 @@
 """CPU, memory and throughput, each as a ratio taken in one run. Needs Linux.
 
-python -m benchmarks.speed {cost,scale,latency,judge}
+python -m benchmarks.speed {cost,cores,scale,latency,judge}
 
 A shared machine's speed drifts by a third within minutes, so what is compared runs side by side.
 """
@@ -56,6 +56,22 @@ def cost(work: Path) -> None:
     print(f"stock: {stock:.1f} ms a page")
     print(f"focused: {ours:.1f} ms, {stock / ours:.2f} times its speed")
     print(f"with LSOD and RAP: {both:.1f} ms, {both / ours:.2f} times the cost")
+
+
+def cores(work: Path, pages: int = 4_000) -> None:
+    """The first pages of all manuals by the clock, alone and with a further process, in turns."""
+    manuals = {r["url"]: r["html"] for r in records(DATA / "webs/manuals/pages.jsonl.xz")}
+    hosts = sorted({url.split("/")[2] for url in manuals})
+    (work / "seeds.txt").write_text("\n".join(f"http://{host}/index.html" for host in hosts))
+    options = {"topic": "network protocols", "FOCUS_BUDGET": pages, "FOCUS_PATIENCE": 0}
+    options |= {"FOCUS_ALLOWED_DOMAINS": "seeds"}
+    with closing(Web(manuals)) as web:
+        for turn, count in enumerate([0, 1, 1, 0]):
+            spent = run_focused(work, web.url, f"job-{turn}", FOCUS_PROCESSES=count, **options)
+            print(
+                f"{count} further processes: {spent.pages_a_second:.1f} pages a second, "
+                f"{spent.ms_a_page:.1f} ms of CPU a page"
+            )
 
 
 def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
@@ -140,7 +156,7 @@ def _parsel_rate(pages: list[str]) -> float:
 
 
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (cost, scale, latency, judge)}
+    benchmarks = {function.__name__: function for function in (cost, cores, scale, latency, judge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=benchmarks)
     parser.add_argument("sizes", type=int, nargs="*", help="for scale and latency: pages and hosts")

@@ -117,7 +117,7 @@ def _read(case: Case, brief: str, pages: Sequence[PageFeatures]) -> Case:
     extractor, matched = Extractor(FilterOptions(), read_brief(brief)), []
     for features in pages:
         if _is_candidate(features):
-            matched.append(extractor.matched(features))
+            matched.append(extractor.of_content(features.page, features.content, features.language))
         else:
             extractor.observe(features)
     sample = Sample(0, 0)

@@ -41,6 +41,7 @@ _BOUNDS = {
     "FOCUS_THRESHOLD": (0, 1),
     "FOCUS_PATIENCE": (0, 1),
     "FOCUS_FRONTIER_SIZE": (1, math.inf),
+    "FOCUS_PROCESSES": (0, 32),
     "FOCUS_WORKER_TIMEOUT": (2, math.inf),
     "CONCURRENT_REQUESTS_PER_DOMAIN": (1, math.inf),
 }
@@ -89,6 +90,8 @@ class Options:
         self.documents = self._choices("FOCUS_DOCUMENTS", DEFAULTS["FOCUS_DOCUMENTS"])
         if (render := self["FOCUS_RENDER"]) not in ("off", "auto", "always"):
             raise FocusError(f"FOCUS_RENDER must be off, auto or always, not {render!r}.")
+        count = self["FOCUS_PROCESSES"]
+        self.processes = None if count.lower() == "auto" else _number("FOCUS_PROCESSES", count, int)
         self.published_after = _date(self["FOCUS_PUBLISHED_AFTER"])
         self.reward = _function(self["FOCUS_REWARD"])
         if self["FOCUS_LLM_URL"] and not resolve("", self["FOCUS_LLM_URL"]):

@@ -94,6 +94,7 @@ FOCUS_YAFC_EPISODES = 1000  # How many walks start from each root.
 FOCUS_YAFC_STEPS = 8  # How many links one walk follows.
 FOCUS_FRONTIER_SIZE = 30000  # How many of the best links are ranked in memory.
 FOCUS_PATIENCE = 0.8  # Wait for a busy host rather than take a link worth under this share of its.
+FOCUS_PROCESSES = "auto"  # Further processes that parse; auto starts them once a core is full.
 FOCUS_RANDOM_SEED = 0  # The same inputs and seed give the same model.
 
 # --- Politeness and safety

@@ -6,7 +6,7 @@ import numpy as np
 
 from crawler.storage.base import Store
 from models.page import Page
-from models.page.shingles import SKETCH_SIZE, Shingles, Sketch, similarity
+from models.page.shingles import SKETCH_SIZE, Sketch, similarity
 from models.page.urls import host_of, normalise, site_of, text_key
 
 # Pages from one template differ in little but their titles, and are not copies.
@@ -34,12 +34,12 @@ class _Indexed(NamedTuple):
         return cls(np.frombuffer(data, "<u2", SKETCH_SIZE), url, title)
 
 
-def original_of(page: Page, shingles: Shingles, relevant: bool, store: Store) -> str | None:
+def original_of(page: Page, sketch: Sketch, relevant: bool, store: Store) -> str | None:
     """Return the URL of the page that this one repeats, if any, and index this one.
 
     Only pages with the same verdict are compared, so a rejected page never hides a wanted one.
     """
-    own = _Indexed(shingles.sketch(), page.url, page.title[:200])
+    own = _Indexed(sketch, page.url, page.title[:200])
     bands = [own.sketch, *own.sketch[: _BANDS * _BAND_SIZE].reshape(_BANDS, -1)]
     names = [
         _identity(page),

@@ -19,7 +19,7 @@ from crawler.politeness.health import Health
 from crawler.politeness.hosts import Hosts
 from crawler.storage.base import LeaseResult, Store, load_json, to_json
 from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
-from models.page.shingles import Shingles
+from models.page.shingles import fingerprint_of
 from models.page.urls import url_key
 from models.value.policy import Policy
 
@@ -100,13 +100,13 @@ class Frontier:
         """Return the result of a judged page, marked as a duplicate or as stale if it is one."""
         page = result.page
         assert page is not None
-        shingles = Shingles(page.text)
+        sketch, phrases = result.fingerprint or fingerprint_of(page.text)
         if result.outcome is Outcome.PAGE and (
-            original := original_of(page, shingles, result.verdict.relevant, self._store)
+            original := original_of(page, sketch, result.verdict.relevant, self._store)
         ):
             result = replace(result, outcome=Outcome.DUPLICATE, detail=original)
         name = page.title if result.found else ""
-        return replace(result, stale=self._traps.is_stale(page.url, shingles, name))
+        return replace(result, stale=self._traps.is_stale(page.url, phrases, name))
 
     def end(
         self,

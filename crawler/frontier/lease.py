@@ -7,6 +7,7 @@ from typing import Self
 
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part
 from models.page import Link, Page
+from models.page.shingles import Fingerprint
 from models.verdict import Verdict
 
 
@@ -32,6 +33,9 @@ class Result:
     parts: Mapping[Part, bytes] = field(default_factory=dict)
     custom_reward: float | None = None
     """What FOCUS_REWARD returned, which then replaces the score as the reward."""
+    fingerprint: Fingerprint | None = None
+    stored_page: bytes | None = None
+    """`page.to_bytes()`. This and `fingerprint` are there if another process parsed the page."""
 
     @property
     def found(self) -> bool:

@@ -40,10 +40,9 @@ class Traps:
         # A newer phrase takes an older one's slot, so the table forgets and never fills up.
         self._phrases = np.zeros(_PHRASE_SLOTS, np.uint32)
 
-    def is_stale(self, url: str, shingles: Shingles, name: str = "") -> bool:
+    def is_stale(self, url: str, phrases: Hashes, name: str = "") -> bool:
         """Return whether a page is stale, and remember it. A new word in `name` makes it fresh."""
         salt = np.uint64(text_key(host_of(url)))
-        phrases = shingles.phrases()
         needed = min(max(_FRESH_PHRASES, 0.02 * len(phrases)), 0.5 * len(phrases))
         name_words = Shingles(" ".join(filter(str.isalpha, words(name)))).phrases(1)
         return (self._learn(phrases ^ salt) < needed) & (self._learn(name_words ^ salt) == 0)

@@ -13,11 +13,12 @@ from crawler.documents.formats import is_document
 from crawler.frontier.lease import Lease
 from crawler.inputs.credentials import Credentials
 from crawler.job import Job
-from crawler.middlewares.segment import reader_for
+from crawler.middlewares.segment import parser_for
 from crawler.rendering.downloads import Downloads
 from crawler.rendering.predictor import RenderPredictor, group_of, has_gained
 from crawler.runtime.failures import LocalError
 from crawler.runtime.parsing import refusal
+from crawler.runtime.reading import ResponseReader
 from crawler.runtime.requests import lease_of
 from crawler.storage.records import Flag, Outcome
 from models.errors import FocusError
@@ -38,7 +39,7 @@ class RenderMiddleware:
         self._renderer = Renderer(options, downloads, self._allows)
         self._predictor = RenderPredictor()
         self._renders_all = options["FOCUS_RENDER"] == "always"
-        self._reader = reader_for(crawler)
+        self._reader = ResponseReader(parser_for(crawler), job.executor)
         self._stats = crawler.stats
         self._job = job
         self._credentials = Credentials.from_settings(crawler.settings)

@@ -10,6 +10,7 @@ from scrapy.http import Headers, Response
 
 from crawler.job import Job
 from crawler.runtime.parsing import ResponseParser
+from crawler.runtime.processes import PageProcesses
 from crawler.runtime.reading import ResponseReader
 from crawler.runtime.requests import lease_of
 from crawler.spiders.focused import FocusedSpider
@@ -25,7 +26,12 @@ class SegmentMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        reader = reader_for(crawler)
+        job, parser = Job.of(crawler), parser_for(crawler)
+        count = job.options.processes
+        if count is None and hasattr(crawler.spider, "_job"):  # Scrapyd fills the cores with jobs
+            count = 0
+        extractor = job.judge.model.filter.extractor if job.judge.filters_topic else None
+        reader = ResponseReader(parser, job.executor, PageProcesses(parser, extractor, count))
         middleware = cls(reader)
         crawler.signals.connect(middleware._stop_unwanted, signals.headers_received)
         crawler.signals.connect(reader.close, signals.spider_closed)
@@ -49,12 +55,12 @@ class SegmentMiddleware:
             raise StopDownload(fail=False)
 
 
-def reader_for(crawler: Crawler) -> ResponseReader:
-    """Return a reader for the responses of the crawler's spider."""
+def parser_for(crawler: Crawler) -> ResponseParser:
+    """Return the parser for the responses of the crawler's spider."""
     job, spider = Job.of(crawler), crawler.spider
     follows_links = getattr(spider, "follow_links", False)
     parser = ResponseParser.from_options(job.options, follows_links=follows_links)
     if not isinstance(spider, FocusedSpider):
         # Another spider chooses its own links, and so gets to see a page that only refreshes.
         parser = replace(parser, follows_refresh=False)
-    return ResponseReader(parser, job.executor)
+    return parser

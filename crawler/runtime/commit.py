@@ -159,7 +159,7 @@ class Leases:
         """End the lease of a page that has passed the pipelines. Return as `end` does."""
         result = lease.result
         assert result.page is not None
-        result = result.with_part(Part.PAGE, result.page.to_bytes())
+        result = result.with_part(Part.PAGE, result.stored_page or result.page.to_bytes())
         if item is not None:
             result = result.with_part(Part.ITEM, item_to_bytes(item))
         if self._options["FOCUS_KEEP_RESPONSES"] and result.outcome is not Outcome.NOINDEX:
@@ -182,7 +182,9 @@ class Leases:
             self._outages.succeeded(lease, is_new_page=is_new_page)
         self._signals.send_catch_log(fetch_completed, url=row.url, result=result)
         # Scrapy's requests are part of cycles, so the page would wait for the garbage collector.
-        lease.result = replace(result, page=None, links=(), parts={})
+        lease.result = replace(
+            result, page=None, links=(), parts={}, fingerprint=None, stored_page=None
+        )
         return True
 
     def _back_off(self, row: LinkRow, failure: FetchFailure) -> float:

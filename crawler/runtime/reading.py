@@ -11,6 +11,7 @@ from crawler.frontier.lease import Result
 from crawler.runtime.executor import Executor
 from crawler.runtime.failures import LocalError
 from crawler.runtime.parsing import ResponseParser, refusal
+from crawler.runtime.processes import PageProcesses
 from crawler.storage.records import LinkRow
 from models.page import PageError
 from models.page.language import awaits_detector, load_detector
@@ -23,8 +24,11 @@ _GZIP = b"\x1f\x8b"  # a packed sitemap may be far larger than it looks
 class ResponseReader:
     """Calls the parser, and before and after it the slow steps: PDFs and the language detector."""
 
-    def __init__(self, parser: ResponseParser, executor: Executor) -> None:
+    def __init__(
+        self, parser: ResponseParser, executor: Executor, processes: PageProcesses | None = None
+    ) -> None:
         self.parser = parser
+        self._processes = processes
         self._executor = executor
         self._pdfs = PdfReader(parser.formats.pdf_limits)
         self._pdf_turn = asyncio.Lock()
@@ -39,18 +43,32 @@ class ResponseReader:
             return refusal(row, PageError("not_html", "an empty response"))
         headers, body = response.headers, response.body
         try:
-            if not self.parser.has_pdf(row, headers, body):
-                return await self._parse(self.parser.parse, row, headers, body)
-            async with self._pdf_turn:
-                with _own_fault("A PDF cannot be read"):
-                    html = await asyncio.to_thread(self._pdfs.to_html, body)
-            return await self._parse(self.parser.parse_pdf, row, headers, html)
+            if self.parser.has_pdf(row, headers, body):
+                result = await self._parse(
+                    self.parser.parse_pdf, row, headers, await self._pdf(body)
+                )
+            elif self._processes and (parsed := await self._processes.parse(row, headers, body)):
+                result = parsed
+                await self._executor.wait_for_turn()
+            else:
+                result = await self._parse(self.parser.parse, row, headers, body)
         except PageError as error:
             return refusal(row, error)
+        if result.page and awaits_detector(result.page):
+            with _own_fault("The language detector cannot be unpacked into the temporary folder"):
+                await self._executor.run_slow(load_detector)
+        return result
 
     def close(self) -> None:
-        """End the process that reads PDFs."""
+        """End the child processes."""
         self._pdfs.close()
+        if self._processes:
+            self._processes.close()
+
+    async def _pdf(self, body: bytes) -> str:
+        async with self._pdf_turn:
+            with _own_fault("A PDF cannot be read"):
+                return await asyncio.to_thread(self._pdfs.to_html, body)
 
     async def _parse(
         self, parse: Callable[..., Result], row: LinkRow, headers: Headers, content: bytes | str
@@ -59,11 +77,7 @@ class ResponseReader:
         is_slow = len(content) > _LARGE or content[:2] == _GZIP
         run = self._executor.run_slow if is_slow else self._executor.run
         with _own_fault("A page cannot be parsed"):
-            result = await run(parse, row, headers, content)
-        if result.page and awaits_detector(result.page):
-            with _own_fault("The language detector cannot be unpacked into the temporary folder"):
-                await self._executor.run_slow(load_detector)
-        return result
+            return await run(parse, row, headers, content)
 
 
 @contextmanager

@@ -1,18 +1,18 @@
 """Judges a stream of documents on every core, in order and in constant memory."""
 
 import json
-import multiprocessing
-import os
-import signal
 from collections import Counter, deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from crawler.inputs.documents import Document
 from crawler.items import PageItem
+from crawler.utils.child import ChildDiedError, serve
+from crawler.utils.pool import ChildPool, spare_cores
 from crawler.utils.process import tune_for_pages
 from models.errors import FocusError
 from models.model import Model
@@ -23,7 +23,7 @@ _BATCH_SIZE = 500_000  # characters
 _BATCH_COUNT = 200
 _BATCHES_ALONE = 24  # starting a worker costs about as much as judging these
 _BATCHES_AHEAD = 3  # for each worker
-_BATCHES_HELD = 100  # judged, while an earlier one waits for a worker that is still starting
+_BATCHES_HELD = 100  # judged, while a worker is still busy with an earlier one
 
 
 @dataclass
@@ -81,35 +81,30 @@ def _judge_batches(
 ) -> Iterator[str]:
     """Yield the lines in order. This process judges too, while the workers are busy."""
     first = list(islice(batches, _BATCHES_ALONE))
-    workers = _cores() - 1
-    if len(first) < _BATCHES_ALONE or not workers:
+    count = spare_cores()
+    if len(first) < _BATCHES_ALONE or not count:
         yield from map(judge_document, chain.from_iterable(chain(first, batches)))
         return
-    with _pool(judge_document, workers) as pool:
-        pending: deque[Future[list[str]]] = deque()
+    with closing(ChildPool(__name__, _Setup.of(judge_document), count)) as pool:
+        pending: deque[tuple[list[Document], Future[list[str] | None]]] = deque()
+
+        def oldest() -> list[str]:
+            batch, future = pending.popleft()
+            with suppress(ChildDiedError):
+                if lines := future.result():
+                    return lines
+            return list(map(judge_document, batch))
+
         for batch in chain(first, batches):
-            if sum(not future.done() for future in pending) < _BATCHES_AHEAD * workers:
-                pending.append(pool.submit(_judge, batch))
+            if pool.is_ready and sum(not f.done() for _, f in pending) < _BATCHES_AHEAD * count:
+                pending.append((batch, pool.submit(batch, list[str])))
             else:
-                pending.append(Future())
-                pending[-1].set_result(list(map(judge_document, batch)))
-            while pending and (pending[0].done() or len(pending) > _BATCHES_HELD * workers):
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def _pool(judge_document: DocumentJudge, workers: int) -> ProcessPoolExecutor:
-    judge = judge_document.judge
-    judging = judge.threshold, judge.languages, judge.use_filter
-    plain = judge.model.to_bytes(), judging, (judge_document.max_size, judge_document.explain)
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, plain)
+                pending.append(([], Future()))
+                pending[-1][1].set_result(list(map(judge_document, batch)))
+            while pending and (pending[0][1].done() or len(pending) > _BATCHES_HELD):
+                yield from oldest()
+        while pending:
+            yield from oldest()
 
 
 def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
@@ -124,15 +119,25 @@ def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-_document_judge: DocumentJudge  # of a worker process
+class _Setup(NamedTuple):
+    """A `DocumentJudge`, as a child process gets it."""
+
+    model: bytes
+    judging: tuple[float, frozenset[str], bool, frozenset[str]]
+    reading: tuple[int, bool]
+
+    @classmethod
+    def of(cls, given: DocumentJudge) -> Self:
+        judge = given.judge
+        judging = judge.threshold, judge.languages, judge.use_filter, judge.page_types
+        return cls(judge.model.to_bytes(), judging, (given.max_size, given.explain))
 
 
-def _start_worker(model: bytes, judging: tuple[Any, ...], reading: tuple[Any, ...]) -> None:
-    global _document_judge
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _document_judge = DocumentJudge(Judge(Model.from_bytes(model), *judging), *reading)
+def _batch_judge(setup: _Setup) -> Callable[[list[Document]], list[str]]:
+    judge = DocumentJudge(Judge(Model.from_bytes(setup.model), *setup.judging), *setup.reading)
     tune_for_pages()
+    return lambda batch: list(map(judge, batch))
 
 
-def _judge(batch: list[Document]) -> list[str]:
-    return [_document_judge(document) for document in batch]
+if __name__ == "__main__":
+    serve(_batch_judge, _Setup, list[Document])

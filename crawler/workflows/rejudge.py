@@ -171,7 +171,8 @@ class Rejudging:
             item = readable(item_from_bytes, parts.get(Part.ITEM))
             if new.found and (item is None or not old.found):
                 page = Page.from_bytes(parts[Part.PAGE])
-                original = not old.found and original_of(page, Shingles(page.text), True, store)
+                sketch = Shingles(page.text).sketch()
+                original = not old.found and original_of(page, sketch, True, store)
                 if original and original not in rejected:
                     new = new._replace(outcome=Outcome.DUPLICATE.value, detail=original)
                     new = new._replace(found=False)

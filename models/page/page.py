@@ -2,17 +2,20 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple, Self, TypeVar
+
+import msgspec
 
 from models.errors import FocusError
 
 FORMAT = 2
 PAGE_TYPES = ("article", "forum", "product", "other", "listing", "error")
 
+_Value = TypeVar("_Value")
 _Row = TypeVar("_Row", bound=tuple[Any, ...])
 
 
@@ -158,9 +161,12 @@ class Page:
 
     def to_bytes(self) -> bytes:
         """Return the page as compressed JSON, for `from_bytes`."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        text = json.dumps({"format": FORMAT, **values}, separators=(",", ":"), check_circular=False)
-        return zlib.compress(text.encode(), 1)
+        values = {"format": FORMAT} | {f.name: getattr(self, f.name) for f in fields(self)}
+        try:
+            text = msgspec.json.encode(values)
+        except UnicodeEncodeError:  # a lone surrogate, which only Python's own JSON takes
+            text = json.dumps(values).encode()
+        return zlib.compress(text, 1)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -170,30 +176,26 @@ class Page:
             FocusError: If the data is damaged, or a later version wrote it.
         """
         try:
-            values = json.loads(zlib.decompress(data))
+            text = zlib.decompress(data)
         except zlib.error as error:
             raise FocusError(f"The job is damaged: a page cannot be read ({error}).") from error
-        # Format 1 has no version. It differs only in lacking the later fields.
-        if values.pop("format", 1) > FORMAT:
+        if _decode(text, _Header).format > FORMAT:
             raise FocusError("A newer version of the crawler wrote this job; upgrade to read it.")
-        for name, value in values.items():
-            if isinstance(value, list):
-                values[name] = _FROM_JSON.get(name, tuple)(value)
-        return cls(**values)
+        return _decode(text, cls)
+
+
+class _Header(msgspec.Struct):
+    format: int = 1
+    """Format 1 has no version. It differs only in lacking the later fields."""
+
+
+def _decode(text: bytes, kind: type[_Value]) -> _Value:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError:  # a lone surrogate
+        return msgspec.convert(json.loads(text), kind)
 
 
 def from_rows(kind: type[_Row], rows: Iterable[Iterable[Any]]) -> tuple[_Row, ...]:
     """Return a named tuple for each row of all its fields, without running Python code for each."""
     return tuple(map(tuple.__new__, repeat(kind), rows))
-
-
-_FROM_JSON: dict[str, Callable[[Any], Any]] = {
-    "lines": lambda rows: from_rows(
-        Line, [(text, xpath, mark, tuple(urls)) for text, xpath, mark, urls in rows]
-    ),
-    "links": lambda rows: from_rows(Link, rows),
-    "refresh": Refresh._make,
-    "spans": lambda columns: Spans._make(map(tuple, columns)),
-    **dict.fromkeys(["tags", "breadcrumbs"], lambda rows: tuple(map(Category._make, rows))),
-    **dict.fromkeys(["agent_robots", "code"], lambda rows: tuple(map(tuple, rows))),
-}

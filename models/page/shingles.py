@@ -6,6 +6,7 @@ would cost more than parsing the page.
 
 import calendar
 import string
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -63,6 +64,19 @@ class Shingles:
         """
         is_date = _DATE_WORDS[_DATE_WORDS[:-1].searchsorted(self._words)] == self._words
         return distinct(_runs(np.where(is_date, 1, self._words), length))
+
+
+class Fingerprint(NamedTuple):
+    """What tells whether a text repeats another, and whether it says anything new."""
+
+    sketch: Sketch
+    phrases: Hashes
+
+
+def fingerprint_of(text: str) -> Fingerprint:
+    """Return the text's `Shingles.sketch` and `Shingles.phrases`."""
+    shingles = Shingles(text)
+    return Fingerprint(shingles.sketch(), shingles.phrases())
 
 
 def similarity(first: Sketch, second: Sketch) -> float:

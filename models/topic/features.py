@@ -1,10 +1,12 @@
 """The features of one page that the scorers read, and their extraction."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from models.embedding import Embedder, Vectors, embedder_for
 from models.page import Page
@@ -15,12 +17,26 @@ from models.topic.brief import Brief
 from models.topic.counts import TermCounts
 from models.topic.options import FilterOptions
 from models.topic.phrase import subject_words
-from models.topic.query import SIGNALS, Query
+from models.topic.query import Query
 from models.topic.sites import Sites, host_key, names_of
 from models.topic.terms import Floats
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH, Vector, vector_of
 
 _EMBEDDED_LENGTH = 5_000
+_REMEMBERED = 64
+
+
+class TextFeatures(NamedTuple):
+    """The costly features, which depend on nothing but a page's own content and the brief."""
+
+    key: int
+    vector: Vector
+    embedding: Vectors
+    signals: Floats
+    phrases: tuple[int, int]
+    """As in `PageFeatures`, but the signals lack the site's filing."""
+    counts: TermCounts | None = None
+    """Those of the whole page, if they were computed ahead of need."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +49,12 @@ class PageFeatures:
     embedding: Vectors
     host: int
     options: FilterOptions
-    signals: Floats = field(default_factory=lambda: np.zeros((2, len(SIGNALS))))
+    signals: Floats
     """A row of `SIGNALS` for what is wanted, and one for what is excluded."""
-    phrases: tuple[int, int] = (0, 0)
+    phrases: tuple[int, int]
     """The indexes of the wanted phrase and of the excluded phrase that match best."""
-    topic: int = 0
+    topic: int
+    known_counts: TermCounts | None = None
 
     @cached_property
     def key(self) -> int:
@@ -46,6 +63,8 @@ class PageFeatures:
     @cached_property
     def counts(self) -> TermCounts:
         """The input of the paper's models, which few pages need."""
+        if self.known_counts and self.known_counts.key == self.key:
+            return self.known_counts
         embedding = self.embedding if self.options.embeddings else self.embedding[:0]
         return TermCounts.of(self.page, self.key, self.language, embedding, self.options.tagger)
 
@@ -61,6 +80,7 @@ class Extractor:
         self.sites = Sites()
         self.languages: Counter[str] = Counter()
         self._last: PageFeatures | None = None
+        self._remembered: LRUCache[int, TextFeatures] = LRUCache(_REMEMBERED)
 
     @property
     def language(self) -> str:
@@ -70,7 +90,8 @@ class Extractor:
     def __call__(self, page: Page) -> PageFeatures:
         """Return the page's features. The last result is cached, since callers ask again."""
         if not ((last := self._last) and last.page is page):
-            last = self._last = self._extract(page)
+            language = language_of(page) or self.language
+            last = self._last = self.of_content(page, self.sites.own_content(page), language)
         return last
 
     def observe(self, features: PageFeatures) -> None:
@@ -83,25 +104,48 @@ class Extractor:
             )
         self._last = None
 
-    def matched(self, features: PageFeatures) -> PageFeatures:
-        """Return the features with the signals of this brief, whichever they were extracted for."""
-        content, language = features.content, features.language
-        read = content.title[:LEAD_LENGTH], content.text, features.embedding, language
+    def ahead(self, page: Page, sites: Sites, language: str) -> TextFeatures:
+        """Return all that another extractor can `remember`, given its `sites` and `language`."""
+        content, language = sites.own_content(page), language_of(page) or language
+        text = self._text_features(content, language)
+        return text._replace(counts=self.of_content(page, content, language).counts)
+
+    def remember(self, features: TextFeatures) -> None:
+        """Keep features for a while, in case a page with that content is asked for."""
+        self._remembered[features.key] = features
+
+    def of_content(self, page: Page, content: Page, language: str) -> PageFeatures:
+        """Return the features of a page whose own content and language are known."""
+        text = self._text_features(content, language)
         listed = self.sites.listed.get(url_key(content.url), (0.0, 0.0))
         filing = np.maximum(self._own_filing(content, language), listed)
-        wanted, best = self.wanted.signals(*read, filing[0])
-        excluded, worst = self.excluded.signals(*read, filing[1])
-        topic = int(self.wanted.topic_of[best]) if self.brief.wanted else 0
-        signals = np.array([wanted, excluded])
-        return replace(features, signals=signals, phrases=(best, worst), topic=topic)
-
-    def _extract(self, page: Page) -> PageFeatures:
-        content, language = self.sites.own_content(page), language_of(page) or self.language
-        text = f"{content.title[:LEAD_LENGTH]}\n{content.text[:_EMBEDDED_LENGTH]}"
-        vector, embedding = vector_of(content, language), self.embedder.embed([text])[0]
-        return self.matched(
-            PageFeatures(page, content, language, vector, embedding, host_key(page), self.options)
+        return PageFeatures(
+            page,
+            content,
+            language,
+            text.vector,
+            text.embedding,
+            host_key(page),
+            self.options,
+            signals=np.column_stack([text.signals, filing]),
+            phrases=text.phrases,
+            topic=int(self.wanted.topic_of[text.phrases[0]]) if self.brief.wanted else 0,
+            known_counts=text.counts,
         )
+
+    def _text_features(self, content: Page, language: str) -> TextFeatures:
+        """Return the features of what `Sites.own_content` left of a page."""
+        xpaths = "".join([line.xpath for line in content.lines])
+        key = text_key(f"{language}\n{content.title}\n{content.tags}\n{xpaths}\n{content.text}")
+        if remembered := self._remembered.get(key):
+            return remembered
+        title = content.title[:LEAD_LENGTH]
+        embedding = self.embedder.embed([f"{title}\n{content.text[:_EMBEDDED_LENGTH]}"])[0]
+        wanted, best = self.wanted.signals(title, content.text, embedding, language)
+        excluded, worst = self.excluded.signals(title, content.text, embedding, language)
+        signals, vector = np.array([wanted, excluded]), vector_of(content, language)
+        self.remember(features := TextFeatures(key, vector, embedding, signals, (best, worst)))
+        return features
 
     def _own_filing(self, content: Page, language: str) -> list[float]:
         names, queries = names_of(content), (self.wanted, self.excluded)

@@ -14,6 +14,7 @@ from models.storage import State
 from models.topic.brief import read_brief
 from models.topic.combiner import sigmoid
 from models.topic.explanation import deciding_reason, telling_words
+from models.topic.features import Extractor
 from models.topic.inputs import checked
 from models.topic.links import LinkScorer
 from models.topic.options import FilterOptions
@@ -141,7 +142,7 @@ class TopicFilter:
 
     def judge(self, page: Page) -> TopicVerdict:
         """Return the page's score and each member's vote. The filter does not change."""
-        features = self._state.extractor(page)
+        features = self.extractor(page)
         score, log_odds = self._state.score(features)
         votes = dict(zip(log_odds, sigmoid(np.array([*log_odds.values()])).tolist(), strict=True))
         if self._state.extractor.brief.excluded:
@@ -158,15 +159,15 @@ class TopicFilter:
 
     def explain(self, page: Page) -> list[tuple[str, float]]:
         """Return the ten words of the page that weighed most, each with its log-odds."""
-        return telling_words(self._state, self._state.extractor(page))
+        return telling_words(self._state, self.extractor(page))
 
     def reason(self, page: Page) -> str:
         """Return what decided the page's verdict, such as "excluded: planets"."""
-        return deciding_reason(self._state, self._state.extractor(page))
+        return deciding_reason(self._state, self.extractor(page))
 
     def doubt(self, page: Page) -> float:
         """Return how much a label for the page would tell: 1 at a score of 0.5, 0 if it is sure."""
-        features = self._state.extractor(page)
+        features = self.extractor(page)
         if not self._is_candidate(page) or self._state.kind_of(features) in (*CORRECTED, *TAUGHT):
             return 0.0
         return 1 - abs(2 * self._state.score(features)[0] - 1)
@@ -174,7 +175,7 @@ class TopicFilter:
     def reward(self, page: Page, score: float) -> float:
         """Return the page's score, lowered if its topic has more than its share of the results."""
         needs = self._state.needs
-        return score * float(needs[self._state.extractor(page).topic]) if len(needs) > 1 else score
+        return score * float(needs[self.extractor(page).topic]) if len(needs) > 1 else score
 
     def describe(self) -> str:
         """Return one line that says how the brief was understood."""
@@ -203,6 +204,11 @@ class TopicFilter:
         """Return how many of the observed pages were accepted, for each topic of the brief."""
         state = self._state
         return dict(zip(state.extractor.wanted.topics, state.accepted.tolist(), strict=False))
+
+    @property
+    def extractor(self) -> Extractor:
+        """What turns a page into features. It is not part of the public interface."""
+        return self._state.extractor
 
     @property
     def little_matches(self) -> bool:
@@ -271,7 +277,7 @@ class TopicFilter:
     def _add(self, right: list[Page], wrong: list[Page], kinds: tuple[Kind, Kind]) -> None:
         for pages, kind in zip((right, wrong), kinds, strict=True):
             for page in pages:
-                self._state.add(self._state.extractor(page), kind)
+                self._state.add(self.extractor(page), kind)
 
     def _train(self, progress: Callable[[str], None]) -> None:
         state, self._link_scorer, self.validation = self._state, None, None

@@ -47,11 +47,11 @@ class Query:
         self._word_vectors = [embedder.embed(words) for words in subjects]
 
     def signals(
-        self, title: str, text: str, embedding: Vectors, language: str, filing: float
+        self, title: str, text: str, embedding: Vectors, language: str
     ) -> tuple[Floats, int]:
-        """Return a page's `SIGNALS`, and the index of the phrase that it matches best."""
+        """Return a page's `SIGNALS` but the last, and the index of its best matching phrase."""
         if not self.phrases:
-            return np.zeros(len(SIGNALS)), 0
+            return np.zeros(len(SIGNALS) - 1), 0
         words = self.words(language).signals(title, text)
         meaning = self.nearness(embedding, self.vectors)
         # The weakest of the nearer half of the words: one of three may be missing, of two none.
@@ -63,7 +63,7 @@ class Query:
         unknown = ~self.vectors.any(axis=1) | (not self._embedder.knows(language))
         by_words = WORDS_AS_MEANING * words[:, WORD_SIGNALS.index("all words")]
         columns = np.column_stack([words, *np.where(unknown, by_words, [meaning, weakest])])
-        return np.append(columns.max(axis=0), filing), int(columns.sum(axis=1).argmax())
+        return columns.max(axis=0), int(columns.sum(axis=1).argmax())
 
     def filing(self, names: Sequence[str], language: str) -> Floats:
         """Return how well each tag or section name matches, from 0 to 0.4."""

@@ -63,6 +63,11 @@ class Sites:
         page = replace(page, tags=tags, breadcrumbs=crumbs, links=(), code=())
         return replace(page, title=" | ".join(parts), lines=own)
 
+    def about(self, url: str) -> "Sites":
+        """Return a copy of all that `own_content` needs for the page at this URL."""
+        hosts = {term_of(host_of(url)), _EXAMPLES}
+        return Sites({host: self.counts[host].copy() for host in hosts & self.counts.keys()})
+
     def observe(self, page: Page) -> None:
         """Count the page's texts for its host."""
         if not (host := host_key(page)):
