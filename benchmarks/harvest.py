@@ -11,12 +11,16 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from random import Random
+from typing import Literal
 
 import numpy as np
 
 from benchmarks import pretrain
+from benchmarks.practice_tasks import blog_halves, on_hosts
 from benchmarks.replay import crawl, harvest
 from benchmarks.webs import CACHE, WEBS, Task, tasks_of
+from models.storage import State
 from models.value import LinkTextScorer, Policy, PolicyOptions, make_policy
 from models.value.options import METHODS
 from models.value.td.network import ValueNetwork
@@ -29,18 +33,29 @@ class Row:
     label: str
     options: PolicyOptions = field(default_factory=PolicyOptions)
     given: str = "labelled"
-    is_held_out: bool = False
-    """Whether the weights are trained without the web under test."""
+    held_out: Literal["web", "sites"] | None = None
+    """What the link network is trained without: the web under test, or the task's sites."""
+    in_halves: bool = False
+    """Whether each task is crawled twice, on one half of the blogs each time."""
+    webs: tuple[str, ...] = WEBS
 
 
+_BLOGS = ("blogs",)
 ROWS = {
     **{method: Row(f"`{method}`", PolicyOptions(method)) for method in METHODS},
     "topic": Row("`td`, given the topic alone", given="topic"),
-    "unseen": Row("`td` with weights that have not seen the web", is_held_out=True),
-    "frozen": Row(
-        "... `FOCUS_ONLINE_LEARNING=False`", PolicyOptions(online=False), is_held_out=True
+    "unseen": Row("`td` with weights that have not seen the web", held_out="web"),
+    "frozen": Row("... `FOCUS_ONLINE_LEARNING=False`", PolicyOptions(online=False), held_out="web"),
+    "no-future": Row(
+        "... `FOCUS_DISCOUNT=0`", PolicyOptions(discount=0), held_out="web", webs=_BLOGS
     ),
-    "no-future": Row("... `FOCUS_DISCOUNT=0`", PolicyOptions(discount=0), is_held_out=True),
+    "halves": Row("`td` on half of the blogs", in_halves=True, webs=_BLOGS),
+    "unseen-sites": Row(
+        "... with weights from the other half", held_out="sites", in_halves=True, webs=_BLOGS
+    ),
+    "unseen-sites-topic": Row(
+        "... and the topic alone", given="topic", held_out="sites", in_halves=True, webs=_BLOGS
+    ),
 }
 
 
@@ -50,8 +65,9 @@ def curve(name: str, task: Task, seed: int) -> list[float]:
 
     def make(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
         policy = make_policy(options, scorer)
-        if row.is_held_out:
-            policy.load_weights(_trained_without(task.web).to_state())
+        if row.held_out:
+            sites = task.hosts if row.held_out == "sites" else None
+            policy.load_weights(_trained_without(task.web, sites).to_state())
         return policy
 
     if not path.exists():
@@ -63,13 +79,25 @@ def curve(name: str, task: Task, seed: int) -> list[float]:
 
 
 @cache
-def _trained_without(web: str) -> ValueNetwork:
-    return pretrain.train(pretrain.practice_crawls(), lambda crawl: crawl["web"] == web)
+def _trained_without(web: str, sites: frozenset[str] | None) -> ValueNetwork:
+    """Return a network trained without a web, or only without some of its sites."""
+
+    def skip(crawl: State) -> bool:
+        return crawl["web"] == web and (sites is None or not sites.isdisjoint(crawl["hosts"]))
+
+    return pretrain.train(pretrain.practice_crawls(), skip)
 
 
-def _tasks(web: str) -> list[Task]:
+def _tasks(web: str, in_halves: bool = False) -> list[Task]:
     """Return a web's tasks, but for one whose budget is larger than all others together."""
-    return [task for task in tasks_of(web) if task.name != "computing"]
+    tasks = [task for task in tasks_of(web) if task.name != "computing"]
+    if not in_halves:
+        return tasks
+    return [
+        on_hosts(replace(task, name=f"{task.name}-{number}"), half, Random(0))
+        for number, half in enumerate(blog_halves())
+        for task in tasks
+    ]
 
 
 def _seeds(name: str, count: int) -> range:
@@ -78,9 +106,11 @@ def _seeds(name: str, count: int) -> range:
 
 
 def _cell(name: str, web: str, seeds: int) -> str:
+    if web not in ROWS[name].webs:
+        return ""
+    tasks = _tasks(web, ROWS[name].in_halves)
     found = [
-        np.mean([curve(name, task, seed)[-1] for task in _tasks(web)])
-        for seed in _seeds(name, seeds)
+        np.mean([curve(name, task, seed)[-1] for task in tasks]) for seed in _seeds(name, seeds)
     ]
     spread = f" ({min(found):.3f}–{max(found):.3f})" if len(found) > 1 else ""
     return f"{np.mean(found):.3f}{spread}"
