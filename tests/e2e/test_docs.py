@@ -23,17 +23,7 @@ ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(
-    "name",
-    [
-        "docs/topic-tutorial.md",
-        "docs/object-tutorial.md",
-        "docs/extending.md",
-        "docs/results.md",
-        "docs/seeds.md",
-        "docs/export.md",
-    ],
-)
+@pytest.mark.parametrize("name", ["tutorial", "extending", "results", "seeds", "export"])
 def test_the_commands_of_a_page_run(name, serve, tmp_path):
     town = sample_web.pages()
     town["/kitchen/new-recipe"] = NEW_RECIPE
@@ -47,7 +37,8 @@ def test_the_commands_of_a_page_run(name, serve, tmp_path):
     web = serve(fallback=respond)
     for entry in ("scrapy.cfg", "examples"):
         (tmp_path / entry).symlink_to(ROOT / entry)
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / name).read_text(), re.DOTALL))
+    text = (ROOT / "docs" / f"{name}.md").read_text()
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     script = NOT_RUN_HERE.sub("", script)
     script = re.sub(r"(?m)^(?=scrapy .*-a since=)", "touch next-week\n", script)
     hurried = f'scrapy() {{ "{SCRAPY}" "$@" -s DOWNLOAD_DELAY=0; }}'
@@ -79,12 +70,19 @@ def test_every_setting_is_documented_with_its_default():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_names_only_settings_and_files_that_exist(page):
+def test_a_page_names_only_settings_files_and_headings_that_exist(page):
     text = page.read_text()
     known = {*vars(settings), "FOCUS_LLM_KEY"}  # that one is an environment variable
     assert set(re.findall(r"\bFOCUS_[A-Z_]*[A-Z]\b", text)) <= known
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_public_names_exist():
