@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -30,6 +31,7 @@ _POOLING_FILE, _PROMPTS_FILE = "1_Pooling/config.json", "config_sentence_transfo
 _POOLINGS = ("cls_token", "lasttoken", "mean_tokens")
 _MAX_TOKENS = 256
 _BATCH = 32
+_SHORT_TEXT, _CACHED_TEXTS = 60, 30_000
 _UNRELATED = ("tax law", "a ripe melon", "the Baltic coast", "violin strings", "spare tyres")
 
 
@@ -45,6 +47,9 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Return one row for each text, of length 1, or 0 if the model finds nothing to read."""
+
+    def embed_cheaply(self, texts: Sequence[str]) -> Vectors:
+        """Embed the many texts around a page's links. Those that would cost much get 0."""
 
 
 class StaticEmbedder:
@@ -85,6 +90,8 @@ class StaticEmbedder:
                 row += self._vectors.take(tokens, axis=0).sum(axis=0)
         return unit(rows)
 
+    embed_cheaply = embed
+
     def _tokenize(self, chunk: str) -> bytes:
         words = _WORD.findall(chunk[:2_000].lower())
         return array("H", [t.id for w in words for t in self._model.tokenize(f"▁{w}")]).tobytes()
@@ -103,7 +110,11 @@ class SentenceEmbedder:
             folder = _download(name)
         model = next((folder / file for file in _MODEL_FILES if (folder / file).is_file()), None)
         if model is None or not (folder / "tokenizer.json").is_file():
-            raise FocusError(f"The model {name} lacks model.onnx or tokenizer.json.")
+            raise FocusError(
+                f"The model {name} lacks model.onnx or tokenizer.json. Convert it with "
+                f"`optimum-cli export onnx --model {name} --library-name transformers "
+                "--task feature-extraction FOLDER`, and name that folder."
+            )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # idle workers spin, which starves the crawl
         try:
@@ -126,6 +137,7 @@ class SentenceEmbedder:
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
         self.dimensions: int = self._run([self._tokenizer.encode("a").ids]).shape[1]
+        self._cached: LRUCache[str, Vectors] = LRUCache(_CACHED_TEXTS)
 
     @cached_property
     def baseline(self) -> float:
@@ -144,6 +156,15 @@ class SentenceEmbedder:
             batch = by_length[start : start + _BATCH]
             rows[batch] = self._run([tokens[index] for index in batch])
         return unit(rows)
+
+    def embed_cheaply(self, texts: Sequence[str]) -> Vectors:
+        short = {text for text in texts if 0 < len(text) <= _SHORT_TEXT}
+        known = {text: self._cached[text] for text in short if text in self._cached}
+        new = sorted(short - known.keys())
+        known.update(zip(new, map(np.copy, self.embed(new)), strict=True))
+        self._cached.update(known)
+        nothing = np.zeros(self.dimensions, np.float32)
+        return np.array([known.get(text, nothing) for text in texts]).reshape(-1, self.dimensions)
 
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.zeros((len(tokens), max(1, *map(len, tokens))), np.int64)

@@ -50,11 +50,12 @@ class LinkScorer:
         words = np.bincount(rows, weights / self._strong, len(texts)) / lengths
         titles = np.bincount(rows, self._title_weights[places] * known, len(texts)) / lengths
         phrase = wanted.words(self._language).coverage(texts).max(axis=1, initial=0)
-        vectors = self._extractor.embedder.embed(texts)
+        vectors = self._extractor.embedder.embed_cheaply(texts)
         nearness = wanted.nearness(vectors, self._meanings)
         meaning = nearness.max(axis=1)
         if excluded.phrases:
             meaning -= (excluded.nearness(vectors, excluded.vectors).max(axis=1) - meaning).clip(0)
+        meaning *= vectors.any(axis=1)
         scores = np.array([np.tanh(words), phrase, np.minimum(titles, 1), meaning], np.float32)
         if len(self._needs) > 1:
             scores *= self._needs[wanted.topic_of[nearness.argmax(axis=1)]]

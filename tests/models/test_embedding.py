@@ -34,6 +34,15 @@ def test_an_embedding_does_not_depend_on_its_batch(embedder):
     assert together[1] == pytest.approx(embedder.embed(["heron"])[0], abs=1e-4)
 
 
+def test_link_texts_are_embedded_once_and_only_if_short(embedder, monkeypatch):
+    heron = embedder.embed(["heron"])[0]
+    embedder.embed_cheaply(["heron"])
+    monkeypatch.setattr(embedder, "_run", lambda tokens: pytest.fail("the model was run"))
+    rows = embedder.embed_cheaply(["heron", "", "the sentence around a link " * 5])
+    assert rows[0] == pytest.approx(heron, abs=1e-4)
+    assert not rows[1:].any()
+
+
 def test_a_model_loads_from_a_folder(embedder, tmp_path):
     from huggingface_hub import hf_hub_download
 
