@@ -6,7 +6,7 @@ from crawler.runtime.finish import LOGIN_ADVICE
 from models.verdict import OTHER_LANGUAGE, UNWANTED_TYPES
 
 LITTLE_MATCHES = (
-    "Little matches the topic: hardly any page so far was about it. Check seeds and wording."
+    "Little matches the topic: hardly any page was clearly about it. Check seeds and wording."
 )
 
 

@@ -123,7 +123,7 @@ _SEPARATOR = _compile(
     r"och|и|или)\s|(?<=\w{4}s)\s[yoe]\s(?=\w{4})"
 )
 _DEPENDENT = re.compile(_any("they, them, it, those, these, else, others"))
-_POSSESSIVE = _compile("^(?:their|its|his|her) ")
+_POSSESSIVE = _compile("^(?:their|its|his|her|ihre[nrs]?|deren|leurs?) ")
 _SELF_DESCRIPTION = _compile(r"^(?:(?:hi|hello|thanks?)\b.*|.*?\b(?:of|an?) |\S+ (?:am |are )?\S+)")
 _AUXILIARY = _any("i, we, i'm, we're, it, am, do, does, are, is, should, must, je, ich")
 _WORK = _compile(r"work\w* on")

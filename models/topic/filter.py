@@ -26,7 +26,6 @@ from models.topic.terms import Floats
 _ENOUGH_TO_VALIDATE = 5
 _MAX_TITLES = 200
 _QUERY_WORDS = 2
-_ENOUGH_TO_TELL, _LITTLE = 50, 0.03
 
 
 class TopicVerdict(NamedTuple):
@@ -212,14 +211,13 @@ class TopicFilter:
 
     @property
     def little_matches(self) -> bool:
-        """Whether at least 50 pages have been observed, and under 3% of them accepted."""
-        observed = self._state.observed
-        return observed >= _ENOUGH_TO_TELL and bool(self._state.accepted.sum() < _LITTLE * observed)
+        """Whether a crawl has met next to no page that is clearly on the topic."""
+        return self._state.little_matches
 
     def observe(self, page: Page, score: float) -> None:
         """Record a fetched page and its score. Listings only tell of the pages that they hold."""
         if self.options.adapt and self.options.method == "stack" and page.lines:
-            self._state.observe(page, score >= 0.5, self._is_candidate(page))
+            self._state.observe(page, score, self._is_candidate(page))
 
     def adapt(self) -> bool:
         """Refit if enough observed pages are new, and return whether the model changed."""

@@ -36,6 +36,9 @@ _CRAWL_SHARE, _HALF_LEARNED = 0.7, 10
 _CORRECTION_WEIGHT = 3.0
 _HOPELESS = 0.05
 """The score under which the trained members, which cost most, are not asked."""
+_ENOUGH_TO_TELL, _LITTLE = 50, 0.03
+_CLEAR_MATCH = 0.85
+"""Judged by words alone, the pages nearest to a topic that is absent seldom score this much."""
 _OWN_LABEL = {Kind.TAUGHT_RIGHT: 0.9, Kind.TAUGHT_WRONG: 0.1}
 _OWN_LABEL |= {Kind.CORRECTED_RIGHT: 1.0, Kind.CORRECTED_WRONG: 0.0}
 _RIDGE, _TRAINED = MEMBERS.index("ridge"), MEMBERS.index("trained")
@@ -52,7 +55,7 @@ class FilterState:
         """For each topic, how many of the observed pages were on it."""
         self.needs = np.ones(len(self.accepted))
         """For each topic, 1, or less if it has more than its share of those pages."""
-        self.observed = self._fitted_at = self._trained_at = 0
+        self.observed = self._clear_matches = self._fitted_at = self._trained_at = 0
         self.refit()
 
     def score(self, features: PageFeatures) -> tuple[float, dict[str, float]]:
@@ -91,14 +94,24 @@ class FilterState:
         if kind in GIVEN:
             self.extractor.languages[features.language] += 1
 
-    def observe(self, page: Page, is_accepted: bool, learns: bool) -> None:
+    def observe(self, page: Page, score: float, learns: bool) -> None:
         """Record a crawled page, and store it for self-training if `learns`."""
         features = self.extractor(page)
         self.extractor.observe(features)
         if learns:
+            is_accepted = score >= 0.5
             self.observed += 1
+            self._clear_matches += int(score >= _CLEAR_MATCH)
             self.accepted[features.topic] += is_accepted
             self.add(features, Kind.ACCEPTED if is_accepted else Kind.REJECTED)
+
+    @property
+    def little_matches(self) -> bool:
+        """Whether under 3% of at least 50 pages match, and the user has marked none as wanted."""
+        if self.observed < _ENOUGH_TO_TELL or len(self.sample.rows(Kind.CORRECTED_RIGHT)):
+            return False
+        matches = self.accepted.sum() if self.sample.offered[Kind.EXAMPLE] else self._clear_matches
+        return bool(matches < _LITTLE * self.observed)
 
     def adapt(self) -> bool:
         """Refit if enough observed pages are new, and return whether that was so."""
@@ -184,6 +197,7 @@ class FilterState:
             "fit": self.fit.to_state(),
             "counts": [self.accepted.copy(), self.needs],
             "clocks": [self.observed, self._fitted_at, self._trained_at],
+            "clear_matches": self._clear_matches,
         }
 
     @classmethod
@@ -206,6 +220,7 @@ class FilterState:
         else:
             self.accepted[0] = self.sample.offered[Kind.ACCEPTED]
             self.refit()
+        self._clear_matches = state.get("clear_matches", int(self.accepted.sum()))
         return self
 
 

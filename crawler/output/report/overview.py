@@ -131,9 +131,13 @@ def _little_matches(fetches: Sequence[Fetch], judge: Judge) -> str:
     reasons = Counter(fetch.detail for fetch in pages if not fetch.found)
     found = len(pages) - reasons.total()
     is_little = judge.filters_topic and judge.model.filter.little_matches
-    # The filter counts the crawl's own verdicts, which a rejudge may have changed.
-    if not pages or (found and not (is_little and found < _LITTLE * len(pages))):
+    if not pages or (found and not is_little):
         return ""
+    if found >= _LITTLE * len(pages):
+        return (
+            "Little here is clearly about the topic, so the results may only be near it. "
+            "Look through them, and try example pages, other words or other seeds."
+        )
     cause, count = reasons.most_common(1)[0]
     if cause:
         return f"Few pages are relevant. The reason for {count:,} of {len(pages):,} is: {cause}."

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from benchmarks.support.pages import page
 from models.page import segment
 from models.page.page import Category
@@ -47,6 +49,14 @@ def test_a_crawl_without_the_topic_accepts_nothing_and_says_so():
     topic_filter = after(pages, topic="volcanoes")
     assert topic_filter.counts() == {"volcanoes": 0}
     assert topic_filter.little_matches
+
+
+@pytest.mark.parametrize(("score", "is_little"), [(0.6, True), (0.95, False)])
+def test_pages_that_are_only_just_accepted_count_as_little(score, is_little):
+    topic_filter = TopicFilter().fit(topic="volcanoes")
+    for number in range(60):
+        topic_filter.observe(post("cars", number), score if number % 5 else 0.1)
+    assert TopicFilter.from_state(topic_filter.to_state()).little_matches == is_little
 
 
 def test_the_rarer_of_two_topics_is_worth_more():
