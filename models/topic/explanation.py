@@ -11,7 +11,7 @@ from models.topic.function_words import is_function_word
 from models.topic.query import SIGNALS
 from models.topic.sample import CORRECTED, TAUGHT
 from models.topic.self_training import MEMBERS, exclusion
-from models.topic.sites import names_of
+from models.topic.sites import folders_of, names_of
 from models.topic.state import FilterState
 from models.topic.terms import spellings
 from models.topic.vector import BODY_LENGTH, WORD_BLOCKS, columns_of, weigh
@@ -71,10 +71,11 @@ def deciding_reason(state: FilterState, features: PageFeatures) -> str:
     if score < 0.5:
         return "too far from the topic" if brief.wanted else "unlike the examples"
     if features.signals[0, SIGNALS.index("filing")] >= _CLEAR_FILING:
-        names = names_of(features.content)
-        matches = state.extractor.wanted.filing(names, features.language)
+        names, folders = names_of(features.content), folders_of(features.content)
+        filing, language = state.extractor.wanted.filing, features.language
+        matches = np.r_[filing(names, language), filing(folders, language, features.page.title)]
         if matches.max(initial=0) >= _CLEAR_FILING:
-            return f"filed under {names[int(np.argmax(matches))]}"
+            return f"filed under {(names + folders)[int(np.argmax(matches))]}"
         return "held by a listing on the topic"
     if votes.get("examples", 0) > votes.get("meaning", 0) or not brief.wanted:
         return "like the examples"

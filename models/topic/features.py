@@ -18,7 +18,7 @@ from models.topic.counts import TermCounts
 from models.topic.options import FilterOptions
 from models.topic.phrase import subject_words
 from models.topic.query import Query
-from models.topic.sites import Sites, host_key, names_of
+from models.topic.sites import Sites, contents_of, folders_of, host_key, names_of, own_title
 from models.topic.terms import Floats
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH, Vector, vector_of
 
@@ -96,12 +96,15 @@ class Extractor:
 
     def observe(self, features: PageFeatures) -> None:
         """Learn the page's language and its site's template, and what it holds as a listing."""
-        self.languages[features.language] += 1
-        self.sites.observe(features.page)
-        if features.page.page_type == "listing":
-            self.sites.add_listing(
-                features.page, *self._own_filing(features.content, features.language)
-            )
+        page, content, language = features.page, features.content, features.language
+        self.languages[language] += 1
+        self.sites.observe(page)
+        if page.page_type == "listing":
+            held = (link.url for link in page.links if not link.boilerplate)
+            self.sites.add_listing(held, *self._own_filing(page, content, language))
+        elif entries := contents_of(page):
+            name = own_title(page, content)
+            self.sites.add_listing(entries, *self._filing(page, [], [name], language))
         self._last = None
 
     def ahead(self, page: Page, sites: Sites, language: str) -> TextFeatures:
@@ -118,7 +121,7 @@ class Extractor:
         """Return the features of a page whose own content and language are known."""
         text = self._text_features(content, language)
         listed = self.sites.listed.get(url_key(content.url), (0.0, 0.0))
-        filing = np.maximum(self._own_filing(content, language), listed)
+        filing = np.maximum(self._own_filing(page, content, language), listed)
         return PageFeatures(
             page,
             content,
@@ -147,9 +150,17 @@ class Extractor:
         self.remember(features := TextFeatures(key, vector, embedding, signals, (best, worst)))
         return features
 
-    def _own_filing(self, content: Page, language: str) -> list[float]:
-        names, queries = names_of(content), (self.wanted, self.excluded)
-        return [float(query.filing(names, language).max(initial=0)) for query in queries]
+    def _own_filing(self, page: Page, content: Page, language: str) -> list[float]:
+        return self._filing(page, names_of(content), folders_of(content), language)
+
+    def _filing(self, page: Page, tags: list[str], parts: list[str], language: str) -> list[float]:
+        """Return how well the best tag or part of the site matches what is wanted, and excluded."""
+        title = page.title[:LEAD_LENGTH]
+        matches = (
+            [*query.filing(tags, language), *query.filing(parts, language, title)]
+            for query in (self.wanted, self.excluded)
+        )
+        return [float(max(own, default=0)) for own in matches]
 
 
 def key_of(page: Page) -> int:

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from models.embedding import Embedder, Vectors, unit
+from models.page.tokens import stem, stems
 from models.topic.phrase import WORD_SIGNALS, Phrases, subject_words
 from models.topic.terms import Floats
 
@@ -45,6 +46,7 @@ class Query:
         self.vectors = unit(own + unit(linked.astype(np.float32) @ own))
         self._names = np.vstack([own, self.vectors])
         self._word_vectors = [embedder.embed(words) for words in subjects]
+        self._word_stems = [[stem(word) for word in words] for words in subjects]
 
     def signals(
         self, title: str, text: str, embedding: Vectors, language: str
@@ -54,9 +56,7 @@ class Query:
             return np.zeros(len(SIGNALS) - 1), 0
         words = self.words(language).signals(title, text)
         meaning = self.nearness(embedding, self.vectors)
-        # The weakest of the nearer half of the words: one of three may be missing, of two none.
-        by_word = (np.sort(self.nearness(embedding, vectors)) for vectors in self._word_vectors)
-        weakest = np.array([near[(len(near) - 1) // 2] for near in by_word])
+        weakest = self._weakest_word(embedding)
         # A page on home loans is near "home theater", but far from "theater".
         meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
         # Where the embeddings cannot tell, the words must do for meaning too.
@@ -65,18 +65,36 @@ class Query:
         columns = np.column_stack([words, *np.where(unknown, by_words, [meaning, weakest])])
         return columns.max(axis=0), int(columns.sum(axis=1).argmax())
 
-    def filing(self, names: Sequence[str], language: str) -> Floats:
-        """Return how well each tag or section name matches, from 0 to 0.4."""
+    def filing(self, names: Sequence[str], language: str, title: str | None = None) -> Floats:
+        """Return how well each tag or section name matches, from 0 to 0.4.
+
+        Given the page's `title`, most of a phrase's words must be near the name or in that title.
+        That suits folders, which hold whole parts of a site: /home/ is not about "home theater".
+        """
         if not (self.phrases and names):
             return np.zeros(len(names))
         match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
         if self._embedder.knows(language):
-            match = np.maximum(
-                match, self.nearness(self._embedder.embed(names), self._names).max(1)
-            )
+            vectors = self._embedder.embed(names)
+            meaning = self.nearness(vectors, self._names)
+            if title is not None:
+                weakest = np.tile(self._weakest_word(vectors, stems(title)), 2)
+                meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
+            match = np.maximum(match, meaning.max(axis=1))
         return np.asarray((match - _CHANCE).clip(0, _SURE_FILING))
 
     def nearness(self, rows: Vectors, columns: Vectors) -> Floats:
         """Return cosines, rescaled so that unrelated texts get 0 with any model."""
         baseline = self._embedder.baseline
         return np.asarray((rows @ columns.T - baseline) / (1 - baseline), float)
+
+    def _weakest_word(self, rows: Vectors, granted: Sequence[str] = ()) -> Floats:
+        """Return the nearness to the weakest of the nearer half of each phrase's words.
+
+        So one word of three may be missing, and of two none. The `granted` stems count as near.
+        """
+        by_word = (
+            np.sort(np.where([s in granted for s in roots], 1, self.nearness(rows, vectors)))
+            for roots, vectors in zip(self._word_stems, self._word_vectors, strict=True)
+        )
+        return np.stack([near[..., (near.shape[-1] - 1) // 2] for near in by_word], axis=-1)

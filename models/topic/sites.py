@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
@@ -28,6 +28,8 @@ _MENU_SIZE, _MENU_SHARE = 3, 0.8
 """So many tags that stand on this share of a host's tagged pages are a menu of its categories."""
 _PAGES, _TAGGED = 1, 3
 """The entries that count a host's pages, and those with tags. No text has an odd hash."""
+_FEWEST_ENTRIES, _ENTRY_SHARE = 10, 1 / 3
+"""In a table of contents, so many lines start with a link. Others are headings and summaries."""
 _EXAMPLES = 1
 """The host under which the examples are counted."""
 
@@ -86,12 +88,11 @@ class Sites:
         )
         self.counts[_EXAMPLES] = dict(counts.most_common(_MAX_TEXTS)) | {_PAGES: len(pages)}
 
-    def add_listing(self, page: Page, wanted: float, excluded: float) -> None:
+    def add_listing(self, urls: Iterable[str], wanted: float, excluded: float) -> None:
         """Pass the match of a listing's name on to the pages that it holds."""
-        for link in page.links if wanted or excluded else ():
-            if not link.boilerplate:
-                earlier = self.listed.pop(key := url_key(link.url), (0.0, 0.0))
-                self.listed[key] = max(earlier[0], wanted), max(earlier[1], excluded)
+        for url in urls if wanted or excluded else ():
+            earlier = self.listed.pop(key := url_key(url), (0.0, 0.0))
+            self.listed[key] = max(earlier[0], wanted), max(earlier[1], excluded)
         _trim(self.listed, _MAX_LISTED)
 
     def forget_exclusions(self) -> None:
@@ -120,18 +121,46 @@ def host_key(page: Page) -> int:
 
 
 def names_of(page: Page) -> list[str]:
-    """Return the names under which the site files a page: its tags, breadcrumbs and folders.
+    """Return the names under which the site files a page: its tags and breadcrumbs.
 
-    A listing has its title in place of tags, which would be those of its entries. A home page has
-    no name but the site's.
+    A listing has its path and title in place of tags, which would be those of its entries. A home
+    page has no name but the site's.
     """
-    path = unquote(page.url[:500]).split("/")[3:]
-    segments = [_NOT_WORDS.sub(" ", segment).strip() for segment in path if segment]
     names = [category.text for category in page.breadcrumbs]
     if page.page_type != "listing":
-        names += [*(tag.text for tag in page.tags), *segments[:-1]]
-    elif segments:
+        names += [tag.text for tag in page.tags]
+    elif (segments := _segments(page)) not in ([], ["index"]):
         names += [*segments, page.title[:200]]
+    return _usable(names)
+
+
+def folders_of(page: Page) -> list[str]:
+    """Return the names of the folders in the URL of a page that is no listing."""
+    return [] if page.page_type == "listing" else _usable(_segments(page)[:-1])
+
+
+def contents_of(page: Page) -> list[str]:
+    """Return the entries' URLs if the page is a table of contents, whatever its type."""
+    lines = [line for line in page.lines if not line.boilerplate]
+    # Further lines that lead to one page are its sections, and count for nothing.
+    first = {line.links[0]: line.text for line in reversed(lines) if line.links}
+    others = sum(not line.links for line in lines)
+    least = max(_FEWEST_ENTRIES, _ENTRY_SHARE * (len(first) + others))
+    entries = [k.url for k in page.links if k.anchor and first.get(k.url, "").startswith(k.anchor)]
+    return entries if len(entries) >= least else []
+
+
+def own_title(page: Page, content: Page) -> str:
+    """Return the title of a page's own content, without the words of the site's name."""
+    return _without(set(words(page.title.replace(content.title, "")[:500])), content.title[:200])
+
+
+def _segments(page: Page) -> list[str]:
+    path = unquote(page.url[:500]).split("/")[3:]
+    return [_NOT_WORDS.sub(" ", segment).strip() for segment in path if segment]
+
+
+def _usable(names: list[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name and not name.isdigit()]
 
 

@@ -44,6 +44,24 @@ def test_a_frequent_tag_counts_and_a_menu_of_categories_does_not():
     assert vote(["birds"]) > 0.5 > vote(["birds", "cars", "money"])
 
 
+def test_a_table_of_contents_passes_its_title_on_whatever_its_type():
+    def vote(line):
+        lines = "".join(line.format(f'<a href="/n{n}">Entry {n}</a>') for n in range(12))
+        contents = segment(f"<title>Birds</title><main>{lines}</main>", "http://a.test/contents")
+        topic_filter = after([replace(contents, page_type="article")], topic="birds")
+        return filing(topic_filter, post("money", "n3"))
+
+    assert vote("<p>{} in a few words</p>") > 0.5 > vote("<p>Some prose that names {}.</p>")
+
+
+def test_a_folder_must_match_the_whole_phrase_with_the_help_of_the_title():
+    def vote(title):
+        html = f"<title>{title}</title><p>Set the switch, and wait a minute.</p>"
+        return filing(after([], topic="solar panels"), segment(html, "http://a.test/panels/setup"))
+
+    assert vote("Setup | Acme Solar") > 0.5 > vote("Setup | Acme Fences")
+
+
 def test_a_crawl_without_the_topic_accepts_nothing_and_says_so():
     pages = [post(topic, f"{topic}{number}") for number in range(28) for topic in ("cars", "money")]
     topic_filter = after(pages, topic="volcanoes")
