@@ -25,6 +25,9 @@ _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
 _SHARPNESS = 3
+_DOUBT_OF_WORDS = 21
+"""Divides the target's odds where the filter has only a topic's words, and so accepts many of its
+neighbours. A score of 0.73 then counts as even, and the crawl does not settle for less."""
 _EAGER_FETCHES = 200
 _INTERVALS = 2, 4  # fetches between steps of learning, at first and later
 _PRUNING_INTERVAL = 1_024
@@ -42,6 +45,7 @@ class TemporalDifference(Policy):
         self._text = TextFeatures(scorer)
         self._replay = Replay(options.replay_size)
         self._names: dict[int, str] = {}
+        self._doubt = _DOUBT_OF_WORDS if scorer.topic and not scorer.example_titles else 1
         self.statistics = GroupStatistics(len(scorer.example_titles))
         self.network = (
             ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
@@ -157,7 +161,8 @@ class TemporalDifference(Policy):
         listed = steps["listing"] * steps["new_links"]
         future = future_target(successors, stands_for, listed, self._options.discount)
         # A page that scores 0.2 is wanted far less often than one time in five.
-        wanted, unwanted = steps["reward"] ** _SHARPNESS, (1 - steps["reward"]) ** _SHARPNESS
+        wanted = steps["reward"] ** _SHARPNESS
+        unwanted = self._doubt * (1 - steps["reward"]) ** _SHARPNESS
         return np.column_stack([wanted / (wanted + unwanted), future, 1 - steps["dead"]])
 
     def _novelty(self, visit: Visit, link_features: LinkFeatures, values: Floats) -> Floats:

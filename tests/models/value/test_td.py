@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from models.storage import pack
+from models.value import PolicyOptions, make_policy
 from models.value.td import statistics
 from models.value.td.groups import COLUMNS
 from models.value.td.record import RECORD, TOTALS
 from models.value.td.urls import FORM, describe
-from tests.models.value.toy import Crawl, Web, policy_for, url_of
+from tests.models.value.toy import Crawl, Web, WordScorer, policy_for, url_of
 
 
 def listed(folder, count, anchor="entry"):
@@ -47,6 +48,19 @@ def test_td_follows_the_topics_words_from_its_first_fetch():
 def test_td_learns_which_folder_pays(pretrained):
     crawl = Crawl(two_folders(), policy_for("td", pretrained=pretrained)).run(41)
     assert sum(crawl.rewards.values()) >= 34
+
+
+def test_middling_scores_teach_less_when_they_rest_on_words_alone():
+    web = Web()
+    web.add("", [f"near/{n}" for n in range(80)])
+    for n in range(80):
+        web.add(f"near/{n}", score=0.65)
+
+    def value(scorer):
+        crawl = Crawl(web, make_policy(PolicyOptions(pretrained=False), scorer)).run(70)
+        return crawl.value(next(iter(crawl.waiting)))
+
+    assert value(WordScorer("owls")) < 0.8 * value(WordScorer(""))
 
 
 def test_td_learns_from_dead_links():
