@@ -129,8 +129,8 @@ def names_of(page: Page) -> list[str]:
     names = [category.text for category in page.breadcrumbs]
     if page.page_type != "listing":
         names += [tag.text for tag in page.tags]
-    elif (segments := _segments(page)) not in ([], ["index"]):
-        names += [*segments, page.title[:200]]
+    elif not _is_home(page):
+        names += [*_segments(page), page.title[:200]]
     return _usable(names)
 
 
@@ -141,6 +141,8 @@ def folders_of(page: Page) -> list[str]:
 
 def contents_of(page: Page) -> list[str]:
     """Return the entries' URLs if the page is a table of contents, whatever its type."""
+    if _is_home(page):  # its title is the site's, and says nothing of the pages that it links to
+        return []
     lines = [line for line in page.lines if not line.boilerplate]
     # Further lines that lead to one page are its sections, and count for nothing.
     first = {line.links[0]: line.text for line in reversed(lines) if line.links}
@@ -153,6 +155,10 @@ def contents_of(page: Page) -> list[str]:
 def own_title(page: Page, content: Page) -> str:
     """Return the title of a page's own content, without the words of the site's name."""
     return _without(set(words(page.title.replace(content.title, "")[:500])), content.title[:200])
+
+
+def _is_home(page: Page) -> bool:
+    return _segments(page) in ([], ["index"])
 
 
 def _segments(page: Page) -> list[str]:
