@@ -5,7 +5,7 @@ import logging
 import re
 from array import array
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,6 +17,8 @@ from tokenizers import Tokenizer
 
 from models.arrays import counted
 from models.errors import FocusError, MissingExtraError
+from models.memo import Memo
+from models.page.tokens import chunks
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class StaticEmbedder:
             ) from error
         self._vectors: Vectors = weights["embedding.weight"].astype(np.float32)
         self._model = Tokenizer.from_buffer(tokenizer).model
-        self._tokens_of = lru_cache(maxsize=100_000)(self._tokenize)
+        self._tokens_of = Memo(self._tokenize, 100_000).__getitem__
 
     def knows(self, language: str) -> bool:
         return language == "en"
@@ -82,18 +84,18 @@ class StaticEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = np.zeros((len(texts), self.dimensions), np.float32)
         for row, text in zip(rows, texts, strict=True):
-            tokens = np.frombuffer(b"".join(map(self._tokens_of, text.split())), np.uint16)
+            tokens = np.frombuffer(b"".join(map(self._tokens_of, chunks(text))), np.uint16)
             if len(tokens) > 20:
                 tokens, counts = counted(tokens)
                 row += counts.astype(np.float32) ** _REPEAT_POWER @ self._vectors[tokens]
-            else:
-                row += self._vectors.take(tokens, axis=0).sum(axis=0)
+            elif len(tokens):
+                np.add.reduce(self._vectors.take(tokens, axis=0), out=row)
         return unit(rows)
 
     embed_cheaply = embed
 
-    def _tokenize(self, chunk: str) -> bytes:
-        words = _WORD.findall(chunk[:2_000].lower())
+    def _tokenize(self, chunk: bytes) -> bytes:
+        words = _WORD.findall(chunk.decode()[:2_000].lower())
         return array("H", [t.id for w in words for t in self._model.tokenize(f"▁{w}")]).tobytes()
 
 

@@ -1,7 +1,6 @@
 """The `Page` that a reader returns, and its stored format."""
 
 import json
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -9,6 +8,7 @@ from itertools import repeat
 from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
+from isal import isal_zlib as zlib  # the same format, three times as fast
 
 from models.errors import FocusError
 
@@ -141,8 +141,15 @@ class Page:
         return cls(url, title, lines, headline=title or None, spans=Spans())
 
     @cached_property
+    def main_lines(self) -> list[Line]:
+        """The lines that are not boilerplate."""
+        return [line for line in self.lines if not line.boilerplate]
+
+    @cached_property
     def text(self) -> str:
         """The main text, without boilerplate. Preformatted text keeps its layout."""
+        if not self.code:
+            return "\n".join([line.text for line in self.main_lines])
         laid_out = dict(self.code).get
         lines = enumerate(self.lines)
         return "\n".join([laid_out(at, line.text) for at, line in lines if not line.boilerplate])

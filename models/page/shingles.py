@@ -5,7 +5,6 @@ would cost more than parsing the page.
 """
 
 import calendar
-import string
 from typing import NamedTuple
 from zlib import crc32
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import distinct
+from models.page.tokens import chunks
 
 Hashes = NDArray[np.uint64]
 Sketch = NDArray[np.uint16]
@@ -20,7 +20,6 @@ Sketch = NDArray[np.uint16]
 SKETCH_SIZE = 128
 _MAX_CHARACTERS = 300_000
 _BREAK = "\x01"
-_PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,6 +34,8 @@ def _date_words() -> Hashes:
 
 
 _DATE_WORDS = _date_words()
+_MAY_BE_DATE = np.bincount(_DATE_WORDS.astype(np.uint16), minlength=1 << 16) > 0
+"""By the low bits of a hash. It spares nearly all words the search in `_DATE_WORDS`."""
 _BREAK_HASH = crc32(_BREAK.encode())
 
 
@@ -47,8 +48,7 @@ class Shingles:
         text = text.lower()
         if not text.isascii() and text.count(" ") * 15 < len(text):  # a script without spaces
             text = " ".join(text)
-        padded = f"\n{text}\n".replace("\n", f" {_BREAK} {_BREAK} ").encode(errors="replace")
-        self._words = _hash_words(padded.translate(_PUNCTUATION_TO_SPACE).split())
+        self._words = _hash_words(chunks(f"\n{text}\n".replace("\n", f" {_BREAK} {_BREAK} ")))
 
     def sketch(self) -> Sketch:
         """Return the least hash of four-word runs in each of `SKETCH_SIZE` bins, 0 if empty."""
@@ -62,8 +62,11 @@ class Shingles:
 
         Sorting a list, filtering it or turning a calendar's page gives no new phrases.
         """
-        is_date = _DATE_WORDS[_DATE_WORDS[:-1].searchsorted(self._words)] == self._words
-        return distinct(_runs(np.where(is_date, 1, self._words), length))
+        words = self._words.copy()
+        doubtful = _MAY_BE_DATE.take(words.astype(np.uint16)).nonzero()[0]
+        nearest = _DATE_WORDS[_DATE_WORDS[:-1].searchsorted(words[doubtful])]
+        words[doubtful[nearest == words[doubtful]]] = 1
+        return distinct(_runs(words, length))
 
 
 class Fingerprint(NamedTuple):
@@ -89,6 +92,7 @@ def _runs(words: Hashes, length: int) -> Hashes:
     length = min(length, len(words))
     runs = np.zeros(len(words) - length + 1 if length else 0, np.uint64)
     for offset in range(length):
-        runs = (runs + words[offset : offset + len(runs)]) * _MIX
+        runs += words[offset : offset + len(runs)]
+        runs *= _MIX
         runs ^= runs >> 29
     return runs

@@ -1,6 +1,7 @@
 """Splits text of any script into folded and stemmed words."""
 
 import re
+import string
 import unicodedata
 from functools import lru_cache
 
@@ -17,8 +18,17 @@ _OPTIONAL_MARKS = re.compile("[\u00ad\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b
 _ACCENTS = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øłđı", "oldi")
 _ROUGH_STEM = 5
+_PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
+
+
+def chunks(text: str) -> list[bytes]:
+    """Return the text in UTF-8, cut at ASCII spaces and punctuation, which no word spans.
+
+    That is many times faster than `words`, and chunks recur, so their words can be cached.
+    """
+    return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
 
 def words(text: str) -> list[str]:

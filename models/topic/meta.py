@@ -69,7 +69,11 @@ def _shape(word: str) -> str:
     return "long" if len(word) > 7 else "word"
 
 
-_encode_spellings = Encoder(_spelling_tags).one
+def _chunks_with_punctuation(text: str) -> list[bytes]:
+    return text.encode(errors="replace").split()
+
+
+_encode_spellings = Encoder(_spelling_tags, _chunks_with_punctuation).one
 
 
 def _count_by_spelling(text: str) -> TagCounts:

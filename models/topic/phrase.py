@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from models.embedding import Embedder
 from models.page.tokens import is_unspaced, stem, stems
 from models.topic.function_words import is_function_word
-from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words, stems_of_chunk
+from models.topic.terms import COMPOUNDING, Encoder, Floats, split_words, stemmer_for
 from models.topic.vector import BODY_LENGTH, LEAD_LENGTH
 
 WORD_SIGNALS = ("title", "lead", "body", "all words", "adjacent")
@@ -88,7 +88,7 @@ class Phrases:
 
         Any other content word yields the index after the last, so that adjacency shows.
         """
-        for found, is_content in stems_of_chunk(chunk, self._language):
+        for found, is_content in stemmer_for(self._language)[chunk]:
             codes = [
                 2 * index + halves - 1
                 for index, root in enumerate(self._roots)
