@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from models import lsod  # it loads SciPy only when a detector is needed
 from models.errors import FocusError
 from models.files import atomic_write
-from models.lsod import DetectorOptions, ObjectDetector
+from models.lsod import DetectorOptions
 from models.migrations import migrate
 from models.page import Page
 from models.storage import State, pack, unpack
@@ -22,7 +23,7 @@ class Model:
     filter: TopicFilter
     """The filter is present even when it is off, since its words also guide the choice of links."""
     filter_decides: bool
-    detector: ObjectDetector | None = None
+    detector: "lsod.ObjectDetector | None" = None
     origin: str = ""
     """A digest of the inputs, by which a resumed job knows its own topic."""
     policies: dict[str, State] = field(default_factory=dict)
@@ -48,7 +49,8 @@ class Model:
         if objects:
             if progress:
                 progress(f"Deriving rules from {len(objects):,} object lines")
-            detector = ObjectDetector(detector_options or DetectorOptions()).fit(objects, examples)
+            detector = lsod.ObjectDetector(detector_options or DetectorOptions())
+            detector.fit(objects, examples)
         decides = filter_options is not None and bool(
             topic or exclude or counterexamples or not objects
         )
@@ -99,7 +101,7 @@ class Model:
             return cls(
                 TopicFilter.from_state(state["filter"]),
                 state["filter_decides"],
-                state["detector"] and ObjectDetector.from_state(state["detector"]),
+                state["detector"] and lsod.ObjectDetector.from_state(state["detector"]),
                 state["origin"],
                 state["policies"],
             )

@@ -40,13 +40,12 @@ def original_of(page: Page, sketch: Sketch, relevant: bool, store: Store) -> str
     Only pages with the same verdict are compared, so a rejected page never hides a wanted one.
     """
     own = _Indexed(sketch, page.url, page.title[:200])
-    bands = [own.sketch, *own.sketch[: _BANDS * _BAND_SIZE].reshape(_BANDS, -1)]
-    names = [
-        _identity(page),
-        *(f"{n} {band.tolist()}" for n, band in enumerate(bands) if band.any()),
-    ]
-    if own.sketch.any():
-        names.append(f"{own.sketch.tolist()} {own.title}")
+    numbers = sketch.tolist()
+    bands = [numbers[n * _BAND_SIZE : (n + 1) * _BAND_SIZE] for n in range(_BANDS)]
+    names = [_identity(page)]
+    names += [f"{n} {band}" for n, band in enumerate([numbers, *bands]) if any(band)]
+    if any(numbers):
+        names.append(f"{numbers} {own.title}")
     held = store.register(own.to_bytes(), [text_key(f"{relevant} {name}") for name in names])
     for position, data in enumerate(held):
         try:

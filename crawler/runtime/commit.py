@@ -24,7 +24,7 @@ from models.page import Link
 from models.page.urls import resolve
 
 _MAX_SELF_REDIRECTS = 2
-_MANY_LINKS, _SLICE = 1_500, 500
+_MANY_LINKS, _SLICE = 1_500, 250
 _NO_SUCCESS = (Outcome.ERROR, Outcome.REFUSED, Outcome.REDIRECT)
 _PAGES = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX)
 

@@ -28,6 +28,7 @@ _DATE = re.compile(
     rf"|{_DAY}[ /-](?:of |de )?{_WORD},?[ /-](?:de )?{_YEAR}"
     rf"|\b{_WORD} {_DAY}{_TIME}(?:, ?| ){_YEAR}|{_YEAR} {_WORD} {_DAY})(?!\d)"
 )
+_ANY_YEAR = re.compile(_YEAR)  # many times faster to rule out
 _COMPACT = re.compile(r"\s*(\d{4})-?(\d\d)-?(\d\d)")
 _TWO_DIGIT_YEAR = re.compile(r"(?<=\d [A-Z][a-z]{2} )(?=\d\d \d\d:)")  # in old feeds
 
@@ -46,7 +47,7 @@ def dates_in(text: str, locale: str = "") -> Iterator[tuple[str, int]]:
         text: Tidied text.
         locale: A language tag in lower case, such as "en-us". Without one, 01/02/2024 is no date.
     """
-    for match in _DATE.finditer(text):
+    for match in _DATE.finditer(text) if _ANY_YEAR.search(text) else ():
         parts = [part for part in match.groups() if part]
         if match[1]:
             day = _checked(*parts)

@@ -1,6 +1,7 @@
 """The `Page` that a reader returns, and its stored format."""
 
 import json
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -8,7 +9,7 @@ from itertools import repeat
 from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
-from isal import isal_zlib as zlib  # the same format, three times as fast
+from isal import isal_zlib
 
 from models.errors import FocusError
 
@@ -173,7 +174,7 @@ class Page:
             text = msgspec.json.encode(values)
         except UnicodeEncodeError:  # a lone surrogate, which only Python's own JSON takes
             text = json.dumps(values).encode()
-        return zlib.compress(text, 1)
+        return isal_zlib.compress(text, 1)  # zlib's format, at three times its speed
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import counted, distinct
 from models.page import Page
 from models.topic.meta import meta_features
 from models.topic.terms import Floats, Terms, encoder_for
@@ -30,6 +31,8 @@ class TermCounts(NamedTuple):
     ) -> Self:
         texts = [page.title[:BAG_LENGTH], page.text[:BAG_LENGTH], page.text[:_LEAD_LENGTH]]
         fields, sequence = encoder_for(language).many(texts)
-        terms, positions = np.unique(sequence, return_inverse=True)
-        counts = np.bincount(3 * positions + fields, minlength=3 * len(terms)).reshape(-1, 3)
-        return cls(key, terms, counts.astype(np.uint16), meta_features(page, tagger), embedding)
+        triples, sums = counted(sequence.astype(np.int64) << 2 | fields)
+        terms = distinct(every := (triples >> 2).astype(np.uint32))
+        counts = np.zeros((len(terms), len(texts)), np.uint16)
+        counts[terms.searchsorted(every), triples & 3] = sums
+        return cls(key, terms, counts, meta_features(page, tagger), embedding)

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from models.topic.combiner import logit
 from models.topic.counts import BAG_LENGTH
 from models.topic.features import PageFeatures
@@ -11,10 +9,9 @@ from models.topic.function_words import is_function_word
 from models.topic.query import SIGNALS
 from models.topic.sample import CORRECTED, TAUGHT
 from models.topic.self_training import MEMBERS, exclusion
-from models.topic.sites import folders_of, names_of
 from models.topic.state import FilterState
 from models.topic.terms import spellings
-from models.topic.vector import BODY_LENGTH, WORD_BLOCKS, columns_of, weigh
+from models.topic.vector import BODY_LENGTH, WORD_BLOCKS, weigh
 
 _WORDS = 10
 _CLEAR_FILING = 0.3
@@ -30,12 +27,12 @@ def telling_words(state: FilterState, features: PageFeatures) -> list[tuple[str,
             by_term[term] += weights["trained"] * part
     else:
         weights["ridge"] += weights["trained"]
-    for block, terms, values in weigh(features.content, language):
-        for name, scorer in state.fit.linear_scorers.items() if block in WORD_BLOCKS else ():
-            slope = weights[name] * scorer.scaling[features.topic, 0]
-            parts = slope * scorer.weights[columns_of(terms, block)] * values
-            for term, part in zip(terms.tolist(), parts.tolist(), strict=True):
-                by_term[term] += part
+    blocks, terms, (columns, values) = weigh(features.content, language)
+    for name, scorer in state.fit.linear_scorers.items():
+        slope = weights[name] * scorer.scaling[features.topic, 0]
+        parts = slope * scorer.weights[columns] * values * (blocks < WORD_BLOCKS)
+        for term, part in zip(terms.tolist(), parts.tolist(), strict=True):
+            by_term[term] += part
     spelled = spellings(f"{page.title} {page.text[:BAG_LENGTH]}", language)
     by_word: dict[str, float] = defaultdict(float)
     for term in spelled.keys() & by_term.keys():
@@ -71,11 +68,9 @@ def deciding_reason(state: FilterState, features: PageFeatures) -> str:
     if score < 0.5:
         return "too far from the topic" if brief.wanted else "unlike the examples"
     if features.signals[0, SIGNALS.index("filing")] >= _CLEAR_FILING:
-        names, folders = names_of(features.content), folders_of(features.content)
-        filing, language = state.extractor.wanted.filing, features.language
-        matches = np.r_[filing(names, language), filing(folders, language, features.page.title)]
-        if matches.max(initial=0) >= _CLEAR_FILING:
-            return f"filed under {(names + folders)[int(np.argmax(matches))]}"
+        name, match = state.extractor.best_filing(features)
+        if match >= _CLEAR_FILING:
+            return f"filed under {name}"
         return "held by a listing on the topic"
     if votes.get("examples", 0) > votes.get("meaning", 0) or not brief.wanted:
         return "like the examples"

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +137,12 @@ class Extractor:
             known_counts=text.counts,
         )
 
+    def best_filing(self, features: PageFeatures) -> tuple[str, float]:
+        """Return the page's tag or folder that best matches what is wanted, and how well."""
+        tags, parts = names_of(features.content), folders_of(features.content)
+        matches = _matches(self.wanted, features.page, tags, parts, features.language)
+        return max(zip(tags + parts, matches, strict=True), key=itemgetter(1), default=("", 0.0))
+
     def _text_features(self, content: Page, language: str) -> TextFeatures:
         """Return the features of what `Sites.own_content` left of a page."""
         xpaths = "".join([line.xpath for line in content.lines])
@@ -155,12 +162,16 @@ class Extractor:
 
     def _filing(self, page: Page, tags: list[str], parts: list[str], language: str) -> list[float]:
         """Return how well the best tag or part of the site matches what is wanted, and excluded."""
-        title = page.title[:LEAD_LENGTH]
-        matches = (
-            [*query.filing(tags, language), *query.filing(parts, language, title)]
-            for query in (self.wanted, self.excluded)
-        )
-        return [float(max(own, default=0)) for own in matches]
+        queries = self.wanted, self.excluded
+        return [max(_matches(query, page, tags, parts, language), default=0.0) for query in queries]
+
+
+def _matches(
+    query: Query, page: Page, tags: list[str], parts: list[str], language: str
+) -> list[float]:
+    """Return how well each tag, and then each part of the site, matches a query."""
+    by_part = query.filing(parts, language, page.title[:LEAD_LENGTH])
+    return [*query.filing(tags, language).tolist(), *by_part.tolist()]
 
 
 def key_of(page: Page) -> int:

@@ -36,8 +36,15 @@ _WORD_SHAPES = ("function word", "capitals", "capitalised", "mixed case", "parti
 _SPELLING_TAGS = (*_SPELLINGS, *_WORD_SHAPES)
 _TOKEN = re.compile("|".join(f"({pattern})" for pattern in _SPELLINGS.values()))
 _NAME = "[A-ZÀ-Þ][a-zß-ÿ]+"
-_PLACE = re.compile(rf" (?:in|at|near|from|en|à|bei) {_NAME}|[市省县縣区州]|[시군구]\s")
-_PERSON = re.compile(rf" (?:(?:Mrs?|Ms|Dr|Prof)\.?|{_NAME}) {_NAME}|씨|先生|女士|さん|氏")
+# Two patterns each, since a search that starts with a plain character is many times faster.
+_PLACES = (
+    re.compile(rf" (?:in|at|near|from|en|à|bei) {_NAME}"),
+    re.compile(r"[市省县縣区州]|[시군구]\s"),
+)
+_PERSONS = (
+    re.compile(rf" (?:(?:Mrs?|Ms|Dr|Prof)\.?|{_NAME}) {_NAME}"),
+    re.compile("씨|先生|女士|さん|氏"),
+)
 
 
 def meta_features(page: Page, tagger: str = "") -> Floats:
@@ -78,7 +85,8 @@ _encode_spellings = Encoder(_spelling_tags, _chunks_with_punctuation).one
 
 def _count_by_spelling(text: str) -> TagCounts:
     tags = np.bincount(_encode_spellings(text), minlength=TAGS).tolist()
-    return len(_PLACE.findall(text)), len(_PERSON.findall(f" {text}")), tags
+    places = sum(len(pattern.findall(text)) for pattern in _PLACES)
+    return places, sum(len(pattern.findall(f" {text}")) for pattern in _PERSONS), tags
 
 
 @cache

@@ -19,6 +19,8 @@ from models.topic.terms import term_of
 _TITLE_SEPARATOR = re.compile(r"\s[|·•»–—:-]+\s|\s?[|·•»]\s?")
 _NOT_WORDS = re.compile(r"\.\w{3,5}$|[\W_]+")
 _MAX_HOSTS, _MAX_TEXTS, _MAX_LISTED = 300, 200, 20_000
+_MAX_ENTRIES = 5_000
+"""Of one listing, so that it cannot displace all others."""
 _MAX_LINES, _END_LINES = 400, 10
 _SHORTEST_LINE = 30
 """Shorter lines, such as the heading "Ingredients", recur because of the topic."""
@@ -48,22 +50,33 @@ class Sites:
         counts = self.counts.get(host_key(page), {})
         least = max(2, _RECURRING * counts.get(_PAGES, 0))
         anchors = set() if page.page_type == "listing" else {link.anchor for link in page.links}
-        lines = islice((line for line in page.lines if not line.boilerplate), _MAX_LINES)
-        kept = [line for line in lines if not (line.links and line.text in anchors)]
-        recurring = {text for text in _texts(page) if counts.get(term_of(text), 0) >= least}
+        kept = [
+            line
+            for line in page.main_lines[:_MAX_LINES]
+            if not (line.links and line.text in anchors)
+        ]
+        ends = _end_lines(page)
+        recurring = {t for t in _title_parts(page) + ends if counts.get(term_of(t), 0) >= least}
         given = self.counts.get(_EXAMPLES, {})
         shared = max(_MENU_SIZE, _RECURRING * given.get(_PAGES, 0))
-        recurring |= {text for text in _end_lines(page) if given.get(term_of(text), 0) >= shared}
+        recurring |= {text for text in ends if given.get(term_of(text), 0) >= shared}
         parts = [part for part in _TITLE_SEPARATOR.split(page.title) if part not in recurring]
         own = tuple(line for line in kept if line.text not in recurring)
         least = max(_MENU_SIZE, _MENU_SHARE * counts.get(_TAGGED, 0))
         menu = {tag for tag in page.tags if counts.get(_tag_key(tag.text), 0) >= least}
         tags = tuple(tag for tag in page.tags if len(menu) < _MENU_SIZE or tag not in menu)
         # In the manual of a product, most sections have that product in their name.
-        site_name = set(words(" ".join(recurring.intersection(_TITLE_SEPARATOR.split(page.title)))))
+        site_name = _site_name(page, parts) if page.breadcrumbs else set()
         crumbs = tuple(c._replace(text=_without(site_name, c.text)) for c in page.breadcrumbs)
-        page = replace(page, tags=tags, breadcrumbs=crumbs, links=(), code=())
-        return replace(page, title=" | ".join(parts), lines=own)
+        return replace(
+            page,
+            title=" | ".join(parts),
+            lines=own,
+            tags=tags,
+            breadcrumbs=crumbs,
+            links=(),
+            code=(),
+        )
 
     def about(self, url: str) -> "Sites":
         """Return a copy of all that `own_content` needs for the page at this URL."""
@@ -76,7 +89,8 @@ class Sites:
             return
         counts = self.counts[host] = self.counts.pop(host, {})
         tags = [*(_tag_key(tag.text) for tag in page.tags), *[_TAGGED] * bool(page.tags)]
-        for key in dict.fromkeys([*map(term_of, _texts(page)), *tags, _PAGES]):
+        texts = _title_parts(page) + _end_lines(page)
+        for key in dict.fromkeys([*map(term_of, texts), *tags, _PAGES]):
             counts[key] = counts.pop(key, 0) + 1
         _trim(counts, _MAX_TEXTS)
         _trim(self.counts, _MAX_HOSTS)
@@ -90,7 +104,7 @@ class Sites:
 
     def add_listing(self, urls: Iterable[str], wanted: float, excluded: float) -> None:
         """Pass the match of a listing's name on to the pages that it holds."""
-        for url in urls if wanted or excluded else ():
+        for url in islice(urls, _MAX_ENTRIES) if wanted or excluded else ():
             earlier = self.listed.pop(key := url_key(url), (0.0, 0.0))
             self.listed[key] = max(earlier[0], wanted), max(earlier[1], excluded)
         _trim(self.listed, _MAX_LISTED)
@@ -141,9 +155,10 @@ def folders_of(page: Page) -> list[str]:
 
 def contents_of(page: Page) -> list[str]:
     """Return the entries' URLs if the page is a table of contents, whatever its type."""
-    if _is_home(page):  # its title is the site's, and says nothing of the pages that it links to
+    # A home page's title is the site's, and says nothing of the pages that it links to.
+    if len(page.links) < _FEWEST_ENTRIES or _is_home(page):
         return []
-    lines = [line for line in page.lines if not line.boilerplate]
+    lines = page.main_lines
     # Further lines that lead to one page are its sections, and count for nothing.
     first = {line.links[0]: line.text for line in reversed(lines) if line.links}
     others = sum(not line.links for line in lines)
@@ -153,8 +168,17 @@ def contents_of(page: Page) -> list[str]:
 
 
 def own_title(page: Page, content: Page) -> str:
-    """Return the title of a page's own content, without the words of the site's name."""
-    return _without(set(words(page.title.replace(content.title, "")[:500])), content.title[:200])
+    """Return the title of a page's own content, without the words of the site's name.
+
+    It is empty while the title keeps several parts: one may be that name, not yet seen to recur.
+    """
+    parts = _TITLE_SEPARATOR.split(content.title)
+    return _without(_site_name(page, parts), parts[0][:200]) if len(parts) == 1 else ""
+
+
+def _site_name(page: Page, own_parts: list[str]) -> set[str]:
+    """Return the words of those parts of the page's title that are not its own."""
+    return set(words(" ".join(part for part in _title_parts(page) if part not in own_parts)))
 
 
 def _is_home(page: Page) -> bool:
@@ -174,14 +198,13 @@ def _without(unwanted: set[str], text: str) -> str:
     return " ".join(word for word in text.split() if not unwanted.issuperset(words(word)))
 
 
-def _texts(page: Page) -> list[str]:
-    """Return the texts that a template could have put there: the ends of the title and body."""
-    return _TITLE_SEPARATOR.split(page.title[:500])[:_END_LINES] + _end_lines(page)
+def _title_parts(page: Page) -> list[str]:
+    return _TITLE_SEPARATOR.split(page.title[:500])[:_END_LINES]
 
 
 def _end_lines(page: Page) -> list[str]:
-    texts = (line.text for line in page.lines if not line.boilerplate)
-    lines = [text for text in texts if len(text) >= _SHORTEST_LINE]
+    """Return the first and last lines of the main text, where a template could have put them."""
+    lines = [line.text for line in page.main_lines if len(line.text) >= _SHORTEST_LINE]
     del lines[_END_LINES:-_END_LINES]
     return lines
 

@@ -8,10 +8,9 @@ __all__ = ["LinkFeatures", "LinkTextScorer", "Policy", "PolicyOptions", "Visit",
 
 def make_policy(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
     """Return the policy that `options.method` names."""
-    # Imported late, so that reading the options does not wait for SciPy.
+    # Imported late, so that reading the options does not wait for the models.
     from models.value.baselines import BreadthFirst, ParentRelevance, RandomOrder
     from models.value.td import TemporalDifference
-    from models.value.yafc import Yafc
 
     match options.method:
         case "breadth":
@@ -21,6 +20,8 @@ def make_policy(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
         case "relevance":
             return ParentRelevance()
         case "yafc":
+            from models.value.yafc import Yafc  # it alone needs SciPy
+
             return Yafc(options)
         case _:
             return TemporalDifference(options, scorer)

@@ -6,7 +6,7 @@ lists. All else is worked out from the table, with one array operation for all e
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from itertools import count
 from typing import Any
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from models.page.page import PageError
 
-Attributes = dict[str, str]
+Attributes = Mapping[str, str]
 Integers = NDArray[np.intp]
 Booleans = NDArray[np.bool_]
 

@@ -2,13 +2,11 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.memo import Memo
-from models.page.parsing.elements import TAGS, Elements, integers
+from models.page.parsing.elements import TAGS, Attributes, Elements, integers
 
 # Each pattern matches a whole word of a name, such as "site" or "nav" in "site-nav".
 _WORDS = {
@@ -88,15 +86,19 @@ def unpack(masks: NDArray[np.int64]) -> NDArray[np.bool_]:
 def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
     """Return a bit mask of `HINTS` for each element. Only the chosen have their names read."""
     hints: NDArray[np.int64] = _TAG_BITS[elements.codes]
-    attributes = list(map(elements.attributes.__getitem__, chosen.tolist()))
-    classes = map(dict.get, attributes, repeat("class"), repeat(""))
-    found = list(map(_IN_CLASSES.__getitem__, classes))
-    for number, is_unnamed in enumerate(map(_NAMING.isdisjoint, attributes)):
-        if not is_unnamed:
-            for name in _NAMING.intersection(own := attributes[number]):
-                found[number] |= _in_attribute(name, own[name][:_MAX_NAMES])
-    hints[chosen] |= integers(found)
+    attributes = map(elements.attributes.__getitem__, chosen.tolist())
+    hints[chosen] |= integers([_in_attributes(own) if own else 0 for own in attributes])
     return hints
+
+
+def _in_attributes(attributes: Attributes) -> int:
+    found = 0
+    for name in attributes:
+        if name == "class":
+            found |= _in_names(attributes[name][:_MAX_NAMES])
+        elif name in _NAMING:
+            found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
+    return found
 
 
 @lru_cache(maxsize=16_384)
@@ -110,15 +112,13 @@ def _in_attribute(name: str, value: str) -> int:
     return _in_names(value)
 
 
+@lru_cache(maxsize=16_384)
 def _in_names(names: str) -> int:
     """Return the hints in a list of classes. Lists seldom recur between sites, but classes do."""
     found = 0
-    for name in names[:_MAX_NAMES].split():
+    for name in names.split():
         found |= _in_name(name)
     return found
-
-
-_IN_CLASSES = Memo(_in_names, 16_384, _MAX_NAMES)
 
 
 @lru_cache(maxsize=16_384)
