@@ -1,11 +1,13 @@
 """Running the real commands, with the system's own account of what they cost."""
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +25,8 @@ class Cost:
     first: float = 0.0
     last: float = 0.0
     """When the first and the last page came."""
+    cpu_while_crawling: float = 0.0
+    """Of the crawl's own process, between those pages."""
     longest: dict[str, tuple[float, float]] = field(default_factory=dict)
     """By kind of work, its longest slice by the clock and in CPU time."""
     pauses: list[tuple[int, int]] = field(default_factory=list)
@@ -31,6 +35,10 @@ class Cost:
     @property
     def ms_a_page(self) -> float:
         return 1000 * self.cpu / self.pages
+
+    @property
+    def ms_while_crawling(self) -> float:
+        return 1000 * self.cpu_while_crawling / self.pages
 
     @property
     def pages_a_second(self) -> float:
@@ -68,3 +76,14 @@ def run_focused(
 ) -> Cost:
     words = crawl_words(seeds=work / "seeds.txt", JOBDIR=work / job, **options)
     return run(*words, "-O", work / f"{job}.jsonl", proxy=proxy, core=core)
+
+
+def main(description: str, *functions: Callable[..., None]) -> None:
+    """Run the benchmark that the command line names, in a temporary folder."""
+    benchmarks = {function.__name__: function for function in functions}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("name", choices=benchmarks)
+    parser.add_argument("sizes", type=int, nargs="*", help="numbers in place of its defaults")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        benchmarks[args.name](Path(folder), *args.sizes)

@@ -34,6 +34,7 @@ class Stopwatch:
     def __init__(self, crawler):
         self._path = Path(crawler.settings["STOPWATCH_FILE"])
         self._pages, self._first, self._last = 0, 0.0, 0.0
+        self._cpu_at_first = self._cpu_at_last = 0.0
         self._longest = defaultdict(lambda: (0.0, 0.0))
         self._pauses = Counter()
         crawler.signals.connect(self._note, signals.response_received)
@@ -80,8 +81,11 @@ class Stopwatch:
         if response.status == 200 and not response.url.endswith("/robots.txt"):
             self._pages, self._last = self._pages + 1, time.monotonic()
             self._first = self._first or self._last
+            self._cpu_at_last = time.process_time()
+            self._cpu_at_first = self._cpu_at_first or self._cpu_at_last
 
     def _write(self):
         figures = {"pages": self._pages, "first": self._first, "last": self._last}
         figures |= {"longest": self._longest, "pauses": sorted(self._pauses.items())}
+        figures["cpu_while_crawling"] = self._cpu_at_last - self._cpu_at_first
         self._path.write_text(json.dumps(figures))

@@ -1,32 +1,23 @@
 """CPU, memory and throughput, each as a ratio taken in one run. Needs Linux.
 
-python -m benchmarks.speed {cost,cores,scale,latency,judge}
+python -m benchmarks.speed {cost,blogs,cores,start,judge,rejudge}
 
 A shared machine's speed drifts by a third within minutes, so what is compared runs side by side.
 """
 
-import argparse
 import json
 import os
-import shutil
-import sqlite3
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from parsel import Selector
 
-from benchmarks import generated_web
-from benchmarks.costs import Cost, run, run_focused, run_stock
+from benchmarks.costs import main, run, run_focused, run_stock
 from benchmarks.data import DATA, records
-from benchmarks.support.commands import ROOT
 from benchmarks.support.web import Web
-
-INGREDIENTS = ROOT / "examples" / "ingredients.txt"
-_LONG_PAUSE = 100  # milliseconds
 
 
 def cost(work: Path) -> None:
@@ -42,20 +33,38 @@ def cost(work: Path) -> None:
         if kind := given.get(record["url"]):
             with (work / f"{kind}.jsonl").open("a") as file:
                 print(json.dumps({"html": record["html"]}), file=file)
-    (work / "seeds.txt").write_text("\n".join(f"http://{host}/index.html" for host in hosts))
-    options = {kind: work / f"{kind}.jsonl" for kind in ("examples", "counterexamples")}
-    options |= {"topic": task["description"], "FOCUS_BUDGET": 0, "FOCUS_ALLOWED_DOMAINS": "seeds"}
-    objects, core = DATA / "objects/recipe/examples.txt", min(os.sched_getaffinity(0))
+    labelled = {kind: work / f"{kind}.jsonl" for kind in ("examples", "counterexamples")}
+    labelled["topic"] = task["description"]
+    objects = {"objects": DATA / "objects/recipe/examples.txt"}
+    seeds = [f"http://{host}/index.html" for host in hosts]
+    _against_stock(work, pages, seeds, {"focused": labelled, "with LSOD": labelled | objects})
+
+
+def blogs(work: Path, count: int = 6) -> None:
+    """Some whole blogs, spread evenly over the alphabet, from a topic alone and on one core."""
+    pages = {r["url"]: r["html"] for r in records(DATA / "webs/blogs/pages.jsonl.xz")}
+    task = json.loads((DATA / "webs/blogs/tasks.json").read_text())[0]
+    homes = sorted(url for url in pages if not url.split("/", 3)[3] and url not in task["seeds"])
+    seeds = homes[:: len(homes) // count][:count]
+    _against_stock(work, pages, seeds, {"focused": {"topic": task["description"]}})
+
+
+def _against_stock(work: Path, pages: dict, seeds: list[str], variants: dict[str, dict]) -> None:
+    (work / "seeds.txt").write_text("\n".join(seeds))
+    hosts, core = ",".join(url.split("/")[2] for url in seeds), min(os.sched_getaffinity(0))
+    limits = {"FOCUS_BUDGET": 0, "FOCUS_ALLOWED_DOMAINS": hosts}
     with closing(Web(pages)) as web, ThreadPoolExecutor() as pool:
-        crawls = [
-            pool.submit(run_stock, work, web.url, "-a", f"domains={','.join(hosts)}", core=core),
-            pool.submit(run_focused, work, web.url, "topic", core, **options),
-            pool.submit(run_focused, work, web.url, "objects", core, objects=objects, **options),
-        ]
-        stock, ours, both = (crawl.result().ms_a_page for crawl in crawls)
-    print(f"stock: {stock:.1f} ms a page")
-    print(f"focused: {ours:.1f} ms, {stock / ours:.2f} times its speed")
-    print(f"with LSOD and RAP: {both:.1f} ms, {both / ours:.2f} times the cost")
+        stock = pool.submit(run_stock, work, web.url, "-a", f"domains={hosts}", core=core)
+        crawls = {
+            name: pool.submit(run_focused, work, web.url, name, core, **limits, **options)
+            for name, options in variants.items()
+        }
+        for name, crawl in ({"stock": stock} | crawls).items():
+            spent = crawl.result()
+            print(
+                f"{name}: {spent.pages:,} pages, {spent.ms_a_page:.1f} ms each, "
+                f"{stock.result().ms_a_page / spent.ms_a_page:.2f} times the stock spider's speed"
+            )
 
 
 def cores(work: Path, pages: int = 4_000) -> None:
@@ -74,54 +83,28 @@ def cores(work: Path, pages: int = 4_000) -> None:
             )
 
 
-def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
-    """Every stage on, over a generated web: one crawl, and beside it crawls a tenth its size."""
-    (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(100)))
+def start(work: Path, runs: int = 5) -> None:
+    """The time from the command to its first request, from a topic alone."""
+    (work / "seeds.txt").write_text("http://host0.test/")
+    waits = []
+    for number in range(runs):
+        with closing(Web(fallback=lambda url: "<p>Birds")) as web:
+            began = run_focused(work, web.url, f"job-{number}", FOCUS_BUDGET=1).began
+            waits.append(web.hits[0].time - began)
+    print(f"first request: {median(waits):.1f} s ({min(waits):.1f} to {max(waits):.1f})")
 
-    def crawl(job: str, budget: int) -> Cost:
-        options = {"objects": INGREDIENTS, "FOCUS_BUDGET": budget, "STOPWATCH_PAUSES": True}
-        with generated_web.serving(hosts) as proxy:
-            return run_focused(work, proxy, job, **options)
 
-    with ThreadPoolExecutor() as pool:
-        running, small = pool.submit(crawl, "large", pages), list[Cost]()
-        while not running.done():
-            small.append(crawl("small", pages // 10))
-            shutil.rmtree(work / "small")
-        large = running.result()
-    resumed = crawl("large", pages + 20)
-    with closing(sqlite3.connect(work / "large/job.sqlite")) as database:
-        links, asked, found = database.execute(
-            "SELECT (SELECT count(*) FROM links), (SELECT count(*) FROM hosts), found FROM totals"
-        ).fetchone()
-    for each in (*small, large):
-        print(f"{each.pages:,} pages: {each.ms_a_page:.2f} ms a page, {each.megabytes:.0f} MB")
-    ratio = large.ms_a_page / fmean(each.ms_a_page for each in small)
-    print(f"ratio {ratio:.2f}; {links:,} links, {asked:,} hosts asked")
+def rejudge(work: Path, pages: int = 2_000) -> None:
+    """Judging a job's stored encyclopedia articles again, with another threshold."""
+    articles = {r["url"]: r["html"] for r in records(DATA / "webs/wikipedia/pages.jsonl.xz")}
+    (work / "seeds.txt").write_text(next(iter(articles)))
+    with closing(Web(articles)) as web:
+        crawl = run_focused(work, web.url, "job", FOCUS_BUDGET=pages, FOCUS_PATIENCE=0)
+    spent = run("rejudge", work / "job", "-s", "FOCUS_THRESHOLD=0.6")
     print(
-        f"resuming {(work / 'large/job.sqlite').stat().st_size / 1e9:.1f} GB with {found:,} "
-        f"results: {resumed.first - resumed.began:.1f} s to the first page, {resumed.wall:.1f} s "
-        f"for all {resumed.pages}"
+        f"{crawl.pages:,} pages: {crawl.pages / spent.cpu:.0f} a CPU second, "
+        f"{crawl.cpu / spent.cpu:.1f} times the speed of their crawl"
     )
-    for label, (wall, cpu) in large.longest.items():
-        print(f"longest slice of {label}: {1000 * wall:.0f} ms, {1000 * cpu:.0f} ms of CPU")
-    long_pauses = [(ms, count) for ms, count in large.pauses if ms > _LONG_PAUSE]
-    print(f"of {sum(count for _, count in large.pauses):,} timers, these ran late: {long_pauses}")
-
-
-def latency(work: Path, pages: int = 3_000, hosts: int = 200) -> None:
-    """200 ms for each answer, from hosts that are all alike, with 16 requests at a time."""
-    (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(hosts)))
-    for obeys in (True, False):
-        with generated_web.serving(hosts, latency=0.2) as proxy, ThreadPoolExecutor() as pool:
-            words = ["-s", f"CLOSESPIDER_PAGECOUNT={pages}", "-s", f"ROBOTSTXT_OBEY={obeys}"]
-            stock = pool.submit(run_stock, work, proxy, *words)
-            ours = run_focused(work, proxy, f"job-{obeys}", FOCUS_BUDGET=pages)
-            theirs, own = stock.result().pages_a_second, ours.pages_a_second
-        print(
-            f"stock, {'obeying' if obeys else 'ignoring'} robots.txt: {theirs:.1f} pages a second; "
-            f"focused: {own:.1f}, {own / theirs:.0%}, at {ours.ms_a_page:.1f} ms of CPU a page"
-        )
 
 
 def judge(work: Path) -> None:
@@ -156,10 +139,4 @@ def _parsel_rate(pages: list[str]) -> float:
 
 
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (cost, cores, scale, latency, judge)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=benchmarks)
-    parser.add_argument("sizes", type=int, nargs="*", help="for scale and latency: pages and hosts")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        benchmarks[args.name](Path(folder), *args.sizes)
+    main(__doc__, cost, blogs, cores, start, judge, rejudge)

@@ -1,4 +1,4 @@
-"""What keeps a crawl of many hosts within bounds. Times and memory are in benchmarks/speed.py."""
+"""What keeps a crawl of many hosts within bounds. Times and memory are in benchmarks/load.py."""
 
 from collections import Counter
 from contextlib import closing
