@@ -118,7 +118,7 @@ def _read(case: Case, brief: str, pages: Sequence[PageFeatures]) -> Case:
     for features in pages:
         if _is_candidate(features):
             matched.append(extractor.of_content(features.page, features.content, features.language))
-        else:
+        if features.page.url:  # a page of any type may be a table of contents
             extractor.observe(features)
     sample = Sample(0, 0)
     vars(sample).update(vars(case.sample))
