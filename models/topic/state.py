@@ -34,8 +34,9 @@ _MANY_LABELS = (25, 60)
 _CRAWL_SHARE, _HALF_LEARNED = 0.7, 10
 """How much of that weight a crawl takes back, and the crawled pages that take half as much."""
 _CORRECTION_WEIGHT = 3.0
-_HOPELESS = 0.05
-"""The score under which the trained members, which cost most, are not asked."""
+_HOPELESS = 0.2
+"""Under this score the trained members are not asked while they have few labels: they cost most,
+and their weight is then too small to lift such a page to 0.5."""
 _ENOUGH_TO_TELL, _LITTLE = 50, 0.03
 _CLEAR_MATCH = 0.85
 """Judged by words alone, the pages nearest to a topic that is absent seldom score this much."""

@@ -1,6 +1,6 @@
 import pytest
 
-from models.page.tokens import stem, stems, words
+from models.page.tokens import chunks, stem, stems, words
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,7 @@ from models.page.tokens import stem, stems, words
 )
 def test_words_of_every_script(text, expected):
     assert words(text) == expected
+    assert [word for chunk in chunks(text) for word in words(chunk.decode())] == expected
 
 
 @pytest.mark.parametrize(
