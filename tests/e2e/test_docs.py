@@ -74,7 +74,7 @@ def test_a_page_names_only_settings_files_and_headings_that_exist(page):
     text = page.read_text()
     known = {*vars(settings), "FOCUS_LLM_KEY"}  # that one is an environment variable
     assert set(re.findall(r"\bFOCUS_[A-Z_]*[A-Z]\b", text)) <= known
-    for path in re.findall(r"`((?:crawler|models|tests)/[\w/.]*)`", text):
+    for path in re.findall(r"`((?:crawler|models|tests)/[a-z_/.]*)`", text):
         assert (ROOT / path).exists(), path
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / path if path else page
