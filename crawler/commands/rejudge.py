@@ -36,15 +36,14 @@ class Command(FocusCommand):
                 self.settings.set(name, words, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from threadpoolctl import threadpool_limits
-
         from crawler.inputs import files
         from crawler.inputs.marks import read_marks
         from crawler.runtime.jobs import open_job
+        from crawler.utils.process import tune_for_pages
         from crawler.workflows.rejudge import Rejudging
 
         marks = read_marks(files.require(args[1])) if args[1:] else {}
-        threadpool_limits(1)  # the arrays are small
+        tune_for_pages()
         with closing(open_job(args[0], self.options, writable=True)) as store:
             if not store.heartbeat():  # which also frees the links that a killed crawl had leased
                 raise FocusError("Workers are crawling this job: stop them first.")
