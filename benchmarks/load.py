@@ -47,18 +47,21 @@ def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
 
 
 def latency(work: Path, pages: int = 3_000, hosts: int = 200) -> None:
-    """200 ms for each answer, from hosts that are all alike, with 16 requests at a time."""
+    """200 ms for each answer, from hosts that are all alike, with 16 requests at a time.
+
+    The crawls take turns: the clock is measured, and side by side they would wait for each other.
+    """
     (work / "seeds.txt").write_text("\n".join(generated_web.url_of(n, hosts) for n in range(hosts)))
-    for obeys in (True, False):
-        with generated_web.serving(hosts, latency=0.2) as proxy, ThreadPoolExecutor() as pool:
+    with generated_web.serving(hosts, latency=0.2) as proxy:
+        ours = run_focused(work, proxy, "job", FOCUS_BUDGET=pages)
+        print(f"focused: {ours.pages_a_second:.1f} pages a second, {ours.ms_a_page:.1f} ms of CPU")
+        for obeys in (True, False):
             words = ["-s", f"CLOSESPIDER_PAGECOUNT={pages}", "-s", f"ROBOTSTXT_OBEY={obeys}"]
-            stock = pool.submit(run_stock, work, proxy, *words)
-            ours = run_focused(work, proxy, f"job-{obeys}", FOCUS_BUDGET=pages)
-            theirs, own = stock.result().pages_a_second, ours.pages_a_second
-        print(
-            f"stock, {'obeying' if obeys else 'ignoring'} robots.txt: {theirs:.1f} pages a second; "
-            f"focused: {own:.1f}, {own / theirs:.0%}, at {ours.ms_a_page:.1f} ms of CPU a page"
-        )
+            theirs = run_stock(work, proxy, *words).pages_a_second
+            print(
+                f"stock, {'obeying' if obeys else 'ignoring'} robots.txt: {theirs:.1f} pages a "
+                f"second, of which focused reaches {ours.pages_a_second / theirs:.0%}"
+            )
 
 
 def stalls(work: Path, links: int = 49_000) -> None:
