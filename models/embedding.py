@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,6 +45,10 @@ class Embedder(Protocol):
     def baseline(self) -> float:
         """The cosine that the model gives to unrelated texts."""
 
+    @property
+    def meaningless(self) -> Vectors:
+        """The vector that the model gives to a name without a meaning, or 0 if it has none."""
+
     def knows(self, language: str) -> bool:
         """Return whether the vectors of texts in this language tell their meaning."""
 
@@ -61,6 +66,7 @@ class StaticEmbedder:
     """
 
     dimensions, baseline = 256, 0.0
+    meaningless: Vectors = np.zeros(dimensions, np.float32)
 
     def __init__(self) -> None:
         from safetensors.numpy import load_file
@@ -145,6 +151,10 @@ class SentenceEmbedder:
     def baseline(self) -> float:
         rows = self.embed(_UNRELATED)
         return float((rows @ rows.T)[np.triu_indices(len(rows), 1)].mean())
+
+    @cached_property
+    def meaningless(self) -> Vectors:
+        return unit(self.embed(list(ascii_lowercase)).mean(axis=0))
 
     def knows(self, language: str) -> bool:
         return True  # the user chose the model for the pages

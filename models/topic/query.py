@@ -76,7 +76,9 @@ class Query:
         match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
         if self._embedder.knows(language):
             vectors = self._embedder.embed(names)
-            meaning = self.nearness(vectors, self._names)
+            # A sentence model puts a name like "a" or "v2" near every short phrase.
+            floor = self.nearness(self._embedder.meaningless, self._names).clip(0)
+            meaning = (self.nearness(vectors, self._names) - floor) / (1 - floor)
             if title is not None:
                 weakest = np.tile(self._weakest_word(vectors, stems(title)), 2)
                 meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)

@@ -9,6 +9,7 @@ from models.errors import FocusError, MissingExtraError
 from models.page import Page
 from models.storage import pack, unpack
 from models.topic import FilterOptions, TopicFilter
+from models.topic.query import Query
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -79,3 +80,13 @@ def test_embeddings_let_the_filter_rank_words_it_never_saw(embedder, count):
     )
     assert owls.score > 2 * debts.score
     assert ("SVM_embedding" in owls.votes) == (count == 40)
+
+
+@pytest.mark.parametrize("topic", ["bicycles", "ships", "cats", "money", "music"])
+def test_a_meaningless_name_files_no_page_under_a_topic(embedder, topic):
+    query = Query([topic], embedder)
+    assert not query.filing(["q", "x", "en", "p", "id", "ab", "k", "c", "m"], "en").any()
+
+
+def test_a_name_with_a_near_meaning_files_a_page_under_the_topic(embedder):
+    assert Query(["bicycles"], embedder).filing(["cycling"], "en")[0] > 0.2
