@@ -45,6 +45,8 @@ class Query:
         # "Stations" beside "railways" means railway stations.
         self.vectors = unit(own + unit(linked.astype(np.float32) @ own))
         self._names = np.vstack([own, self.vectors])
+        # A sentence model puts a name like "a" or "v2" near every short phrase.
+        self._floor = self.nearness(embedder.meaningless, self._names).clip(0)
         self._word_vectors = [embedder.embed(words) for words in subjects]
         self._word_stems = [[stem(word) for word in words] for words in subjects]
 
@@ -76,9 +78,7 @@ class Query:
         match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
         if self._embedder.knows(language):
             vectors = self._embedder.embed(names)
-            # A sentence model puts a name like "a" or "v2" near every short phrase.
-            floor = self.nearness(self._embedder.meaningless, self._names).clip(0)
-            meaning = (self.nearness(vectors, self._names) - floor) / (1 - floor)
+            meaning = (self.nearness(vectors, self._names) - self._floor) / (1 - self._floor)
             if title is not None:
                 weakest = np.tile(self._weakest_word(vectors, stems(title)), 2)
                 meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
