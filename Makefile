@@ -5,6 +5,7 @@ OPENSEARCH ?= $(VENV)/opensearch
 LLAMA ?= $(VENV)/llama
 
 .PHONY: demo test test-heavy test-opensearch test-search test-llm test-lowest lint scrapyd
+.PHONY: weights weights-pages weights-filter weights-links
 
 demo: $(VENV)/.core
 	$(BIN)/python -m examples.demo
@@ -37,6 +38,27 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Fits every shipped weights file from nothing, given the data of docs/benchmarks.md. Each reads
+# what the one before gives, so each drops the cached work that it outdates.
+CACHE = $$($(BIN)/python -c "from benchmarks.webs import CACHE; print(CACHE)")
+weights: weights-pages weights-filter weights-links
+
+weights-pages: $(VENV)/.benchmarks
+	$(BIN)/python -m benchmarks.page_types --save
+	$(BIN)/python -m benchmarks.main_text --save
+	$(BIN)/python -m benchmarks.features pages
+	rm -rf "$(CACHE)"
+
+weights-filter: $(VENV)/.benchmarks
+	rm -rf "$(CACHE)/filter"
+	$(BIN)/python -m benchmarks.filter
+	$(BIN)/python -m benchmarks.features filter
+
+weights-links: $(VENV)/.benchmarks
+	rm -rf "$(CACHE)/practice" "$(CACHE)/harvest"
+	$(BIN)/python -m benchmarks.pretrain
+	$(BIN)/python -m benchmarks.features links
 
 # Without a safe path, this checkout would be imported in place of the deployed egg.
 scrapyd: $(VENV)/.scrapyd

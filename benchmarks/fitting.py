@@ -1,8 +1,4 @@
-"""Fits the value network to practice samples, by temporal differences with replay.
-
-The target of `reward` is the task's label. That of `future` is bootstrapped: it comes from the
-network's own values of the links that the fetch brought to light.
-"""
+"""Fits the value network to the true returns of the practice samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.practice import Samples
-from models.value import PolicyOptions
 from models.value.td.network import (
     ALIVE,
     ALIVE_PRIOR,
@@ -21,7 +16,6 @@ from models.value.td.network import (
     activate,
     errors_of,
 )
-from models.value.td.returns import future_target
 
 Layers = list[np.ndarray]
 
@@ -30,73 +24,45 @@ Layers = list[np.ndarray]
 class Recipe:
     """The hyperparameters of pre-training."""
 
-    reward_decays: tuple[float, ...] = (0.5, 2.0)
-    future_decays: tuple[float, ...] = (0.2,)
-    """The weight decay of each member. Members are fitted apart and their logits are averaged, so
-    side by side they are one hidden layer."""
+    members: int = 2
+    """For each output. They are fitted apart and their logits are averaged, so side by side they
+    are one hidden layer."""
     hidden: int = 32
-    steps: int = 4_000
+    steps: int = 8_000
     batch: int = 256
-    sweeps: int = 12
-    """How often the targets of `future` are computed afresh."""
     learning_rate: float = 0.003
+    weight_decay: float = 0.3
     dropout: float = 0.2
     """The share of statistics hidden at each step, so that none is trusted alone."""
-    discount: float = PolicyOptions.discount
 
 
-def fit(crawls: Sequence[Samples], recipe: Recipe, random_seed: int = 0) -> ValueNetwork:
+def fit(crawls: Sequence[Samples], recipe: Recipe, look_ahead: float) -> ValueNetwork:
     """Return a network fitted to the samples of some practice crawls."""
-    data, random = _Data(crawls), np.random.default_rng(random_seed)
-    members: list[Layers] = []
-    for output, decays in ((REWARD, recipe.reward_decays), (FUTURE, recipe.future_decays)):
-        if output == FUTURE:
-            data.expect_rewards(_joined(members))
-        for decay in decays:
-            *hidden, weights, biases = _fit_member(data, recipe, output, decay, random)
-            share = np.eye(len(OUTPUTS), dtype=np.float32)[output] / len(decays)
-            members.append([*hidden, weights * share, biases * share])
-    first, hidden_biases, weights, biases = _joined(members)
-    first, biases[ALIVE] = first / data.scale[:, None], ALIVE_PRIOR  # takes in the standardising
-    return ValueNetwork([first, hidden_biases - data.centre @ first, weights, biases])
-
-
-class _Data:
-    """The standardised samples, with their current targets."""
-
-    def __init__(self, crawls: Sequence[Samples]) -> None:
-        self.rows, self._successors, labels, self._stands_for, self._alive, self._listed = (
-            np.concatenate([crawl[name] for crawl in crawls], dtype=np.float32)
-            for name in ("statistics", "successors", "labels", "stands_for", "alive", "listed")
-        )
-        self.fetches = np.flatnonzero(
-            np.concatenate([np.arange(len(c["labels"])) < len(c["stands_for"]) for c in crawls])
-        )
-        self.targets = np.column_stack([labels, 0 * labels, 1 + 0 * labels])
-        self._outputs = np.zeros((*self._stands_for.shape, len(OUTPUTS)), np.float32)
-        some = self.rows[:: 1 + len(labels) // 10_000]
-        self.centre, self.scale = some.mean(axis=0), some.std(axis=0) + 0.1
-        for rows in (self.rows, self._successors):
-            rows -= self.centre
-            rows /= self.scale
-
-    def expect_rewards(self, layers: Layers) -> None:
-        """Note the reward that a network expects of each successor."""
-        self._outputs[self._stands_for > 0] = _forward(layers, self._successors)[1]
-        self._outputs[self._stands_for > 0, ALIVE] = self._alive
-
-    def bootstrap(self, layers: Layers, discount: float) -> None:
-        """Set the targets of `future` from a network's futures of each fetch's successors."""
-        futures = _forward(layers, self._successors)[1][:, FUTURE]
-        self._outputs[self._stands_for > 0, FUTURE] = futures
-        targets = future_target(self._outputs, self._stands_for, self._listed, discount)
-        self.targets[self.fetches, FUTURE] = targets
+    rows, rewards, futures = (
+        np.concatenate([crawl[name] for crawl in crawls if crawl], dtype=np.float32)
+        for name in ("statistics", "rewards", "futures")
+    )
+    some = rows[:: 1 + len(rows) // 10_000]
+    centre, scale = some.mean(axis=0), some.std(axis=0) + 0.1
+    rows -= centre
+    rows /= scale
+    targets = np.column_stack([rewards, futures, np.ones_like(rewards)])
+    members, random = [], np.random.default_rng(0)
+    for output in [REWARD, FUTURE] * recipe.members:
+        *hidden, weights, biases = _fit_member(rows, targets, recipe, output, random)
+        share = np.eye(len(OUTPUTS), dtype=np.float32)[output] / recipe.members
+        members.append([*hidden, weights * share, biases * share])
+    firsts, hidden_biases, weights, biases = zip(*members, strict=True)
+    first, biases = np.hstack(firsts) / scale[:, None], sum(biases)  # takes in the standardising
+    biases[ALIVE] = ALIVE_PRIOR
+    layers = [first, np.hstack(hidden_biases) - centre @ first, np.vstack(weights), biases]
+    return ValueNetwork(layers, look_ahead)
 
 
 def _fit_member(
-    data: _Data, recipe: Recipe, output: int, weight_decay: float, random: np.random.Generator
+    data: np.ndarray, targets: np.ndarray, recipe: Recipe, output: int, random: np.random.Generator
 ) -> Layers:
-    inputs, chosen = len(data.centre), np.arange(len(OUTPUTS)) == output
+    inputs, chosen = data.shape[1], np.arange(len(OUTPUTS)) == output
     layers = [
         random.normal(0, 0.5 / inputs**0.5, (inputs, recipe.hidden)),
         np.zeros(recipe.hidden),
@@ -106,17 +72,12 @@ def _fit_member(
     layers = [layer.astype(np.float32) for layer in layers]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     masks = (random.random((8_192, inputs)) > recipe.dropout) / np.float32(1 - recipe.dropout)
-    # Only a link that was fetched has successors.
-    known = data.fetches if output == FUTURE else np.arange(len(data.rows))
-
     for step in range(recipe.steps):
-        if output == FUTURE and step % (recipe.steps // recipe.sweeps) == 0:
-            data.bootstrap(layers, recipe.discount)
-        batch = known[random.integers(len(known), size=recipe.batch)]
+        batch = random.integers(len(data), size=recipe.batch)
         start = random.integers(len(masks) - recipe.batch)
-        rows = data.rows[batch] * masks[start : start + recipe.batch]
-        hidden, outputs = _forward(layers, rows)
-        errors = errors_of(outputs, data.targets[batch]) * chosen
+        rows = data[batch] * masks[start : start + recipe.batch]
+        hidden = np.maximum(rows @ layers[0] + layers[1], 0)
+        errors = errors_of(activate(hidden @ layers[2] + layers[3]), targets[batch]) * chosen
         back = errors @ layers[2].T * (hidden > 0)
         gradients = rows.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)
 
@@ -125,16 +86,6 @@ def _fit_member(
         for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
-            decay = weight_decay * layer if layer.ndim > 1 else 0
+            decay = recipe.weight_decay * layer if layer.ndim > 1 else 0
             layer += rate * (mean / (np.sqrt(square) + 1e-6) - decay)
     return layers
-
-
-def _forward(layers: Layers, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    hidden = np.maximum(rows @ layers[0] + layers[1], 0)
-    return hidden, activate(hidden @ layers[2] + layers[3])
-
-
-def _joined(members: Sequence[Layers]) -> Layers:
-    firsts, hidden_biases, weights, biases = zip(*members, strict=True)
-    return [np.hstack(firsts), np.hstack(hidden_biases), np.vstack(weights), sum(biases)]

@@ -48,11 +48,9 @@ class Stopwatch:
 
     def _time_slices(self, spider):
         from crawler.job import Job
-        from models.topic import TopicFilter
 
         job = Job.of(spider.crawler)
         self._time(job.learner, "step", "learning, re-scoring and rule derivation")
-        self._time(TopicFilter, "adapt", "adapting the filter")
         self._time(job.frontier, "end", "ranking and committing a page's links")
         self._time(job.store, "tidy", "emptying SQLite's log")
         self._beat(time.monotonic())

@@ -14,6 +14,8 @@ from dataclasses import replace
 from statistics import mean
 from urllib.parse import unquote
 
+from benchmarks.graph import graph_of, sitemap_of
+from benchmarks.sentences import cache_sentences
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler import settings
 from crawler.frontier.lease import Result
@@ -21,9 +23,11 @@ from crawler.options import Options
 from crawler.storage.records import Flag, LinkRow
 from crawler.workflows.replay import Replay
 from models.model import Model
-from models.page.urls import url_key
-from models.topic import FilterOptions
+from models.page.urls import host_of, url_key
+from models.topic import FilterOptions, TopicFilter
+from models.topic.combiner import Stages
 from models.value import LinkTextScorer, Policy, PolicyOptions, make_policy
+from models.value.td.network import ValueNetwork
 from models.verdict import Judge
 
 GIVEN = ("labelled", "examples", "topic")
@@ -40,22 +44,36 @@ def crawl(
     delay: float = 0.0,
     patience: float = settings.FOCUS_PATIENCE,
     make: PolicyFactory = make_policy,
+    stages: Stages | None = None,
+    concurrency: int = settings.CONCURRENT_REQUESTS,
 ) -> Iterator[tuple[LinkRow, Result]]:
     """Crawl a task's web within its budget, and yield each fetch as it ends."""
+    cache_sentences()
     is_blind = options.method in ("breadth", "random")  # then judging would only cost time
-    model = _train(task, "topic" if is_blind else given, options.random_seed)
-    limits = Options.of(FOCUS_BUDGET=task.budget, DOWNLOAD_DELAY=delay, FOCUS_PATIENCE=patience)
+    model = _train(task, "topic" if is_blind else given, stages)
+    limits = Options.of(
+        FOCUS_BUDGET=task.budget,
+        DOWNLOAD_DELAY=delay,
+        FOCUS_PATIENCE=patience,
+        CONCURRENT_REQUESTS=concurrency,
+    )
     judge, now = Judge(model, use_filter=not is_blind), 0.0
     with closing(Replay(judge, make(options, model.filter), limits, lambda: now)) as replay:
         dispatcher, in_flight = replay.frontier.dispatcher, deque[LinkRow]()
         replay.frontier.add([LinkRow(url_key(u), u, flags=Flag.SEED.value) for u in task.seeds])
+        asked: set[str] = set()
         while replay.store.progress().fetched < task.budget:
             while len(in_flight) < limits.frontier.concurrency and (row := dispatcher.lease()):
                 in_flight.append(row)
+                if task.has_sitemaps and row.host not in asked:
+                    asked.add(row.host)
+                    replay.frontier.add(_sitemaps(task, row.host))
             if in_flight:
                 now += _SECONDS_A_PAGE
                 row = in_flight.popleft()
-                yield row, replay.process(row, task.page(row.url))
+                is_sitemap = row.flags & Flag.SITEMAP
+                page = graph_of(task.web).sitemap(row.url) if is_sitemap else task.page(row.url)
+                yield row, replay.process(row, page)
             elif (wait := dispatcher.seconds_to_wait()) is not None:
                 now += wait + 1e-6
             else:
@@ -74,19 +92,36 @@ def harvest(task: Task, fetches: Iterator[tuple[LinkRow, Result]]) -> list[float
     return shares + shares[-1:] * (task.budget - len(shares))
 
 
-def _train(task: Task, given: str, random_seed: int) -> Model:
+def with_network(network: ValueNetwork) -> PolicyFactory:
+    """Return a maker of `td` policies that start from these weights."""
+
+    def make(options: PolicyOptions, scorer: LinkTextScorer) -> Policy:
+        policy = make_policy(options, scorer)
+        policy.load_weights(network.to_state())
+        return policy
+
+    return make
+
+
+def _sitemaps(task: Task, host: str) -> list[LinkRow]:
+    """Return what the host's robots.txt names."""
+    url, is_seed = sitemap_of(host), host in map(host_of, task.seeds)
+    flags = Flag.SITEMAP | Flag.URGENT if is_seed else Flag.SITEMAP
+    return [LinkRow(url_key(url), url, flags=flags.value)] * graph_of(task.web).has_sitemap(host)
+
+
+def _train(task: Task, given: str, stages: Stages | None) -> Model:
     web = stored_web(task.web)
     examples, counterexamples = (
         [page for url in urls if given in modes and (page := web.page(url, saved=True))]
         for urls, modes in [(task.examples, GIVEN[:2]), (task.counterexamples, GIVEN[:1])]
     )
-    return Model.train(
-        topic=task.description,
-        examples=examples,
-        counterexamples=counterexamples,
-        objects=task.objects if given != "topic" else (),
-        filter_options=FilterOptions(random_seed=random_seed),
-    )
+    objects = task.objects if given != "topic" else ()
+    given_pages = {"examples": examples, "counterexamples": counterexamples, "objects": objects}
+    model = Model.train(topic=task.description, filter_options=FilterOptions(), **given_pages)
+    if stages:
+        model.filter = TopicFilter(stages=stages).fit(examples, counterexamples, task.description)
+    return model
 
 
 def _option(text: str) -> tuple[str, object]:
@@ -108,7 +143,7 @@ def main() -> None:
     args = parser.parse_args()
     options, shares = replace(PolicyOptions(), **dict(args.o)), []
     for task in tasks_of(args.web):
-        if not args.only or task.name in args.only.split(","):
+        if task.wanted and (not args.only or task.name in args.only.split(",")):
             fetches = crawl(task, options, args.given, delay=args.delay, patience=args.patience)
             shares.append(harvest(task, fetches)[-1])
             print(f"{task.name}: {shares[-1]:.3f}", flush=True)

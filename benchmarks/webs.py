@@ -4,21 +4,26 @@ Delete the cache after a change to the segmenter.
 """
 
 import json
+import multiprocessing
 import os
 import sqlite3
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.data import DATA, records
+from models.files import atomic_write
 from models.page import Page, segment
 from models.page.urls import host_of, resolve
+from models.storage import State, pack, unpack
 
-WEBS = ("blogs", "wikipedia", "universities", "manuals")
+WEBS = ("open", "organisations", "blogs", "wikipedia", "universities", "manuals")
 CACHE = Path(os.environ.get("BENCHMARK_CACHE", Path(tempfile.gettempdir(), "focused-benchmarks")))
 
 
@@ -33,13 +38,16 @@ class Task:
     relevant: list[str]
     budget: int
     objects: Sequence[str] = ()
+    either: Sequence[str] = ()
+    """Borderline pages, which count neither way."""
     hosts: frozenset[str] = frozenset()
     """If given, the seeds link to these hosts only."""
+    has_sitemaps: bool = False
 
     @property
     def wanted(self) -> set[str]:
         """Return the unquoted URLs to find, which leave out the examples."""
-        return set(map(unquote, self.relevant)) - set(map(unquote, self.examples))
+        return set(map(unquote, self.relevant)) - set(map(unquote, [*self.examples, *self.either]))
 
     def page(self, url: str) -> Page | None:
         """Return what a fetch gives, or None for a dead link."""
@@ -67,12 +75,13 @@ class StoredWeb:
             """
         )
         if not self._cache.execute("SELECT 1 FROM html LIMIT 1").fetchone():
+            file = "content/dev.jsonl.xz" if name == "content" else f"webs/{name}/pages.jsonl.xz"
             rows = (
                 (unquote(record["url"]), zlib.compress(record["html"].encode(), 1))
-                for record in records(DATA / "webs" / name / "pages.jsonl.xz")
+                for record in records(DATA / file)
             )
             with self._cache:
-                self._cache.executemany("REPLACE INTO html VALUES (?, ?)", rows)
+                self._cache.executemany("INSERT OR IGNORE INTO html VALUES (?, ?)", rows)
 
     def urls(self) -> list[str]:
         return [url for (url,) in self._cache.execute("SELECT url FROM html ORDER BY url")]
@@ -98,3 +107,19 @@ class StoredWeb:
 
 
 stored_web = cache(StoredWeb)
+
+
+def in_parallel(function: Callable, items: Iterable) -> list:
+    """Return the function's result for each item, from a process for each core."""
+    stored_web.cache_clear()  # a connection must not cross a fork
+    with threadpool_limits(1), multiprocessing.get_context("fork").Pool() as pool:
+        return pool.map(function, items, chunksize=1)
+
+
+def cached(name: str, compute: Callable[[], State]) -> State:
+    """Return what `compute` returned, from the cache on disk if that has it."""
+    path = CACHE / f"{name}.npz"
+    if not path.exists():
+        with atomic_write(path) as file:
+            file.write(pack(compute()))
+    return unpack(path.read_bytes())

@@ -60,7 +60,7 @@ def _settings_of(options: type, **others: str) -> dict[str, str]:
 DETECTOR_SETTINGS = _settings_of(
     DetectorOptions, method="DETECTOR", alpha="LSOD_ALPHA", vocabulary_size="LSOD_VOCABULARY"
 )
-FILTER_SETTINGS = _settings_of(FilterOptions, method="FILTER", adapt="FILTER_ADAPT")
+FILTER_SETTINGS = _settings_of(FilterOptions, method="FILTER")
 POLICY_SETTINGS = _settings_of(
     PolicyOptions, method="POLICY", trace_decay="LAMBDA", online="ONLINE_LEARNING"
 )
@@ -118,6 +118,13 @@ class Options:
         """USER_AGENT, with FOCUS_CONTACT if that is set."""
         agent, contact = str(self.settings["USER_AGENT"]), self["FOCUS_CONTACT"]
         return f"{agent} (+{contact})" if contact else agent
+
+    @property
+    def sentence_models(self) -> dict[str, str]:
+        """The filter's options that say where its models are. A stored model takes them too."""
+        return {
+            name: self[FILTER_SETTINGS[name]] for name in FILTER_SETTINGS if "embeddings" in name
+        }
 
     @property
     def frontier(self) -> FrontierOptions:

@@ -10,13 +10,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_call
 
-from crawler.frontier.lease import Result
 from crawler.job import Job
 from crawler.runtime.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
 from crawler.runtime.probes import Prober
 from crawler.runtime.requests import IS_REDIRECT, RequestHandler
 from crawler.signals import fetch_completed
-from crawler.storage.records import Flag, Part
+from crawler.storage.records import Flag
 from crawler.utils.process import collect_garbage_if_due
 
 _TICK = 0.25
@@ -100,9 +99,7 @@ class FocusedScheduler(BaseScheduler):
     def _on_idle(self) -> None:
         raise CloseSpider(self._finish_reason() or "finished")
 
-    def _on_fetch(self, result: Result) -> None:
-        if result.page and Part.TOPIC_SCORE in result.parts:
-            self._learner.expect(result.page)
+    def _on_fetch(self) -> None:
         self._has_news = True
         # In the loop's next turn: together with the commit, it would make one long pause.
         asyncio.get_event_loop().call_soon(self._learn)

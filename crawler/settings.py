@@ -51,10 +51,10 @@ FOCUS_RENDER_REQUESTS = 50  # The most requests for one page's scripts and data.
 # --- The topic filter (Kim and Kim)
 
 FOCUS_FILTER = "stack"  # stack; the paper's M1, M2, P1, P2 or one of its single models; off.
-FOCUS_FILTER_ADAPT = True  # Let stack learn from the pages of the crawl.
 FOCUS_GRID_SEARCH = False  # Choose the paper's hyper-parameters by cross-validation.
 FOCUS_TAGGER = ""  # A spaCy model for the paper's meta-features; without one, tags go by spelling.
-FOCUS_EMBEDDINGS = ""  # An ONNX sentence model for pages and anchors, by hub name or folder.
+FOCUS_EMBEDDINGS = ""  # A sentence model, by hub name or folder, in place of the default ones.
+FOCUS_MULTILINGUAL_EMBEDDINGS = ""  # Likewise, but only for a topic or page that is not English.
 
 # --- A language model as teacher. Its key is the environment variable FOCUS_LLM_KEY.
 

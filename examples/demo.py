@@ -30,6 +30,7 @@ def main(output: Path) -> None:
         scrapy(
             *("crawl", "focused", "-a", f"seeds={address}", "-a", "topic=cooking recipes"),
             *("-a", "objects=examples/ingredients.txt", "-s", f"FOCUS_BUDGET={_BUDGET}"),
+            *("-s", "FOCUS_LANGUAGES=en"),  # which spares the download of the multilingual model
             *("-s", "DOWNLOAD_DELAY=0.1", "-s", f"JOBDIR={job}", "-O", str(feed)),
         )
     items = [json.loads(line) for line in feed.read_text("utf-8").splitlines()]

@@ -1,6 +1,7 @@
 """The trained model: a topic filter, an optional object detector, and their one file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -15,7 +16,7 @@ from models.storage import State, pack, unpack
 from models.topic import FilterOptions, TopicFilter
 
 FILE_NAME = "model.npz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Model:
         )
         options = filter_options or FilterOptions()
         if not decides:
-            options = replace(options, method="stack", adapt=False)
+            options = replace(options, method="stack")
         if not examples and not topic:
             examples = [Page.from_text("\n".join(objects[start::10])) for start in range(10)]
             examples = [page for page in examples if page.lines]
@@ -89,14 +90,10 @@ class Model:
         return pack(state, compress=compress)
 
     @classmethod
-    def from_bytes(cls, data: bytes, what: str = "The model") -> Self:
-        state = unpack(data, what)
-        try:
-            if state["format"] > FORMAT_VERSION:
-                raise FocusError(
-                    f"{what} has format {state['format']}, and this release reads up to "
-                    f"{FORMAT_VERSION}: upgrade the crawler."
-                )
+    def from_bytes(cls, data: bytes, what: str = "The model", **models: str) -> Self:
+        """Return a stored model. `models` are `FilterOptions` that name other sentence models."""
+        with _reading(data, what) as state:
+            state["filter"]["options"] |= {option: name for option, name in models.items() if name}
             state = migrate(state)
             return cls(
                 TopicFilter.from_state(state["filter"]),
@@ -105,8 +102,12 @@ class Model:
                 state["origin"],
                 state["policies"],
             )
-        except (LookupError, TypeError, ValueError) as error:
-            raise FocusError(f"{what} is damaged ({error!r}).") from error
+
+    @staticmethod
+    def detector_in(data: bytes, what: str = "The model") -> "lsod.ObjectDetector | None":
+        """Return a stored model's detector alone, which needs no sentence model."""
+        with _reading(data, what) as state:
+            return lsod.ObjectDetector.from_state(state["detector"]) if state["detector"] else None
 
     def save(self, folder: Path | str) -> None:
         """Write the model to the folder, replacing an earlier one atomically."""
@@ -117,11 +118,25 @@ class Model:
             raise FocusError(f"The model cannot be saved in {folder}: {error.strerror}.") from error
 
     @classmethod
-    def load(cls, folder: Path | str) -> Self:
+    def load(cls, folder: Path | str, **models: str) -> Self:
         path = Path(folder) if Path(folder).is_file() else Path(folder, FILE_NAME)
         try:
-            return cls.from_bytes(path.read_bytes(), f"The model in {folder}")
+            return cls.from_bytes(path.read_bytes(), f"The model in {folder}", **models)
         except FileNotFoundError:
             raise FocusError(f"There is no model in {folder}; `scrapy train` makes one.") from None
         except OSError as error:
             raise FocusError(f"The model in {folder} cannot be read: {error.strerror}.") from error
+
+
+@contextmanager
+def _reading(data: bytes, what: str) -> Iterator[State]:
+    state = unpack(data, what)
+    try:
+        if state["format"] > FORMAT_VERSION:
+            raise FocusError(
+                f"{what} has format {state['format']}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade the crawler."
+            )
+        yield state
+    except (LookupError, TypeError, ValueError) as error:
+        raise FocusError(f"{what} is damaged ({error!r}).") from error

@@ -7,6 +7,7 @@ from models.lsod import Detection
 from models.model import Model
 from models.page import Page
 from models.page.language import language_of
+from models.topic import TAUGHT_SCORES, TopicVerdict
 
 NO_OBJECT = "no object lines"
 NO_TEXT = "no text"
@@ -60,22 +61,34 @@ class Judge:
         is_found = detection.found and detection.score >= self.threshold
         return Verdict(is_found, detection.score, detection, reason="" if is_found else NO_OBJECT)
 
-    def classify(self, page: Page, verdict: Verdict) -> Verdict:
-        """Return `verdict`, lowered by the page's language, topic and type."""
+    def classify(self, page: Page, verdict: Verdict, topic: TopicVerdict | None = None) -> Verdict:
+        """Return `verdict`, lowered by the page's language, its type and `topic`, the filter's."""
         if not (page.lines or page.title):
             return replace(verdict, relevant=False, score=0.0, reason=NO_TEXT)
-        if self.languages and language_of(page) not in self.languages:
+        if not self.reads(page):
             return replace(verdict, relevant=False, score=0.0, reason=OTHER_LANGUAGE)
         if self.filters_topic:
-            topic = self.model.filter.judge(page)
-            verdict = self.with_topic(verdict, topic.score, topic.votes)
-            verdict = replace(verdict, reward=self.model.filter.reward(page, verdict.score))
+            verdict = self._with_topic(verdict, *(topic or self.model.filter.judge(page)))
         if page.page_type and not self._is_wanted(page.page_type):
             # It keeps its score, which tells the policy whether its links are on the topic.
             return replace(verdict, relevant=False, reason=UNWANTED_TYPES[page.page_type], reward=0)
         return verdict
 
-    def with_topic(self, verdict: Verdict, score: float, votes: Mapping[str, float]) -> Verdict:
+    def prepare(self) -> None:
+        """Fetch all that judging will need. Raise `FocusError` if that cannot be had."""
+        self.model.filter.prepare(other_languages=self.filters_topic and self.languages != {"en"})
+
+    def reads(self, page: Page) -> bool:
+        """Return whether the page is in a wanted language."""
+        return not self.languages or language_of(page) in self.languages
+
+    def with_label(self, verdict: Verdict, is_wanted: bool) -> Verdict:
+        """Return `verdict` with a teacher's label in place of the filter's score."""
+        votes = {**verdict.votes, "teacher": float(is_wanted)}
+        taught = self._with_topic(verdict, TAUGHT_SCORES[is_wanted], votes)
+        return replace(taught, relevant=is_wanted and not verdict.reason)
+
+    def _with_topic(self, verdict: Verdict, score: float, votes: Mapping[str, float]) -> Verdict:
         """Return `verdict` with this topic score, in place of any that it had."""
         lowest = min(verdict.detection.score, score) if verdict.detection else score
         is_relevant = not verdict.reason and score >= self.threshold

@@ -7,6 +7,8 @@ from scrapy.cmdline import execute
 from benchmarks.data import DATA
 from benchmarks.support.commands import ROOT, crawl_words, scrapy
 from benchmarks.support.web import Web
+from models.topic import FilterOptions
+from models.topic.languages import fetch_model
 
 # Tests run side by side, so thread pools would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -17,6 +19,9 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "heavy: needs Scrapyd, Redis or Chromium, or many commands")
+    if not hasattr(config, "workerinput"):  # once, and before any test sets a proxy
+        for is_english in (True, False):
+            fetch_model(FilterOptions(), is_english)
 
 
 @pytest.hookimpl(tryfirst=True)

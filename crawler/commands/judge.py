@@ -28,7 +28,7 @@ class Command(FocusCommand):
         from crawler.workflows.train import judge_for, load_model
 
         options = self.options
-        judge = judge_for(load_model(args[0]), options)
+        judge = judge_for(load_model(args[0], options), options)
         judge_document = DocumentJudge(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
         documents = fetched(lambda: read_documents(args[1:], options), options.settings)
         for line in judge_all(judge_document, documents):

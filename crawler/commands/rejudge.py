@@ -55,8 +55,8 @@ class Command(FocusCommand):
             changes = rejudging.apply()
             for note in _notes_on_marks(rejudging, store):
                 tell(note)
-            if rejudging.model.filter.little_matches:
-                tell("Little in this job matches the topic.")
+            if rejudging.teacher:
+                tell(_note_on_teacher(rejudging))
             print(
                 f"Relevant now: {store.progress().found:,} of {changes.judged:,} pages "
                 f"({changes.gained:,} gained, {changes.lost:,} lost)."
@@ -83,6 +83,16 @@ def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:
             yield f"{what}: {_some(urls)}"
     if not rejudging.model.filter_decides:
         yield "This job has no topic filter, so a mark settles only its own page."
+
+
+def _note_on_teacher(rejudging: "Rejudging") -> str:
+    note = f"The language model has checked {len(rejudging.taught.labels):,} pages of this job."
+    if rejudging.unchecked:
+        note += (
+            f" {rejudging.unchecked:,} results are unchecked after {rejudging.taught.calls:,} "
+            "calls: FOCUS_LLM_CALLS counts those of all runs."
+        )
+    return note
 
 
 def _some(urls: Sequence[str]) -> str:

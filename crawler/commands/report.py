@@ -29,5 +29,5 @@ class Command(FocusCommand):
         with closing(open_job(args[0], self.options)) as store:
             default = Path(FILE_NAME) if store.shared else Path(args[0], FILE_NAME)
             path = Path(opts.output or default).expanduser()
-            write_report(store, path, args[0])
+            write_report(store, path, args[0], self.options)
         print(path)

@@ -26,9 +26,9 @@ class Command(FocusCommand):
             self.options["FOCUS_REDIS_URL"] and not Path(name).exists()
         ):
             with closing(open_job(name, self.options)) as store:
-                model = stored_model(store)
+                model = stored_model(store, self.options)
         else:
-            model = load_model(name)
+            model = load_model(name, self.options)
         if model.detector is None:
             raise FocusError(f"{name} has no rules: it was trained without object lines.")
         rules = model.detector.rules

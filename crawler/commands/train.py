@@ -43,13 +43,18 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.runtime.jobs import open_job, stored_model
-        from crawler.workflows.train import Inputs
+        from crawler.runtime.teacher import Teacher, TeacherLabels
+        from crawler.workflows.train import Inputs, judge_for
         from crawler.workflows.train_policy import train_policy
 
         inputs = Inputs.read(self.options)
         if opts.from_job:
             with closing(open_job(opts.from_job, self.options)) as store:
-                model = inputs.train(self.options, tell) if inputs else stored_model(store)
+                model = (
+                    inputs.train(self.options, tell)
+                    if inputs
+                    else stored_model(store, self.options)
+                )
                 tell(f"Training the policy {self.options.policy.method} on the job's pages")
                 weights = train_policy(store, model, self.options, is_same_topic=not inputs)
                 model.policies[self.options.policy.method] = weights
@@ -57,6 +62,9 @@ class Command(FocusCommand):
             model = inputs.train(self.options, tell)
         else:
             raise FocusError("Say what to look for: add --topic, --examples or --objects.")
+        judge_for(model, self.options).prepare()
+        if self.options["FOCUS_LLM_URL"] and model.filter_decides:
+            Teacher(self.options, model.filter, TeacherLabels(None, model.filter)).imagine()
         model.save(args[0])
         _describe(model)
         print(f"Saved the model in {args[0]}. Crawl with it by -a model={args[0]}.")

@@ -5,9 +5,7 @@ from crawler.options import Options
 from crawler.runtime.finish import LOGIN_ADVICE
 from models.verdict import OTHER_LANGUAGE, UNWANTED_TYPES
 
-LITTLE_MATCHES = (
-    "Little matches the topic: hardly any page was clearly about it. Check seeds and wording."
-)
+NOTHING_MATCHES = "No page has been relevant so far. Check the seeds and the wording."
 
 
 def why_nothing_was_found(run: RunStatistics, options: Options) -> str:

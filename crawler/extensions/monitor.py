@@ -15,7 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
-from crawler.extensions.advice import LITTLE_MATCHES
+from crawler.extensions.advice import NOTHING_MATCHES
 from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
 from crawler.extensions.summary import Summary
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 STATUS_FILE = "status.json"
 _FRAME = 0.5
 _NOTICES = 3
+_ENOUGH_TO_TELL = 100  # pages
 
 
 class Monitor:
@@ -53,7 +54,6 @@ class Monitor:
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
         self._outages, self._causes = job.frontier.outages, job.leases.causes
-        self._filter = job.judge.model.filter
         self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
         job.at_exit.callback(self._sum_up)
@@ -102,10 +102,6 @@ class Monitor:
                 )
 
     def _remarks(self) -> Iterator[str]:
-        if len(counts := self._filter.counts()) > 1 and any(counts.values()):
-            yield f"On each topic: {', '.join(f'{topic} {n:,}' for topic, n in counts.items())}."
-        if self._filter.little_matches:
-            yield LITTLE_MATCHES
         stats = self._crawler.stats
         if pages := stats.get_value("focus/render/pages"):
             requests = counted(stats.get_value("focus/render/requests", 0), "request")
@@ -138,7 +134,8 @@ class Monitor:
         for name, value in stats.items():
             self._crawler.stats.set_value(f"focus/{name}", value)
         notices = list(islice(self._outages.notices(), _NOTICES))
-        return replace(figures, notices=notices + [LITTLE_MATCHES] * self._filter.little_matches)
+        is_fruitless = not figures.found and self._run.reasons.total() >= _ENOUGH_TO_TELL
+        return replace(figures, notices=notices + [NOTHING_MATCHES] * is_fruitless)
 
     def _write_status(self, figures: Figures, state: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -14,6 +14,9 @@ from models.page.urls import site_of
 from models.value.priority_queue import Choice
 
 _ATTEMPTS = 100
+_WITHIN_REACH = 0.3
+"""The share of the budget that will go on links which wait now, and not on better ones to come."""
+_LONG_WAIT = 1.0  # seconds
 _REFILL = 2_000
 _SLOW_RESERVATIONS = 20
 
@@ -115,8 +118,12 @@ class Dispatcher:
         best = priority_queue.best(stalled) or choice
         if self._options.concurrency == 1:  # then no clock may decide the order
             return choice if choice == best else None
-        patience = self._options.patience
-        return None if patience and choice.value < patience * best.value else choice
+        if choice.value >= self._options.patience * best.value or not self._options.patience:
+            return choice
+        # Whether the budget will reach a link is a guess, and a short wait is worth a safer one.
+        left = self._options.budget - self._store.progress().spent
+        reach = _WITHIN_REACH * left * min(self._hosts.delay(best.host) / _LONG_WAIT, 1)
+        return choice if priority_queue.count_above(choice.value) < reach else None
 
     def _is_all_reserved(self, stalled: list[str]) -> bool:
         options, progress = self._options, self._store.progress()

@@ -35,7 +35,7 @@ class Frontier:
     def __init__(
         self, store: Store, policy: Policy, options: FrontierOptions, scope: Scope, hosts: Hosts
     ) -> None:
-        if not policy.patient or not (options.budget or options.target):
+        if not policy.patient or not options.budget:
             options = replace(options, patience=0.0)  # waiting would save nothing
         self.hosts = hosts
         self.health = Health(hosts.politeness.backoff)
@@ -141,6 +141,7 @@ class Frontier:
             return False
         self.queue.offer([ending.row, *ending.links])
         if result and result.page:
+            self.queue.priority_queue.note_fetch(row.host)
             self._note_for_traps(row, result)
         return True
 

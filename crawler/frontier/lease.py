@@ -8,6 +8,7 @@ from typing import Self
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part
 from models.page import Link, Page
 from models.page.shingles import Fingerprint
+from models.topic import TopicVerdict
 from models.verdict import Verdict
 
 
@@ -35,7 +36,8 @@ class Result:
     """What FOCUS_REWARD returned, which then replaces the score as the reward."""
     fingerprint: Fingerprint | None = None
     stored_page: bytes | None = None
-    """`page.to_bytes()`. This and `fingerprint` are there if another process parsed the page."""
+    """`page.to_bytes()`. This, `fingerprint` and `topic` may come from another process."""
+    topic: TopicVerdict | None = None
 
     @property
     def found(self) -> bool:

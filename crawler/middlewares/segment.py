@@ -30,8 +30,7 @@ class SegmentMiddleware:
         count = job.options.processes
         if count is None and hasattr(crawler.spider, "_job"):  # Scrapyd fills the cores with jobs
             count = 0
-        extractor = job.judge.model.filter.extractor if job.judge.filters_topic else None
-        reader = ResponseReader(parser, job.executor, PageProcesses(parser, extractor, count))
+        reader = ResponseReader(parser, job.executor, PageProcesses(parser, job.judge, count))
         middleware = cls(reader)
         crawler.signals.connect(middleware._stop_unwanted, signals.headers_received)
         crawler.signals.connect(reader.close, signals.spider_closed)

@@ -11,6 +11,7 @@ from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.sqlite import SqliteStore
 from crawler.storage.sqlite_file import FILE_NAME
 from crawler.utils.command_line import CrawlCommand
+from models import lsod
 from models.errors import FocusError, MissingExtraError
 from models.model import Model
 from models.value import Policy, make_policy
@@ -20,6 +21,7 @@ MARKS = "marks"
 REJUDGING = "rejudging"
 """The entry that is not empty while a rejudge is writing, and after one was cut off."""
 UNFINISHED = "A rejudge of this job has not finished, so its verdicts are mixed: run it again."
+_MODEL = "The job's model"
 _RECORDED = (
     *POLICY_SETTINGS.values(),
     "FOCUS_FILTER",
@@ -54,10 +56,20 @@ def open_job(name: str, options: Options, *, writable: bool = False) -> Store:
     return SqliteStore(folder, writable=writable and exists)
 
 
-def stored_model(store: Store) -> Model:
+def stored_model(store: Store, options: Options | None = None) -> Model:
     """Return the job's model as of its last checkpoint."""
+    models = options.sentence_models if options else {}
+    return Model.from_bytes(_model_of(store), _MODEL, **models)
+
+
+def stored_detector(store: Store) -> "lsod.ObjectDetector | None":
+    """Return the job's detector as of its last checkpoint."""
+    return Model.detector_in(_model_of(store), _MODEL)
+
+
+def _model_of(store: Store) -> bytes:
     if data := store.load("model"):
-        return Model.from_bytes(data, "The job's model")
+        return data
     raise FocusError("The job has not begun: it holds no model yet.")
 
 
@@ -69,9 +81,11 @@ def policy_for(model: Model, options: Options) -> Policy:
     return policy
 
 
-def current_models(store: Store, options: Options) -> tuple[Model, Policy]:
+def current_models(
+    store: Store, options: Options, given: Options | None = None
+) -> tuple[Model, Policy]:
     """Return the job's model and policy, with what it has learned since its last checkpoint."""
-    model = stored_model(store)
+    model = stored_model(store, given)
     policy = policy_for(model, options)
     Learner(store, policy, model, None).restore()
     if model.detector:

@@ -6,7 +6,7 @@ resume a killed crawl, or to bring a new worker up to date.
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
@@ -15,7 +15,6 @@ from crawler.frontier.queue import Queue
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Part
 from models.model import Model
-from models.page import Page
 from models.page.urls import host_of, site_of, url_key
 from models.storage import State, pack, unpack
 from models.value.policy import Policy
@@ -24,13 +23,7 @@ logger = logging.getLogger(__name__)
 
 _CHECKPOINT_INTERVAL = 250
 _PUBLISH_INTERVAL = 10
-_PARTS = (
-    Part.TRANSITION,
-    Part.RAP_LINES,
-    Part.TOPIC_SCORE,
-    Part.TEACHER_LABELS,
-    Part.CHANGED_LINKS,
-)
+_PARTS = (Part.TRANSITION, Part.RAP_LINES, Part.CHANGED_LINKS)
 # One step's work is bounded. A worker that falls behind the others still observes every
 # transition, but trains less and reads only each page's best links: their finder has the rest.
 _SLICE = 50
@@ -57,7 +50,6 @@ class Learner:
         self._weights_version = self._rules_version = 0
         self._has_new_rules = False
         self._unsaved: dict[str, bytes] = {}
-        self._pages: dict[str, Page] = {}
 
     def restore(self) -> None:
         """Load the last checkpoint, and learn from the entries after it."""
@@ -65,15 +57,11 @@ class Learner:
             self._policy.load_weights(checkpoint["weights"])
             self._policy.load_memory(checkpoint["memory"])
             self._position = self._checkpointed = checkpoint["position"]
-        self._catch_up(Part.PAGE)
+        self._catch_up()
 
-    def expect(self, page: Page) -> None:
-        """Hold a page that was just committed, so that `step` need not read it back."""
-        self._pages[page.url] = page
-
-    def step(self, *further_parts: Part) -> bool:
+    def step(self) -> bool:
         """Learn from a few new entries. Return whether more may be left."""
-        journal = self._store.journal(self._position, _PARTS + further_parts)
+        journal = self._store.journal(self._position, _PARTS)
         if not (entries := list(islice(journal, self._slice))):
             return False
         moved = False
@@ -106,7 +94,10 @@ class Learner:
         """Return the entries from which `restore` goes on at that place in the journal."""
         policy = self._policy
         state = {"position": position, "weights": policy.weights(), "memory": policy.memory()}
-        return {"checkpoint": pack(state), "model": self._model.to_bytes()}
+        entries = {"checkpoint": pack(state)}
+        if self._model.detector:  # the filter does not change during a crawl
+            entries["model"] = self._model.to_bytes()
+        return entries
 
     def _follow_up(self, queue: Queue, entries: list[Entry], moved: bool) -> None:
         if self._store.shared:
@@ -126,10 +117,10 @@ class Learner:
             if self._store.shared:
                 self._publish()
 
-    def _catch_up(self, *further_parts: Part) -> None:
+    def _catch_up(self) -> None:
         if self._store.shared:
             self._take_published()
-        while self.step(*further_parts):
+        while self.step():
             pass
 
     def _observe(self, fetch: Fetch, parts: Mapping[Part, bytes]) -> None:
@@ -138,14 +129,6 @@ class Learner:
             self._policy.observe(parts[Part.TRANSITION])
         if Part.RAP_LINES in parts and model.detector:
             model.detector.augment(json.loads(parts[Part.RAP_LINES]), site_of(host_of(fetch.url)))
-        if Part.TEACHER_LABELS in parts:
-            model.filter.correct(*_unpack_labels(parts[Part.TEACHER_LABELS]), source="teacher")
-        # While it crawls, a worker's filter learns from that worker's pages only.
-        page = self._pages.pop(fetch.url, None)
-        if Part.TOPIC_SCORE in parts and (page or Part.PAGE in parts):
-            page = page or Page.from_bytes(parts[Part.PAGE])
-            model.filter.observe(page, json.loads(parts[Part.TOPIC_SCORE]))
-            model.filter.adapt()
 
     def _take_links(self, queue: Queue, entries: list[Entry]) -> None:
         """Bring the queue up to date with what all workers have fetched and found."""
@@ -190,19 +173,6 @@ class Learner:
             self._weights_version = weights_version
             return True
         return False
-
-
-def pack_labels(labels: Iterable[tuple[Page, bool]]) -> bytes:
-    """Return labelled pages as a part of the journal. They may be those of earlier entries."""
-    pages = [[np.frombuffer(page.to_bytes(), np.uint8), label] for page, label in labels]
-    return pack({"labels": pages})
-
-
-def _unpack_labels(part: bytes) -> tuple[list[Page], list[Page]]:
-    pages: dict[bool, list[Page]] = {True: [], False: []}
-    for data, label in unpack(part, "The teacher's labels")["labels"]:
-        pages[label].append(Page.from_bytes(data.tobytes()))
-    return pages[True], pages[False]
 
 
 def load_checkpoint(store: Store) -> State | None:

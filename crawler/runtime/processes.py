@@ -1,7 +1,6 @@
-"""Parses pages and extracts their features in other processes, once a crawl fills its core.
+"""Parses and scores pages in other processes, once a crawl fills its core.
 
-These processes keep no state, and the crawl checks that their features fit its own model. So the
-results are those that it would have had without them.
+These processes keep no state, so the results are those that the crawl would have had without them.
 """
 
 import asyncio
@@ -18,11 +17,11 @@ from crawler.utils.child import ChildDiedError, serve
 from crawler.utils.pool import ChildPool, spare_cores
 from crawler.utils.process import tune_for_pages
 from models.page import Link, Page, PageError
+from models.page.language import language_of
 from models.page.shingles import Fingerprint, fingerprint_of
-from models.topic.brief import Brief
-from models.topic.features import Extractor, TextFeatures
-from models.topic.options import FilterOptions
-from models.topic.sites import Sites
+from models.storage import pack, unpack
+from models.topic import TopicFilter, TopicVerdict
+from models.verdict import Judge
 
 _SMALL_CRAWL = 2_000  # pages; up to here, starting processes would cost more than it saves
 _BUSY = 0.8  # of a core
@@ -32,15 +31,14 @@ _MOST_PROCESSES = 2  # the crawl's own process cannot keep more of them busy
 
 class _Setup(NamedTuple):
     parser: ResponseParser
-    filter: tuple[FilterOptions, Brief] | None
+    filter: bytes | None
+    languages: frozenset[str]
 
 
 class _Request(NamedTuple):
     row: LinkRow
     headers: dict[bytes, list[bytes]]
     body: bytes
-    sites: Sites
-    language: str
 
 
 class _Reply(NamedTuple):
@@ -55,18 +53,15 @@ class _Reply(NamedTuple):
     noindex: bool
     parts: dict[Part, bytes]
     fingerprint: Fingerprint | None
-    features: TextFeatures | None
+    topic: TopicVerdict | None
 
 
 class PageProcesses:
     """The processes of one crawl."""
 
-    def __init__(
-        self, parser: ResponseParser, extractor: Extractor | None, count: int | None
-    ) -> None:
+    def __init__(self, parser: ResponseParser, judge: Judge, count: int | None) -> None:
         """Prepare `count` processes, or with None as many as turn out to pay."""
-        self._setup = _Setup(parser, (extractor.options, extractor.brief) if extractor else None)
-        self._extractor = extractor
+        self._parser, self._judge = parser, judge
         self._waits_for_load = count is None
         self._count = min(_MOST_PROCESSES, spare_cores()) if count is None else count
         self._pool: ChildPool | None = None
@@ -75,18 +70,17 @@ class PageProcesses:
     async def parse(self, row: LinkRow, headers: Headers, body: bytes) -> Result | None:
         """Return the result of a 2xx response, or None if the caller must parse it itself."""
         if not self._pool and self._count and self._is_due():
-            self._pool = ChildPool(__name__, self._setup, self._count)
+            judge = self._judge
+            state = pack(judge.model.filter.to_state()) if judge.filters_topic else None
+            setup = _Setup(self._parser, state, judge.languages)
+            self._pool = ChildPool(__name__, setup, self._count)
         if not (self._pool and self._pool.is_ready):
             return None
-        extractor = self._extractor
-        known = (extractor.sites.about(row.url), extractor.language) if extractor else (Sites(), "")
-        request = _Request(row, dict(headers), body, *known)
+        request = _Request(row, dict(headers), body)
         try:
             reply = await asyncio.wrap_future(self._pool.submit(request, _Reply | None))
         except ChildDiedError:
             return refusal(row, PageError("crash", "it crashes the parser"))
-        if reply and reply.features and extractor:
-            extractor.remember(reply.features)
         return reply and _result_of(reply)
 
     def close(self) -> None:
@@ -120,20 +114,21 @@ def _result_of(reply: _Reply) -> Result:
         parts=reply.parts,
         fingerprint=reply.fingerprint,
         stored_page=reply.page,
+        topic=reply.topic,
     )
 
 
 def _reader(setup: _Setup) -> Callable[[_Request], _Reply | None]:
-    extractor = setup.filter and Extractor(*setup.filter)
+    topic_filter = setup.filter and TopicFilter.from_state(unpack(setup.filter))
     tune_for_pages()
 
     def read(request: _Request) -> _Reply:
         result = setup.parser.parse(request.row, Headers(request.headers), request.body)
-        page, links, fingerprint, features = result.page, tuple(result.links), None, None
+        page, links, fingerprint, topic = result.page, tuple(result.links), None, None
         if page and result.outcome is Outcome.PAGE:
             fingerprint = fingerprint_of(page.text)
-            if extractor:
-                features = extractor.ahead(page, request.sites, request.language)
+            if topic_filter and (not setup.languages or language_of(page) in setup.languages):
+                topic = topic_filter.judge(page)
         return _Reply(
             result.outcome,
             result.detail,
@@ -143,7 +138,7 @@ def _reader(setup: _Setup) -> Callable[[_Request], _Reply | None]:
             result.noindex,
             dict(result.parts),
             fingerprint,
-            features,
+            topic,
         )
 
     def try_to_read(request: _Request) -> _Reply | None:

@@ -8,8 +8,7 @@ from typing import Any
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.lease import Result
 from crawler.options import Options
-from crawler.storage.base import to_json
-from crawler.storage.records import Flag, LinkRow, Outcome, Part
+from crawler.storage.records import Flag, LinkRow, Outcome
 from models.errors import FocusError
 
 
@@ -23,11 +22,7 @@ def screen(row: LinkRow, result: Result, frontier: Frontier, options: Options) -
         result = replace(result, outcome=Outcome.NOINDEX)
     elif is_old or row.flags & Flag.SEEN_BEFORE:
         result = replace(result, outcome=Outcome.OLD)
-    result = frontier.deduplicate(result)
-    score = result.verdict.topic_score
-    if result.outcome is Outcome.PAGE and score is not None and options["FOCUS_FILTER_ADAPT"]:
-        return result.with_part(Part.TOPIC_SCORE, to_json(score))
-    return result
+    return frontier.deduplicate(result)
 
 
 def custom_reward(function: Callable[[Any], float], item: Any) -> float:

@@ -1,112 +1,126 @@
-"""Chooses the pages that a language model labels, and keeps its labels with the job."""
+"""A language model as teacher: it imagines examples and checks results, within a cap on calls."""
 
-import asyncio
 import logging
-from collections import deque
-from contextlib import suppress
+import time
+from typing import Any
 
-import numpy as np
-
-from crawler.services.http import ServiceError, in_thread
+from crawler.options import Options
+from crawler.runtime.corrections import EARLIER_BRIEFS
+from crawler.services.http import ServiceError
 from crawler.services.llm import LanguageModel
 from crawler.storage.base import Store, load_json, to_json
 from models.page import Page
+from models.page.urls import text_key
+from models.topic import TopicFilter
+from models.verdict import Judge, Verdict
 
 logger = logging.getLogger(__name__)
 
 _ENTRY = "teacher"
-_RECENT = 100
-_LEAST_DOUBT = 0.005
-_HASTE = 1.5  # an early label improves more of the crawl
-_LARGEST_SHARE = 0.5  # of the pages, however many calls are left
-_PAGES_WITHOUT_BUDGET = 10_000
-_PATIENCE = 3.0  # seconds for which a page waits for its own label
-_FAILURES_TO_GIVE_UP = 8
+_FAILURES_TO_GIVE_UP = 4
+_NEAR_MISS = 0.5  # of the threshold
+
+
+class TeacherLabels:
+    """What a job has paid for: its number of calls, and each topic's labels by URL."""
+
+    def __init__(self, store: Store | None, topic_filter: TopicFilter) -> None:
+        self._store, self._filter = store, topic_filter
+        earlier = load_json(store, EARLIER_BRIEFS, []) if store else []
+        self._first_topic = earlier[0] if earlier else self._topic
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the labels for the filter's present topic."""
+        self.calls: int = self._load(_ENTRY)[0]
+        self.labels: dict[str, bool] = self._load(self._entry)[1]
+
+    def save(self) -> None:
+        """Write the job's number of calls, and the labels for the present topic."""
+        if self._store:
+            entries = {_ENTRY: self._load(_ENTRY)[1], self._entry: self.labels}
+            self._store.save({name: to_json([self.calls, own]) for name, own in entries.items()})
+
+    @property
+    def _topic(self) -> list[str]:
+        return [self._filter.topic, self._filter.exclude]
+
+    @property
+    def _entry(self) -> str:
+        is_first = self._topic == self._first_topic
+        return _ENTRY if is_first else f"{_ENTRY} {text_key(repr(self._topic))}"
+
+    def _load(self, entry: str) -> Any:
+        return load_json(self._store, entry, (0, {})) if self._store else (0, {})
 
 
 class Teacher:
-    """Spreads a job's calls over its budget, on the pages that the filter is least sure of.
+    """Counts each call before it is made. `ask` writes nothing, so a thread may run it."""
 
-    One call runs at a time. A label that comes too late for its own page still trains the filter.
-    """
+    def __init__(self, options: Options, topic_filter: TopicFilter, record: TeacherLabels) -> None:
+        parts = {
+            "Wanted": topic_filter.topic,
+            "Not wanted": topic_filter.exclude,
+            "Titles of wanted pages": "; ".join(topic_filter.example_titles[:10]),
+        }
+        topic = "\n".join(f"{name}: {text}" for name, text in parts.items() if text)
+        url, name = options["FOCUS_LLM_URL"], options["FOCUS_LLM_MODEL"]
+        self._model = LanguageModel(url, name, topic, options["FOCUS_LLM_TIMEOUT"])
+        self.record, self._filter, self._options = record, topic_filter, options
+        self._failures, self._resumes_at = 0, 0.0
 
-    def __init__(self, model: LanguageModel, store: Store, max_calls: int, budget: int) -> None:
-        self.calls = 0
-        self._model = model
-        self._store = store
-        self._max_calls = max_calls
-        self._budget = budget
-        self._labels: dict[str, bool] = {}
-        self._doubts: deque[float] = deque(maxlen=_RECENT)
-        self._unlearned: list[tuple[Page, bool]] = []
-        self._call: asyncio.Task[None] | None = None
-        self._is_prompt = True
-        self._failures = self._calls_to_skip = 0
-        self._load()
+    @property
+    def calls_left(self) -> int:
+        """How many more calls may be made: none once the server has kept failing."""
+        left: int = max(self._options["FOCUS_LLM_CALLS"] - self.record.calls, 0)
+        return left if self._failures < _FAILURES_TO_GIVE_UP else 0
 
-    async def label(self, page: Page, doubt: float) -> bool | None:
-        """Return the page's label, if it has one or is worth a call that answers promptly."""
-        self._doubts.append(doubt)
-        if page.url in self._labels:  # paid for by a run that ended before the page's commit
-            self._unlearned.append((page, self._labels[page.url]))
-        elif self._is_worth_asking(doubt):
-            self.calls += 1
-            self._save()
-            self._call = asyncio.create_task(self._ask(page))
-            await asyncio.wait([self._call], timeout=_PATIENCE if self._is_prompt else 0)
-        return self._labels.get(page.url)
+    def imagine(self) -> None:
+        """Give the filter imagined examples, if it has nothing but words to go by."""
+        if self._filter.has_only_words and self.calls_left:
+            self.count_call()
+            try:
+                self._filter.correct(*self._model.imagine(), source="imagined")
+            except ServiceError as error:
+                logger.warning("The language model imagined no examples (%s).", error)
 
-    def take_unlearned(self) -> list[tuple[Page, bool]]:
-        """Return the labels that are new since the last call, for the journal."""
-        unlearned, self._unlearned = self._unlearned, []
-        return unlearned
+    def is_worth_asking(self, verdict: Verdict, judge: Judge, *, spare: bool) -> bool:
+        """Return whether a page is a result or, if calls are to `spare`, narrowly is none."""
+        is_near = not verdict.reason and verdict.score >= _NEAR_MISS * judge.threshold
+        return bool(self.calls_left) and (verdict.relevant or (spare and is_near))
 
-    async def close(self) -> None:
-        """Stop waiting for the call that is under way."""
-        if self._call:
-            self._call.cancel()
-            with suppress(asyncio.CancelledError):
-                await self._call
+    def count_call(self) -> None:
+        """Charge the job for the call that follows."""
+        self.record.calls += 1
+        self.record.save()
 
-    def _is_worth_asking(self, doubt: float) -> bool:
-        is_busy = self._call is not None and not self._call.done()
-        if is_busy or doubt < _LEAST_DOUBT or self._failures >= _FAILURES_TO_GIVE_UP:
-            return False
-        if self._store.shared:  # another worker may have led before
-            self._load()
-        spent = self._store.progress().spent
-        pages_left = self._budget - spent if self._budget else _PAGES_WITHOUT_BUDGET
-        share = min(_HASTE * (self._max_calls - self.calls) / max(pages_left, 1), _LARGEST_SHARE)
-        if share <= 0 or doubt < np.quantile(self._doubts, 1 - share):
-            return False
-        self._calls_to_skip -= 1
-        return self._calls_to_skip < 0
-
-    async def _ask(self, page: Page) -> None:
-        clock = asyncio.get_running_loop().time
-        began, self._is_prompt = clock(), False
+    def ask(self, page: Page) -> bool | None:
+        """Return the page's label, or None if the call failed. Wait first if the server said so."""
+        time.sleep(max(self._resumes_at - time.monotonic(), 0))
         try:
-            label = await in_thread(self._model.label, page)
+            label = self._model.label(page)
         except ServiceError as error:
             self._note_failure(error)
-            return
-        self._is_prompt = clock() - began < _PATIENCE
-        self._failures = self._calls_to_skip = 0
-        self._labels[page.url] = label
-        self._unlearned.append((page, label))
-        self._save()
+            return None
+        self._failures = 0
+        return label
+
+    def keep(self, url: str, label: bool) -> None:
+        """Store a label with the job."""
+        self.record.labels[url] = label
+        self.record.save()
 
     def _note_failure(self, error: ServiceError) -> None:
         self._failures += 1
-        self._calls_to_skip = 2 ** (self._failures - 1) - 1
-        if self._failures == 1:
-            logger.warning("The language model gave no label (%s). The crawl goes on.", error)
-        elif self._failures == _FAILURES_TO_GIVE_UP:
-            logger.warning("The language model keeps failing (%s), and is not asked again.", error)
-
-    def _load(self) -> None:
-        self.calls, labels = load_json(self._store, _ENTRY, (0, {}))
-        self._labels |= labels
-
-    def _save(self) -> None:
-        self._store.save({_ENTRY: to_json([self.calls, self._labels])})
+        pause = error.retry_after or self._options["FOCUS_BACKOFF"] * 2 ** (self._failures - 1)
+        if pause > self._options["FOCUS_MAX_PAUSE"]:
+            self._failures = _FAILURES_TO_GIVE_UP
+        self._resumes_at = time.monotonic() + pause
+        if self._failures == _FAILURES_TO_GIVE_UP:
+            logger.warning(
+                "The language model keeps failing (%s), and is not asked again. "
+                "`rejudge` can have it check the remaining results.",
+                error,
+            )
+        elif self._failures == 1:
+            logger.warning("The language model gave no label (%s).", error)

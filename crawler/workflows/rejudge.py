@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from crawler.frontier.duplicates import original_of
 from crawler.frontier.lease import Result
@@ -25,6 +26,7 @@ from crawler.runtime.jobs import (
     stored_settings,
 )
 from crawler.runtime.learner import load_checkpoint
+from crawler.runtime.teacher import Teacher, TeacherLabels
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.workflows.replay import Replay, readable, stored_reward
@@ -58,7 +60,7 @@ class Changes:
 
 
 class Rejudging:
-    """One rejudge. Making it retrains the model in memory; only `apply` changes the job."""
+    """One rejudge. Making it judges the pages in memory; only `apply` changes their verdicts."""
 
     def __init__(
         self,
@@ -78,23 +80,26 @@ class Rejudging:
         self._store, self._progress = store, progress or (lambda message: None)
         self._options = job_options(store, given)
         self._fetched, self._stage = store.progress().fetched, ""
-        self.model, _ = current_models(store, self._options)
+        self.model, _ = current_models(store, self._options, given)
         self._judge = judge_for(self.model, self._options)
         if not any(fetch.outcome in JUDGED for fetch, _ in store.journal()):
             raise FocusError("The job holds no pages to judge.")
         self.marks = JobMarks(store)
         self.marks.add(marks)
         self._briefs: list[list[str]] = load_json(store, EARLIER_BRIEFS, [])
+        self.taught = TeacherLabels(store, self.model.filter)
         self.is_retargeted = self._retarget(given)
-        self._teach()
-        if self.is_retargeted and self._options["FOCUS_FILTER_ADAPT"]:
-            self._adapt()
+        self.teacher, self.unchecked = self._teacher(given), 0
+        if self._learn_marks() or self.teacher or self.is_retargeted:
+            self._learn_labels()
+        self._verdicts = self._judged()
+        if self.teacher:
+            self._check(self.teacher)
 
     def apply(self) -> Changes:
         """Store the new verdicts, link priorities and model."""
         store, topic_filter = self._store, self.model.filter
-        pages = self._pages("Judging the stored pages")
-        verdicts = {fetch.number: self._verdict(fetch, page) for fetch, page in pages}
+        verdicts = {fetch.number: self._decided(fetch, v) for fetch, v in self._verdicts.items()}
         before = (EarlierResults.load if is_half_rejudged(store) else EarlierResults.now)(store)
         settings = stored_settings(store) | {n: self._options[n] for n in _VERDICT_SETTINGS}
         settings |= zip(_BRIEF, (topic_filter.topic, topic_filter.exclude), strict=True)
@@ -102,6 +107,7 @@ class Rejudging:
         store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
         self._revise(verdicts)
         learned = self._retrain_policy(verdicts) | {_LEARNED_MARKS: to_json(self.marks.wanted)}
+        learned["model"] = self.model.to_bytes()
         # Without versions, workers take nothing that was published before the checkpoint.
         store.save(learned | {"versions": b"", REJUDGING: b""})
         changes = [before.change(fetch) for fetch, _ in store.journal()]
@@ -123,35 +129,85 @@ class Rejudging:
                 "start a new job with them."
             )
         topic_filter.retarget(*new)
+        self.taught.reload()
         self._briefs += [old] * (old not in self._briefs)
         return True
 
-    def _teach(self) -> None:
+    def _teacher(self, given: Options) -> Teacher | None:
+        if not given["FOCUS_LLM_URL"]:
+            return None
+        if not self._judge.filters_topic:
+            raise FocusError("This job has no topic filter, so a language model cannot check it.")
+        teacher = Teacher(given, self.model.filter, self.taught)
+        if self.is_retargeted:
+            teacher.imagine()
+        return teacher
+
+    def _learn_marks(self) -> bool:
+        """Teach the filter the marks that are new to it, and return whether there are any."""
         new = dict(self.marks.wanted.items() - stored_marks(self._store, _LEARNED_MARKS).items())
+        self._learn(new, "user")
+        return bool(new)
+
+    def _learn_labels(self) -> None:
+        """Teach the filter the teacher's labels. Only with news, or verdicts would drift."""
+        self._learn(self.taught.labels, "teacher")
+
+    def _learn(self, labels: Mapping[str, bool], source: Literal["user", "teacher"]) -> None:
         wanted: list[Page] = []
         unwanted: list[Page] = []
-        for fetch, page in self._pages("Learning from the marks", new) if new else ():
-            if new[fetch.url]:
+        for fetch, page in self._pages("Learning from the labels", labels) if labels else ():
+            if labels[fetch.url]:
                 wanted.append(page)
             elif fetch.outcome == Outcome.PAGE and not self._judge(page).reason:
                 unwanted.append(page)  # a copy, a listing and the like may well be on the topic
         if wanted or unwanted:
-            self.model.filter.correct(wanted, unwanted)
+            self.model.filter.correct(wanted, unwanted, source)
 
-    def _adapt(self) -> None:
-        """Let the filter learn from the pages as it would have in a crawl for the new topic."""
-        topic_filter = self.model.filter
-        for fetch, page in self._pages("Learning the new topic from the stored pages"):
-            score = self._judge(page).topic_score if fetch.outcome == Outcome.PAGE else None
-            if score is not None:
-                topic_filter.observe(page, score)
-                topic_filter.adapt()
+    def _judged(self) -> dict[Fetch, Verdict]:
+        return {fetch: self._judge(page) for fetch, page in self._pages("Judging the stored pages")}
 
-    def _verdict(self, fetch: Fetch, page: Page) -> Verdict:
-        verdict = self._judge(page)
-        if (wanted := self.marks.wanted.get(fetch.url)) is None:
-            return verdict
-        return replace(verdict, relevant=wanted, score=float(wanted), reason="", reward=None)
+    def _check(self, teacher: Teacher) -> None:
+        """Have the results checked, learn from that, and check what has thereby become a result."""
+        if self._ask(teacher, spare=False):
+            self._learn_labels()
+            self._verdicts = self._judged()
+        self._ask(teacher, spare=True)
+        self.unchecked = sum(self._verdicts[fetch].relevant for fetch in self._unlabelled())
+
+    def _ask(self, teacher: Teacher, *, spare: bool) -> bool:
+        """Ask about the results, the least certain first. Return whether that gave any label."""
+        verdicts, judge, before = self._verdicts, self._judge, len(self.taught.labels)
+        worth = [
+            f
+            for f in self._unlabelled()
+            if teacher.is_worth_asking(verdicts[f], judge, spare=spare)
+        ]
+        worth.sort(
+            key=lambda f: (not verdicts[f].relevant, abs(verdicts[f].score - judge.threshold))
+        )
+        urls = [fetch.url for fetch in worth[: teacher.calls_left]]
+        stage = f"Asking the language model about {len(urls):,} pages"
+        pages = {fetch.url: page for fetch, page in self._pages(stage, set(urls))} if urls else {}
+        for url in urls:
+            if teacher.calls_left:
+                teacher.count_call()
+                if (label := teacher.ask(pages[url])) is not None:
+                    teacher.keep(url, label)
+        return len(self.taught.labels) > before
+
+    def _unlabelled(self) -> list[Fetch]:
+        labelled = self.taught.labels.keys() | self.marks.wanted.keys()
+        return [f for f in self._verdicts if f.outcome == Outcome.PAGE and f.url not in labelled]
+
+    def _decided(self, fetch: Fetch, verdict: Verdict) -> Verdict:
+        """Return the verdict, unless the page's own mark or label overrules it."""
+        if (wanted := self.marks.wanted.get(fetch.url)) is not None:
+            return replace(verdict, relevant=wanted, score=float(wanted), reason="", reward=None)
+        label = self.taught.labels.get(fetch.url)
+        return (
+            verdict if label is None or verdict.reason else self._judge.with_label(verdict, label)
+        )
 
     def _revise(self, verdicts: Mapping[int, Verdict]) -> None:
         store = self._store

@@ -15,7 +15,7 @@ from crawler.runtime.learner import Learner
 from crawler.runtime.parsing import ResponseParser
 from crawler.runtime.screening import screen
 from crawler.storage.base import Store, Terms, all_links
-from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
+from crawler.storage.records import Fetch, Flag, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError
 from models.page import Page
@@ -48,10 +48,11 @@ class Replay:
         """
         self.frontier.served(row)
         result = self._parser.result_of(page) if page else Result(Outcome.ERROR, "HTTP 404")
-        if page and result.page:  # a page that only refreshes to another is a redirect
+        if page and row.flags & Flag.SITEMAP:
+            result = replace(result, outcome=Outcome.LISTING)
+        elif page and result.page:  # a page that only refreshes to another is a redirect
             result = replace(result, verdict=self._judge(page))
             result = screen(row, result, self.frontier, self._options)
-            self.learner.expect(page)
         self._end(row, result)
         return result
 
@@ -70,10 +71,14 @@ class Replay:
         for fetch, parts in job.journal(parts=[Part.PAGE, Part.TRANSITION]):
             status = Status.REFUSED if fetch.number < last.get(fetch.url, 0) else Status.DONE
             if fetch.outcome == Outcome.REDIRECT:
-                self._end(self._lease(fetch), Result(Outcome.REDIRECT, fetch.detail), status)
+                self._end(
+                    self.lease(fetch.url, fetch.depth),
+                    Result(Outcome.REDIRECT, fetch.detail),
+                    status,
+                )
             elif Part.TRANSITION in parts:
                 page = readable(Page.from_bytes, parts.get(Part.PAGE))
-                row, result = self._lease(fetch), result_of(fetch, page)
+                row, result = self.lease(fetch.url, fetch.depth), result_of(fetch, page)
                 if page:  # with the links that the job's policy saw, whatever its scope was then
                     keys = {url_key(link.url): link for link in page.links}
                     seen = job.lookup(list(keys))
@@ -102,10 +107,11 @@ class Replay:
         """Delete the temporary store."""
         self.store.close()
 
-    def _lease(self, fetch: Fetch) -> LinkRow:
-        key = url_key(fetch.url)
-        row = self.store.lookup([key]).get(key) or LinkRow(key, fetch.url)
-        row = row._replace(depth=fetch.depth, status=Status.WAITING.value)
+    def lease(self, url: str, depth: int) -> LinkRow:
+        """Lease this link, whatever the dispatcher would have chosen."""
+        key = url_key(url)
+        row = self.store.lookup([key]).get(key) or LinkRow(key, url)
+        row = row._replace(depth=depth, status=Status.WAITING.value)
         self.store.add([row])
         self.store.lease(row, Terms())
         self.frontier.hosts.begin(row.host)

@@ -12,13 +12,14 @@ from crawler.options import Options
 from crawler.runtime.corrections import EARLIER_BRIEFS
 from crawler.runtime.jobs import open_job, stored_model, stored_settings
 from crawler.runtime.seeds import Seeds
+from crawler.runtime.teacher import Teacher, TeacherLabels
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store, load_json
 from crawler.storage.records import LinkRow
 from crawler.utils.log import say
 from crawler.workflows.recrawl import warm_start
 from crawler.workflows.search import SeedFinder
-from crawler.workflows.train import Inputs, load_model
+from crawler.workflows.train import Inputs, judge_for, load_model
 from models.errors import FocusError
 from models.model import Model
 
@@ -39,7 +40,7 @@ class JobSetup:
             raise FocusError(
                 "Give either a model, or a topic, examples or objects to train one on."
             )
-        self._given = load_model(options["FOCUS_MODEL"]) if options["FOCUS_MODEL"] else None
+        self._given = load_model(name, options) if (name := options["FOCUS_MODEL"]) else None
         self._needs_seeds = type(spider).start is FocusedSpider.start
         start_urls = spider.start_urls if self._needs_seeds else []
         self._seeds: list[SeedUrl] = read_urls([*options["FOCUS_SEEDS"], *start_urls])
@@ -58,6 +59,7 @@ class JobSetup:
             self.finder.load(earlier if earlier and not self.finder else store)
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
+            judge_for(model, options).prepare()
             if model.filter_decides or not model.detector:
                 say(model.filter.describe())
             if self.finder and not self.finder.first_urls:
@@ -73,6 +75,8 @@ class JobSetup:
                 starts = seeds.urls + self.finder.first_urls
                 warm_start(earlier, store, starts, budget, same_policy, changed)
         if earlier is not store:
+            if options["FOCUS_LLM_URL"] and model.filter_decides and options.filter:
+                Teacher(options, model.filter, TeacherLabels(store, model.filter)).imagine()
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker
                 model = self._continued(store)
@@ -123,7 +127,7 @@ class JobSetup:
         )
 
     def _continued(self, store: Store) -> Model:
-        model = stored_model(store)
+        model = stored_model(store, self._options)
         # After a rejudge with a new topic, a command with the old words goes on as well.
         briefs = [*load_json(store, EARLIER_BRIEFS, []), (model.filter.topic, model.filter.exclude)]
         topics, excludes = zip(*briefs, strict=True)

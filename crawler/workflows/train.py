@@ -83,9 +83,9 @@ class Inputs:
         return model
 
 
-def load_model(name: str) -> Model:
+def load_model(name: str, options: Options) -> Model:
     """Return the model in a folder, which may be a packed one."""
-    return Model.load(files.find(name) or name)
+    return Model.load(files.find(name) or name, **options.sentence_models)
 
 
 def judge_for(model: Model, options: Options) -> Judge:

@@ -115,6 +115,7 @@ def _entry(element: etree._Element, url: str) -> Entry | None:
     if not href or not (target := resolve(base, href)):
         return None
     summary = fields.get("description") or fields.get("summary", "")
-    link = Link(target, tidy(fields.get("title", "")[:160]), summary[:160], path=kind)
     dates = (iso_date(fields[name]) for name in _DATES if name in fields)
-    return Entry(link, kind == "sitemap", next(filter(None, dates), None))
+    date = next(filter(None, dates), None)
+    link = Link(target, tidy(fields.get("title", "")[:160]), summary[:160], path=kind)
+    return Entry(link._replace(date=date or ""), kind == "sitemap", date)

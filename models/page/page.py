@@ -13,7 +13,7 @@ from isal import isal_zlib
 
 from models.errors import FocusError
 
-FORMAT = 2
+FORMAT = 3
 PAGE_TYPES = ("article", "forum", "product", "other", "listing", "error")
 
 _Value = TypeVar("_Value")
@@ -59,6 +59,8 @@ class Link(NamedTuple):
     """The XPath of the list, table or paragraph that holds the link."""
     boilerplate: bool = False
     nofollow: bool = False
+    date: str = ""
+    """The ISO date that a sitemap or feed gives for the page."""
 
 
 class Category(NamedTuple):
@@ -194,7 +196,7 @@ class Page:
 
 class _Header(msgspec.Struct):
     format: int = 1
-    """Format 1 has no version. It differs only in lacking the later fields."""
+    """Format 1 has no version. Earlier formats differ only in lacking the later fields."""
 
 
 def _decode(text: bytes, kind: type[_Value]) -> _Value:

@@ -17,6 +17,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _OPTIONAL_MARKS = re.compile("[\u00ad\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
 _ACCENTS = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øłđı", "oldi")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ROUGH_STEM = 5
 _PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
@@ -43,6 +44,11 @@ def words(text: str) -> list[str]:
         else:
             found.append(word)
     return found
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words, with `NullPointerException` as three."""
+    return words(text if text.islower() else _CAMEL_HUMP.sub(" ", text))
 
 
 def unaccented(word: str) -> str:

@@ -1,38 +1,49 @@
-"""The topic filter: the public class that trains, judges and adapts."""
+"""The topic filter: the public class that trains and judges."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import FocusError
+from models.logistic import sigmoid
 from models.page import Page
+from models.page.language import language_of
 from models.storage import State
-from models.topic.brief import read_brief
-from models.topic.combiner import sigmoid
-from models.topic.explanation import deciding_reason, telling_words
-from models.topic.features import Extractor
+from models.topic.combiner import BASE, Score, Stages, shipped_stages
+from models.topic.ensemble import Ensemble, Evidence
+from models.topic.explanation import reason_for, telling_words
 from models.topic.inputs import checked
-from models.topic.links import LinkScorer
+from models.topic.labels import Label, Source, key_of, labels_from_state, labels_to_state
+from models.topic.languages import ENGLISH, embedder_of, fetch_model, languages_of
+from models.topic.links import LINK_SCORES, LinkScorer
 from models.topic.options import FilterOptions
-from models.topic.sample import CORRECTED, GIVEN, TAUGHT, Kind
-from models.topic.self_training import exclusion
-from models.topic.state import FilterState
+from models.topic.paper.voting import Committee
 from models.topic.terms import Floats
+from models.topic.wording import Wording, read_topic
+
+MANY_EXAMPLES = 50
+"""Of each class. From so many on, members are trained on them, the paper's among them."""
+TAUGHT_SCORES = (0.05, 0.95)
 
 _ENOUGH_TO_VALIDATE = 5
 _MAX_TITLES = 200
 _QUERY_WORDS = 2
+_MARK_WEIGHT = 3.0  # against an example, for the paper's methods
+_MARKED = {"user": (0.0, 1.0), "teacher": TAUGHT_SCORES}
+"""The scores of a page that is itself marked as unwanted, and as wanted."""
 
 
 class TopicVerdict(NamedTuple):
     score: float
-    """From 0 to 1. At 0.5 or more, the page is on the topic."""
+    """About the chance that the page is wanted. At 0.5 or more, it is on the topic."""
     votes: dict[str, float]
-    """Each member's probability."""
+    """Each member's probability: over 0.5 if it speaks for the page."""
 
 
 class Validation(NamedTuple):
@@ -43,7 +54,7 @@ class Validation(NamedTuple):
 
 
 class TopicFilter:
-    """Tells pages on a topic from the rest.
+    """Tells pages on a topic from the rest. A verdict depends on no page but the labelled ones.
 
     Every method but `fit` raises `FocusError` until the filter has been trained.
 
@@ -52,23 +63,24 @@ class TopicFilter:
     [True, False]
     """
 
-    def __init__(self, options: FilterOptions | None = None) -> None:
-        self.options = options or FilterOptions()
+    def __init__(self, options: FilterOptions | None = None, stages: Stages | None = None) -> None:
+        """Make an untrained filter. `stages` replace the shipped weights."""
+        self.options, self._stages = options or FilterOptions(), stages or shipped_stages()
         self.topic = self.exclude = ""
         self.wants_listings = False
         """Whether most examples are listings."""
-        self.example_titles: list[str] = []
         self.warnings: list[str] = []
         self.validation: Validation | None = None
-        self._counterexample_titles: list[str] = []
-        self._fitted: FilterState | None = None
-        self._link_scorer: LinkScorer | None = None
+        self._languages: frozenset[str] | None = None
+        self._labels: dict[int, Label] = {}
+        self._committee: Committee | None = None
+        self._ensembles: dict[bool, Ensemble] = {}
 
     @classmethod
     def empty(cls) -> Self:
         """Return a filter that prefers nothing, for a crawl that takes every page."""
-        self = cls(FilterOptions(adapt=False))
-        self._fitted = FilterState(self.options, read_brief(""))
+        self = cls()
+        self._languages = ENGLISH
         return self
 
     def fit(
@@ -89,64 +101,84 @@ class TopicFilter:
             exclude: What is not wanted, in words.
 
         Raises:
-            FocusError: If `stack` gets neither a topic nor examples, or one of the paper's
-                methods gets fewer than two pages of a class.
+            FocusError: If `stack` gets neither a topic nor examples, one of the paper's methods
+                gets fewer than two pages of a class, or the sentence model cannot be had.
         """
-        brief, progress = read_brief(topic, exclude), progress or _quietly
+        wording, progress = read_topic(topic, exclude), progress or _quietly
         right, wrong, self.warnings = checked(
-            _pages(examples), _pages(counterexamples), brief, self.options.method
+            _pages(examples), _pages(counterexamples), wording, self.options.method
         )
-        self.topic, self.exclude = topic.strip(), exclude.strip()
+        self.topic, self.exclude, self._labels = topic.strip(), exclude.strip(), {}
         self.wants_listings = 2 * sum(page.page_type == "listing" for page in right) > len(right)
-        self.example_titles, self._counterexample_titles = _titles(right), _titles(wrong)
-        self._fitted = FilterState(self.options, brief)
         if right or wrong:
             progress(f"Reading {len(right) + len(wrong):,} pages")
-        self._fitted.extractor.sites.observe_examples(right)
-        self._add(right, wrong, GIVEN)
+        self._add(right, wrong, "example")
         self._train(progress)
         return self
 
     def retarget(self, topic: str | None = None, exclude: str | None = None) -> None:
-        """Replace the brief. The user's pages stay, and a crawl's lessons if the same is wanted.
+        """Replace the topic. The user's pages stay; a teacher's were for the old topic, and go.
 
         An argument of None keeps its value. Raises `FocusError` as `fit` does.
         """
         topic = self.topic if topic is None else topic.strip()
         exclude = self.exclude if exclude is None else exclude.strip()
-        brief = read_brief(topic, exclude)
-        if not len(self._state.sample.rows(Kind.EXAMPLE)):
-            checked([], [], brief, "stack")
-        self.topic, self.exclude, self._fitted = topic, exclude, self._state.retargeted(brief)
+        if (topic, exclude) == (self.topic, self.exclude):
+            return
+        wording = read_topic(topic, exclude)
+        if not self.has_examples:
+            checked([], [], wording, "stack")
+        self.topic, self.exclude = topic, exclude
+        self._labels = {label.key: label for label in self._from("example", "user")}
         self._train(_quietly)
 
     def correct(
         self,
         right: Sequence[Page | str],
         wrong: Sequence[Page | str],
-        source: Literal["user", "teacher"] = "user",
+        source: Literal["user", "teacher", "imagined"] = "user",
     ) -> None:
-        """Learn from pages that were labelled as on the topic, and as off it.
+        """Learn from pages that were marked as wanted and as unwanted, or imagined as such.
 
-        A teacher's labels weigh less than a user's, and never replace them.
+        A teacher's labels never replace a user's.
         """
-        if source == "teacher":
-            self._add(_pages(right), _pages(wrong), TAUGHT)
-            self._state.refit()
-            self._link_scorer = None
-            return
-        self.example_titles = (_titles(_pages(right)) + self.example_titles)[:_MAX_TITLES]
-        self._add(_pages(right), _pages(wrong), CORRECTED)
-        self._train(_quietly)
+        self._add(_pages(right), _pages(wrong), source)
+        if not self.has_input:
+            raise FocusError("The marks leave no wanted page, and there is no topic to go by.")
+        if self.options.method != "stack":
+            self._train(_quietly)
+        self._forget()
+
+    def prepare(self, *, other_languages: bool) -> None:
+        """Load the sentence model, and download the multilingual one too if it may be needed."""
+        if self.has_input:
+            _ = self._home.examples, self._home.corrections
+            if other_languages:
+                fetch_model(self.options, is_english=False)
+
+    def is_loaded_for(self, page: Page) -> bool:
+        """Return whether `judge` can answer without loading a model, which takes a second."""
+        return self._is_english(page) in self._ensembles
+
+    def load_for(self, page: Page) -> None:
+        """Load the model that reads this page. Another thread may judge meanwhile."""
+        embedder_of(self.options, self._is_english(page))
 
     def judge(self, page: Page) -> TopicVerdict:
         """Return the page's score and each member's vote. The filter does not change."""
-        features = self.extractor(page)
-        score, log_odds = self._state.score(features)
-        votes = dict(zip(log_odds, sigmoid(np.array([*log_odds.values()])).tolist(), strict=True))
-        if self._state.extractor.brief.excluded:
-            votes["not_excluded"] = 1 - float(exclusion(features.signals))
-        return TopicVerdict(score, votes)
+        ensemble, evidence = self._read(page)
+        score = self._score(ensemble, evidence)
+        probability, votes = score.probability, dict(score.terms)
+        allowed = math.exp(min(votes.pop("not_excluded", 0.0), 0))
+        votes.pop(BASE, None)
+        if self._committee and self.options.method != "stack":
+            probability = allowed * float(self._committee.combiner(np.array([*votes.values()])))
+        votes = dict(zip(votes, sigmoid(np.array([*votes.values()])).tolist(), strict=True))
+        if self.wording.excluded:
+            votes["not_excluded"] = allowed
+        if mark := self._mark_on(page):
+            probability = _MARKED[mark.source][mark.wanted]
+        return TopicVerdict(probability, votes)
 
     def predict_proba(self, pages: Iterable[Page | str]) -> Floats:
         """Return a one-dimensional array with the score, from 0 to 1, of each page or text."""
@@ -158,96 +190,83 @@ class TopicFilter:
 
     def explain(self, page: Page) -> list[tuple[str, float]]:
         """Return the ten words of the page that weighed most, each with its log-odds."""
-        return telling_words(self._state, self.extractor(page))
+        ensemble, evidence = self._read(page)
+        return telling_words(ensemble, evidence, self._score(ensemble, evidence))
 
-    def reason(self, page: Page) -> str:
-        """Return what decided the page's verdict, such as "excluded: planets"."""
-        return deciding_reason(self._state, self.extractor(page))
-
-    def doubt(self, page: Page) -> float:
-        """Return how much a label for the page would tell: 1 at a score of 0.5, 0 if it is sure."""
-        features = self.extractor(page)
-        if not self._is_candidate(page) or self._state.kind_of(features) in (*CORRECTED, *TAUGHT):
-            return 0.0
-        return 1 - abs(2 * self._state.score(features)[0] - 1)
-
-    def reward(self, page: Page, score: float) -> float:
-        """Return the page's score, lowered if its topic has more than its share of the results."""
-        needs = self._state.needs
-        return score * float(needs[self.extractor(page).topic]) if len(needs) > 1 else score
+    def reason(self, page: Page, threshold: float = 0.5) -> str:
+        """Return the largest terms of the page's score in words, such as "excluded: planets"."""
+        if mark := self._mark_on(page):
+            return "labelled by you" if mark.source == "user" else "labelled by the language model"
+        ensemble, evidence = self._read(page)
+        score = self._score(ensemble, evidence)
+        is_stack = self.options.method == "stack"
+        is_kept = (score.probability if is_stack else self.judge(page).score) >= threshold
+        return reason_for(ensemble, evidence, score, is_kept)
 
     def describe(self) -> str:
-        """Return one line that says how the brief was understood."""
-        extractor, kinds = self._state.extractor, self._state.sample.offered
-        wanted = extractor.wanted.topics + ["pages like the examples"] * bool(kinds[Kind.EXAMPLE])
-        if not wanted:
+        """Return one line that says how the topic was read."""
+        if not self.has_input:
             return "Taking every page in scope."
-        excluded = ", ".join(extractor.brief.excluded)
+        wanted = [*(self._home.topic.subjects or filter(None, [self.wording.wanted]))]
+        wanted += ["pages like the examples"] * self.has_examples
+        excluded = ", ".join(self.wording.excluded)
         return f"Looking for: {'; '.join(wanted)}." + f" Leaving out: {excluded}." * bool(excluded)
 
     def queries(self) -> list[str]:
-        """Return words for a search engine: the wanted phrases, or the examples' title words."""
-        if wanted := self._state.extractor.brief.wanted:
-            return list(wanted)
-        words = Counter(
-            word for title in self.example_titles for word in set(title.lower().split())
-        )
+        """Return words for a search engine: each subject's keywords, or words of the examples."""
+        if self.wording.wanted:
+            return [query.keywords for query in self._home.topic.queries]
+        words = Counter(w for title in self.example_titles for w in set(title.lower().split()))
         usable = sorted(word for word in words if word.isalpha())
         weights = self.link_scores(usable)[:, 0] * [words[word] for word in usable]
-        best = [
-            usable[index] for index in np.argsort(-weights)[:_QUERY_WORDS] if weights[index] > 0
-        ]
+        best = [usable[at] for at in np.argsort(-weights)[:_QUERY_WORDS] if weights[at] > 0]
         return [" ".join(best)] if best else []
 
-    def counts(self) -> dict[str, int]:
-        """Return how many of the observed pages were accepted, for each topic of the brief."""
-        state = self._state
-        return dict(zip(state.extractor.wanted.topics, state.accepted.tolist(), strict=False))
-
-    @property
-    def extractor(self) -> Extractor:
-        """What turns a page into features. It is not part of the public interface."""
-        return self._state.extractor
-
-    @property
-    def little_matches(self) -> bool:
-        """Whether a crawl has met next to no page that is clearly on the topic."""
-        return self._state.little_matches
-
-    def observe(self, page: Page, score: float) -> None:
-        """Record a fetched page and its score. Listings only tell of the pages that they hold."""
-        if self.options.adapt and self.options.method == "stack" and page.lines:
-            self._state.observe(page, score, self._is_candidate(page))
-
-    def adapt(self) -> bool:
-        """Refit if enough observed pages are new, and return whether the model changed."""
-        if has_changed := self._state.adapt():
-            self._link_scorer = None
-        return has_changed
-
     def link_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return four scores for each short text, such as an anchor; 0 means no evidence.
+        """Return several scores for each short text, such as an anchor. See `LinkScorer`."""
+        return (
+            self._link_scorer(texts)
+            if self.has_input
+            else np.zeros((len(texts), LINK_SCORES), np.float32)
+        )
 
-        0. Its words' learned weights, from -1 to 1; one of the strongest words gives about 0.7.
-        1. Its match with the topic's phrases, from 0 to 1, compounds included.
-        2. Its match with the examples' titles and tags, from 0 to 1.
-        3. Its nearness in meaning to the topic and its pages: a cosine, at most 1.
+    @cached_property
+    def wording(self) -> Wording:
+        """The topic as it was read."""
+        return read_topic(self.topic, self.exclude)
 
-        All are lowered for a topic that has more than its share of the results.
-        """
-        if not self._link_scorer:
-            state, titles = self._state, (self.example_titles, self._counterexample_titles)
-            learned = state.fit.linear_scorers["ridge"]
-            self._link_scorer = LinkScorer(state.extractor, learned, titles, state.needs)
-        return self._link_scorer(texts)
+    @property
+    def has_input(self) -> bool:
+        """Whether there is a topic or a wanted page to go by."""
+        return bool(self.wording.wanted) or any(label.wanted for label in self._labels.values())
+
+    @property
+    def has_examples(self) -> bool:
+        """Whether the user has given wanted pages."""
+        return any(label.wanted for label in self._from("example"))
+
+    @property
+    def has_only_words(self) -> bool:
+        """Whether the ensemble has a topic, but neither real nor imagined examples."""
+        has_pages = self.has_examples or self._from("imagined")
+        return self.options.method == "stack" and bool(self.wording.wanted) and not has_pages
+
+    @property
+    def example_titles(self) -> list[str]:
+        """The titles and tags of the pages that the user has marked or given as wanted."""
+        return _titles(
+            [label for label in self._from("user") + self._from("example") if label.wanted]
+        )
 
     def to_state(self) -> State:
-        """Return the whole state, including what was learned from a crawl."""
-        return self._state.to_state() | {
+        """Return all that the filter knows. What follows from that is computed again on loading."""
+        return {
             "options": asdict(self.options),
             "words": [self.topic, self.exclude],
+            "languages": self._languages and sorted(self._languages),
+            "labels": labels_to_state(list(self._labels.values())),
+            "committee": self._committee and self._committee.to_state(),
             "wants_listings": self.wants_listings,
-            "titles": [self.example_titles, self._counterexample_titles],
             "warnings": self.warnings,
             "validation": self.validation,
         }
@@ -257,34 +276,93 @@ class TopicFilter:
         """Return the filter whose `to_state` gave this."""
         self = cls(FilterOptions(**state["options"]))
         (self.topic, self.exclude), self.wants_listings = state["words"], state["wants_listings"]
-        self.example_titles, self._counterexample_titles = state["titles"]
+        self._labels = {label.key: label for label in labels_from_state(state["labels"])}
+        self._languages = frozenset(state["languages"] or self._own_languages())
+        self._committee = state["committee"] and Committee.from_state(state["committee"])
         self.warnings = state["warnings"]
         self.validation = state["validation"] and Validation(*state["validation"])
-        self._fitted = FilterState.from_state(self.options, state)
         return self
 
     @property
-    def _state(self) -> FilterState:
-        if self._fitted is None:
+    def _home(self) -> Ensemble:
+        """The ensemble for pages in the language of the user's words."""
+        return self._ensemble(self._languages == ENGLISH)
+
+    @cached_property
+    def _link_scorer(self) -> LinkScorer:
+        others = _titles([label for label in self._labels.values() if not label.wanted])
+        language = min(self._languages or ENGLISH)
+        return LinkScorer(self._home, language, self.example_titles, others)
+
+    def _ensemble(self, is_english: bool) -> Ensemble:
+        if self._languages is None:
             raise FocusError("The filter has not been trained: call fit first.")
-        return self._fitted
+        if is_english not in self._ensembles:
+            embedder, labels = embedder_of(self.options, is_english), list(self._labels.values())
+            parts = self.wording, self._languages, labels, self._committee, embedder, self._stages
+            self._ensembles[is_english] = Ensemble(*parts)
+        return self._ensembles[is_english]
 
-    def _is_candidate(self, page: Page) -> bool:
-        return page.page_type != "error" and (page.page_type != "listing" or self.wants_listings)
+    def _is_english(self, page: Page) -> bool:
+        return self._languages == ENGLISH and language_of(page) in ("en", None)
 
-    def _add(self, right: list[Page], wrong: list[Page], kinds: tuple[Kind, Kind]) -> None:
-        for pages, kind in zip((right, wrong), kinds, strict=True):
+    def _read(self, page: Page) -> tuple[Ensemble, Evidence]:
+        ensemble = self._ensemble(self._is_english(page))
+        return ensemble, Evidence(page, ensemble.embedder, self.options.tagger)
+
+    def _score(self, ensemble: Ensemble, evidence: Evidence) -> Score:
+        if not self._committee or self.options.method == "stack":
+            return ensemble.score(evidence)
+        votes = self._committee.log_odds(evidence.document.counts)
+        allowed = ensemble.by_topic(evidence, quickly=True).terms.get("not_excluded", 0.0)
+        return Score(votes | {"not_excluded": allowed})
+
+    def _mark_on(self, page: Page) -> Label | None:
+        label = self._labels.get(key_of(page)) if self._labels else None
+        return label if label and label.source in _MARKED else None
+
+    def _from(self, *sources: Source) -> list[Label]:
+        return [label for label in self._labels.values() if label.source in sources]
+
+    def _add(self, right: list[Page], wrong: list[Page], source: Source) -> None:
+        for pages, wanted in ((right, True), (wrong, False)):
             for page in pages:
-                self._state.add(self.extractor(page), kind)
+                held = self._labels.get(key_of(page))
+                stays_example = held and (held.source, held.wanted) == ("example", wanted)
+                if not held or held.source == source or (source == "user" and not stays_example):
+                    label = Label.of(page, wanted, source, self.options.tagger)
+                    self._labels[label.key] = label
+
+    def _own_languages(self) -> frozenset[str]:
+        if self.wording.wanted:
+            return languages_of(self.wording.wanted, self.options)
+        known = Counter(a.document.page.declared_language or "en" for a in self._labels.values())
+        return frozenset(code for code, _ in known.most_common(1)) or ENGLISH
+
+    def _forget(self) -> None:
+        """Drop all that was computed from the topic and the labels."""
+        self._ensembles = {}
+        for name in ("wording", "_link_scorer"):
+            vars(self).pop(name, None)
 
     def _train(self, progress: Callable[[str], None]) -> None:
-        state, self._link_scorer, self.validation = self._state, None, None
-        held_out, rows = state.refit(), state.sample.rows(*GIVEN, *CORRECTED)
-        scores, truth = held_out[rows], state.sample.kinds[rows] % 2 == 0
-        validated = state.train(held_out, progress)
-        if validated is not None and state.trained_share >= 0.5:
-            scores, truth = validated, state.labelled.labels
-        if state.labelled.smaller_class >= _ENOUGH_TO_VALIDATE:
+        self._committee = self.validation = None
+        self._forget()
+        self._languages, is_stack = self._own_languages(), self.options.method == "stack"
+        labels = self._from("example") if is_stack else self._from("example", "user")
+        truth = np.array([label.wanted for label in labels], bool)
+        if (fewer := min(truth.sum(), (~truth).sum())) < _ENOUGH_TO_VALIDATE and is_stack:
+            return
+        others = self._home.held_out(labels) if is_stack else None
+        scores = sigmoid(0 if others is None else others)
+        if fewer >= MANY_EXAMPLES or not is_stack:
+            documents = [label.document.counts for label in labels]
+            importance = np.array([_MARK_WEIGHT if a.source == "user" else 1 for a in labels])
+            self._committee, scores = Committee.train(
+                self.options, documents, truth, importance, others, progress
+            )
+            self._forget()
+        if fewer >= _ENOUGH_TO_VALIDATE:
             hits, predicted = int(truth[scores >= 0.5].sum()), int((scores >= 0.5).sum())
             self.validation = Validation(hits / max(predicted, 1), hits / int(truth.sum()))
 
@@ -295,7 +373,8 @@ def _pages(items: Iterable[Page | str]) -> list[Page]:
     return [Page.from_text(item) if isinstance(item, str) else item for item in items]
 
 
-def _titles(pages: list[Page]) -> list[str]:
+def _titles(labels: list[Label]) -> list[str]:
+    pages = (label.document.page for label in labels)
     titles = (" ".join([page.title, *(tag.text for tag in page.tags)]).strip() for page in pages)
     return [title for title in titles if title][:_MAX_TITLES]
 

@@ -6,10 +6,10 @@ _LISTS = {
     "de": "aber als am an auch auf aus bei das dass dem den der des die ein eine einem einen einer"
     " er es für hat im in ist mit nach nicht oder sich sie sind über um und vom von war werden"
     " wie wird wurde zu zum zur",
-    "en": "a about after all also an and any are as at be been but by can could do does for from"
-    " had has have how if in into is it its may more most no not of on only or other s some such"
-    " than that the their them then there these they this those to was were what when where which"
-    " while who will with would",
+    "en": "a about after all also an and any are as at be been but by can could do does either"
+    " for from had has have how if in into is it its may more most no not of on only or other s"
+    " some such than that the their them then there these they this those to was were what when"
+    " where which while who will with would",
     "es": "a al como con de del el en es esta este la las lo los más no o para pero por que se"
     " sobre su sus un una y",
     "fr": "à au aux avec ce cette d dans de des du elle en est et il l la le les ne ou par pas"
@@ -32,3 +32,8 @@ def is_function_word(word: str, language: str) -> bool:
     if language in _WORDS:
         return unaccented(word) in _WORDS[language]
     return word in _WORDS["en"] or (len(word) < 3 and not is_unspaced(word))
+
+
+def is_foreign_function_word(word: str) -> bool:
+    """Return whether the word is a function word of some language, but not of English."""
+    return word not in _WORDS["en"] and any(word in known for known in _WORDS.values())

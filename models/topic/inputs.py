@@ -2,8 +2,8 @@
 
 from models.errors import FocusError
 from models.page import Page
-from models.topic.brief import Brief
-from models.topic.features import key_of
+from models.topic.labels import key_of
+from models.topic.wording import Wording
 
 _FEW_EXAMPLES = 10
 _FEW_FOR_THE_PAPER = 50
@@ -11,7 +11,7 @@ _LEAST_FOR_THE_PAPER = 2
 
 
 def checked(
-    examples: list[Page], counterexamples: list[Page], brief: Brief, method: str
+    examples: list[Page], counterexamples: list[Page], wording: Wording, method: str
 ) -> tuple[list[Page], list[Page], list[str]]:
     """Return the distinct usable pages of each class, and warnings."""
     warnings: list[str] = []
@@ -25,12 +25,12 @@ def checked(
         )
     if method != "stack":
         warnings += _check_for_the_paper(method, min(len(right), len(wrong)))
-    elif not right and brief.excluded and not brief.wanted:
+    elif not right and wording.excluded and not wording.wanted:
         raise FocusError(
-            f"The topic only says what is not wanted ({', '.join(brief.excluded)}). Say what is "
-            "wanted too, or put words that are meant literally in double quotes."
+            f"Only what is not wanted is given ({', '.join(wording.excluded)}). Say what is "
+            "wanted too."
         )
-    elif not right and not brief.wanted:
+    elif not right and not wording.wanted:
         raise FocusError("The filter needs a topic, or an example that has text.")
     elif 0 < len(right) < _FEW_EXAMPLES:
         warnings.append(

@@ -1,65 +1,100 @@
 """Scores short texts, such as anchors, against the topic."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import distinct
-from models.embedding import unit
-from models.topic.features import Extractor
-from models.topic.ridge import LinearScorer
-from models.topic.self_training import WEIGHTS
+from models.embedding import Vectors, unit
+from models.topic.ensemble import Ensemble
+from models.topic.signals import matches
 from models.topic.terms import Floats, Terms, encoder_for
-from models.topic.vector import word_columns_of
 
-_STRONG_FEATURES = 20
+LINK_SCORES = 6
+
+_STRONG_WORDS = 10
+_BATCH = 500  # texts; each word of a batch has its vector in memory
 
 
 class LinkScorer:
-    """See `TopicFilter.link_scores`."""
+    """Gives each text six scores, of which 0 means no evidence.
+
+    0. Its words' weights, from -1 to 1: as learned from examples, or else by their meaning.
+    1. How much of the topic's words it has, from 0 to 1.
+    2. Its match with the examples' titles and tags, from 0 to 1.
+    3. Its nearness in meaning to the topic and the examples: a cosine.
+    4. Its cosine with the topic's whole text, in which every word counts.
+    5. Its cosine with the general subjects that the topic lies in.
+    """
 
     def __init__(
-        self,
-        extractor: Extractor,
-        learned: LinearScorer,
-        titles: tuple[Sequence[str], Sequence[str]],
-        needs: Floats,
+        self, ensemble: Ensemble, language: str, titles: Sequence[str], others: Sequence[str]
     ) -> None:
-        """`titles` are the examples' and counterexamples'; `needs` weigh the brief's topics."""
-        self._extractor, self._language, self._needs = extractor, extractor.language, needs
-        self._encoder, self._weights = encoder_for(self._language), learned.weights
-        positive = learned.weights[learned.weights > 0]
-        strongest = np.sort(positive)[-_STRONG_FEATURES:]
-        self._strong = max(2 * float(strongest.sum()) / _STRONG_FEATURES, 1e-9)
+        """`titles` are those of wanted pages, and `others` those of unwanted ones."""
+        self._topic, self._lexicon = ensemble.topic, ensemble.embedder.lexicon
+        self._encoder = encoder_for(language)
         # The term 0 keeps the table from being empty.
-        self._title_terms = np.union1d(self._content_terms(titles[0])[1], np.zeros(1, np.uint32))
-        shares = self._title_shares(titles[0]) - self._title_shares(titles[1])
+        self._title_terms = np.union1d(self._content_terms(titles)[1], np.zeros(1, np.uint32))
+        shares = self._title_shares(titles) - self._title_shares(others)
         self._title_weights = np.sqrt(shares.clip(0))
-        trust = float(learned.scaling[:, 1].min() / WEIGHTS["ridge"]["intercept"])
-        direction = trust * unit(learned.embedding_weights.astype(np.float32))
-        wanted = extractor.wanted.vectors
-        self._meanings = unit(wanted + direction if len(wanted) else direction[None])
+        self._learned = ensemble.examples and ensemble.examples.regressions[0]
+        meanings = [query.vector for query in self._topic.queries]
+        if self._learned and ensemble.examples:
+            self._strong = max(self._learned.strong_weight(_STRONG_WORDS), 1e-9)
+            direction = ensemble.examples.direction
+            meanings = [unit(meaning + direction) for meaning in meanings] or [direction]
+        self._meanings = np.array(meanings, np.float32)
+        embedder, queries = ensemble.embedder, self._topic.queries
+        wholes = self._lexicon.bags([query.text for query in queries] or [""]).embeddings
+        nearness = [embedder.subjects @ query.gist for query in queries]
+        nearness = nearness or [embedder.subjects_by_words @ self._meanings[0]]
+        fields = unit(np.array(nearness).clip(0) ** 4 @ embedder.subjects_by_words)
+        self._further = wholes, fields
+        self._long_forms = {k: run for query in queries for k, run in query.initialisms.items()}
+        self._initialism = re.compile(rf"\b({'|'.join(self._long_forms)})s?\b", re.I | re.A)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        wanted, excluded = self._extractor.wanted, self._extractor.excluded
+        if self._long_forms:
+            texts = [self._initialism.sub(self._spelled_out, text) for text in texts]
+        batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+        return np.vstack([np.zeros((0, LINK_SCORES), np.float32), *map(self._scores, batches)])
+
+    def _spelled_out(self, initialism: re.Match[str]) -> str:
+        return self._long_forms[initialism[1].lower()]
+
+    def _scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        scores = np.zeros((len(texts), LINK_SCORES), np.float32)
+        rows, bags = self._lexicon.sequences(texts)
+        if not len(rows):
+            return scores
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        filled = rows[starts]
+        vectors = unit(np.add.reduceat(bags.vectors * bags.weights[:, None], starts))
+        meaning = _nearest(vectors, self._meanings)
+        if excluded := [query.vector for query in self._topic.excluded]:
+            meaning -= (_nearest(vectors, np.array(excluded)) - meaning).clip(0)
+        scores[filled, 3] = meaning
+        scores[filled, 4:] = np.transpose([_nearest(vectors, own) for own in self._further])
+        for query in self._topic.queries:
+            coverage = np.maximum.reduceat(matches(query, bags), starts) @ query.shares
+            scores[filled, 1] = np.maximum(scores[filled, 1], coverage**2)
+        nearest = (_nearest(bags.vectors, self._meanings) - 0.1).clip(0) * bags.weights
+        scores[filled, 0] = np.tanh(2 * np.maximum.reduceat(nearest, starts))
+        if self._learned or len(self._title_terms) > 1:
+            self._score_by_examples(texts, scores)
+        return scores
+
+    def _score_by_examples(self, texts: Sequence[str], scores: NDArray[np.float32]) -> None:
         rows, terms = self._content_terms(texts)
         lengths = np.sqrt(np.maximum(np.bincount(rows, minlength=len(texts)), 1))
-        weights = self._weights[word_columns_of(terms)].sum(axis=0)
         places, known = self._look_up(terms)
-        words = np.bincount(rows, weights / self._strong, len(texts)) / lengths
-        titles = np.bincount(rows, self._title_weights[places] * known, len(texts)) / lengths
-        phrase = wanted.words(self._language).coverage(texts).max(axis=1, initial=0)
-        vectors = self._extractor.embedder.embed_cheaply(texts)
-        nearness = wanted.nearness(vectors, self._meanings)
-        meaning = nearness.max(axis=1)
-        if excluded.phrases:
-            meaning -= (excluded.nearness(vectors, excluded.vectors).max(axis=1) - meaning).clip(0)
-        meaning *= vectors.any(axis=1)
-        scores = np.array([np.tanh(words), phrase, np.minimum(titles, 1), meaning], np.float32)
-        if len(self._needs) > 1:
-            scores *= self._needs[wanted.topic_of[nearness.argmax(axis=1)]]
-        return scores.T
+        titles = np.bincount(rows, self._title_weights[places] * known, len(texts))
+        scores[:, 2] = np.minimum(titles / lengths, 1)
+        if self._learned:
+            weights = self._learned.word_weights(terms) / self._strong
+            scores[:, 0] = np.tanh(np.bincount(rows, weights, len(texts)) / lengths)
 
     def _content_terms(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
         """Return the text index and the term of each text's distinct content words."""
@@ -74,3 +109,7 @@ class LinkScorer:
     def _title_shares(self, titles: Sequence[str]) -> Floats:
         places, known = self._look_up(self._content_terms(titles)[1])
         return np.bincount(places[known], minlength=len(self._title_terms)) / max(len(titles), 1)
+
+
+def _nearest(vectors: Vectors, meanings: Vectors) -> Vectors:
+    return np.asarray((vectors @ meanings.T).max(axis=1))

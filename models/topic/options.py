@@ -28,15 +28,13 @@ class FilterOptions:
     tagger: str = ""
     """The spaCy model that tags words and names. Without one, tags go by spelling."""
     embeddings: str = ""
-    """An ONNX sentence model, by hub name or folder, as a further member of `stack`."""
-    adapt: bool = True
-    """Let `stack` learn from the pages of the crawl."""
+    """A sentence model, by hub name or folder, in place of the default ones."""
+    multilingual_embeddings: str = ""
+    """The sentence model for when the topic or the page is not in English."""
     random_seed: int = 0
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise FocusError(f"The filter {self.method!r} is none of {', '.join(METHODS)}.")
-        if self.embeddings and self.method != "stack":
-            raise FocusError(f"Embeddings need the filter stack; {self.method} cannot use them.")
         if not isinstance(self.random_seed, int) or not 0 <= self.random_seed < 2**32:
             raise FocusError(f"The random seed must be a whole number from 0 to {2**32 - 1}.")

@@ -1,102 +1,163 @@
-"""Compares pages and short texts with the phrases of a brief, by their words and by meaning."""
+"""A topic's text as weighted words. A fitted model tells its subject from mere remarks."""
 
-from collections.abc import Sequence
-from functools import cache
+import re
+from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.embedding import Embedder, Vectors, unit
-from models.page.tokens import stem, stems
-from models.topic.phrase import WORD_SIGNALS, Phrases, subject_words
-from models.topic.terms import Floats
+from models.logistic import sigmoid
+from models.page.tokens import split_words
+from models.topic.combiner import Stage
+from models.topic.function_words import is_function_word
+from models.topic.wording import SEPARATOR, sentences
 
-SIGNALS = (*WORD_SIGNALS, "meaning", "weakest word", "filing")
-"""What is measured of a page. Each runs from about 0 to 1, and none depends on the topic."""
-
-_SAME_TOPIC = 0.25
-"""The cosine from which two phrases are taken for parts of one topic."""
-WORDS_AS_MEANING = 0.65
-"""The usual cosine of a text that is full of a phrase's words."""
-_WHOLE_PHRASE = 0.15
-"""How much nearer a page can be to a phrase than to most of its words."""
-_CHANCE = 0.2
-"""The cosine that a tag can reach by chance."""
-_SURE_FILING = 0.4
-"""The match from which a closer one tells no more."""
+_MAX_TERMS = 12
+_TOKENS = 128
+_FAR = 0.35
+"""The cosine under which a general subject is another than the topic's."""
+_WORD_LISTS = {
+    "asking": "looking want need please find anything about collect interested give show",
+    "medium": "page pages article articles post posts text news story stories information material "
+    "site website blog content",
+    "type": "forum threads discussions questions answers q replies community users product shop "
+    "shops online selling buy item single price store cart",
+    "genre": "announcement review tutorial guide recipe profile biography faq questions interview "
+    "advert obituary report documentation reference manual example list homepage event talk "
+    "seminar comparison notes assignment catalogue policy",
+}
+_ASPECTS = re.compile(r"[:(]| - |such as|including|e\.g\.")
+_FIRST_PERSON = frozenset(["i", "my", "we", "our"])
+_QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
 
 
 class Query:
-    """Phrases, of which a page needs to match one. Related phrases form one topic."""
+    """One subject. Its `terms` are its weightiest words, one for each stem."""
 
-    def __init__(self, phrases: Sequence[str], embedder: Embedder) -> None:
-        self.phrases, self._embedder = tuple(phrases), embedder
-        self.words = cache(lambda language: Phrases(phrases, language, embedder))
-        """Returns the word matcher for a language."""
-        subjects = [subject_words(phrase, "en") for phrase in phrases]
-        own = unit(embedder.embed(phrases) + embedder.embed([" ".join(s) for s in subjects]))
-        related = (self.nearness(own, own) >= _SAME_TOPIC) | np.eye(len(own), dtype=bool)
-        linked = np.linalg.matrix_power(related, len(own))
-        firsts = [int(row.argmax()) for row in linked]
-        self.topic_of = np.unique(firsts, return_inverse=True)[1].astype(int)
-        """The number of each phrase's topic."""
-        self.topics = [
-            ", ".join(np.array(phrases)[linked[first]]) for first in dict.fromkeys(firsts)
+    def __init__(self, text: str, embedder: Embedder, word_model: Stage) -> None:
+        self.text, self._embedder = text, embedder
+        self.reads_compounds = embedder.is_multilingual
+        self._words = words = QueryWords(text, embedder)
+        (weights,) = word_model.weights.values()
+        log_odds = np.asarray(sum(weights[name] * value for name, value in words.signals.items()))
+        self.word_weights: Vectors = (sigmoid(log_odds) * words.bags.weights).astype(np.float32)
+        """For each word of the text."""
+        self.vector: Vectors = unit(self.word_weights @ words.bags.vectors)
+        stems, first, groups = np.unique(words.bags.stems, return_index=True, return_inverse=True)
+        totals = np.bincount(groups, self.word_weights).astype(np.float32)
+        best = np.argsort(-totals, kind="stable")[:_MAX_TERMS]
+        self.stems: NDArray[np.uint32] = stems[best]
+        self.terms: Vectors = words.bags.vectors[first[best]]
+        self.shares: Vectors = totals[best] / totals[best].sum()
+        self.genres: Vectors = words.signals["genre"][first[best]].astype(np.float32)
+        """How far each term names a kind of page, from 0 to 1."""
+        self.spellings: list[str] = words.bags.words[first[best]].tolist()
+        self.phrases = self._phrases()
+        """For each phrase that could name the subject alone, how much it needs each term."""
+        self.rarity = float(words.bags.weights[first[best]] @ self.shares)
+        self.specificity = (1 - (self.terms @ embedder.subjects_by_words.T).max(axis=1)).clip(0)
+        """How far each term is from all general subjects. A page seldom names its general one."""
+        self.type_share = float(words.signals["type"][first[best]] @ self.shares)
+        """How much of the text only describes a type of page."""
+        self.subjects = embedder.subjects_by_words @ self.vector
+        self.is_rival = self.subjects < max(_FAR, float(np.median(self.subjects)))
+
+    @cached_property
+    def sentence(self) -> Vectors:
+        """The sentence model's vector for the whole text."""
+        return self._embedder.embed(self.text, _TOKENS)
+
+    @cached_property
+    def gist(self) -> Vectors:
+        """The sentence model's vector for the keywords alone."""
+        return self._embedder.embed(self.keywords, _TOKENS)
+
+    @cached_property
+    def keywords(self) -> str:
+        """The few words that weigh most, in their order."""
+        weights = self.word_weights
+        least = max(weights.max() / 5, np.sort(weights)[-8:][0])
+        return " ".join(dict.fromkeys(self._words.bags.words[weights >= least]))
+
+    @cached_property
+    def initialisms(self) -> dict[str, str]:
+        """The runs of three or four weighty words, by their first letters, as a menu has them."""
+        words = self._words.bags.words.tolist()
+        is_weighty = self.word_weights >= self.word_weights.max() / 10
+        runs = [
+            words[start : start + size]
+            for size in (3, 4)
+            for start in range(len(words) - size + 1)
+            if is_weighty[start : start + size].all()
         ]
-        # "Stations" beside "railways" means railway stations.
-        self.vectors = unit(own + unit(linked.astype(np.float32) @ own))
-        self._names = np.vstack([own, self.vectors])
-        # A sentence model puts a name like "a" or "v2" near every short phrase.
-        self._floor = self.nearness(embedder.meaningless, self._names).clip(0)
-        self._word_vectors = [embedder.embed(words) for words in subjects]
-        self._word_stems = [[stem(word) for word in words] for words in subjects]
+        short = {"".join(word[0] for word in run): " ".join(run) for run in runs}
+        is_word = self._embedder.tokenizer.token_to_id
+        return {letters: run for letters, run in short.items() if is_word(letters) is None}
 
-    def signals(
-        self, title: str, text: str, embedding: Vectors, language: str
-    ) -> tuple[Floats, int]:
-        """Return a page's `SIGNALS` but the last, and the index of its best matching phrase."""
-        if not self.phrases:
-            return np.zeros(len(SIGNALS) - 1), 0
-        words = self.words(language).signals(title, text)
-        meaning = self.nearness(embedding, self.vectors)
-        weakest = self._weakest_word(embedding)
-        # A page on home loans is near "home theater", but far from "theater".
-        meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
-        # Where the embeddings cannot tell, the words must do for meaning too.
-        unknown = ~self.vectors.any(axis=1) | (not self._embedder.knows(language))
-        by_words = WORDS_AS_MEANING * words[:, WORD_SIGNALS.index("all words")]
-        columns = np.column_stack([words, *np.where(unknown, by_words, [meaning, weakest])])
-        return columns.max(axis=0), int(columns.sum(axis=1).argmax())
+    def _phrases(self) -> Vectors:
+        """What follows a colon only lists aspects, unless little stands before it."""
 
-    def filing(self, names: Sequence[str], language: str, title: str | None = None) -> Floats:
-        """Return how well each tag or section name matches, from 0 to 0.4.
+        def shares_in(text: str) -> Vectors:
+            return self.shares * np.isin(self.stems, self._embedder.lexicon.bags([text]).stems)
 
-        Given the page's `title`, most of a phrase's words must be near the name or in that title.
-        That suits folders, which hold whole parts of a site: /home/ is not about "home theater".
-        """
-        if not (self.phrases and names):
-            return np.zeros(len(names))
-        match = (1 - _CHANCE) * self.words(language).coverage(names).max(axis=1)
-        if self._embedder.knows(language):
-            vectors = self._embedder.embed(names)
-            meaning = (self.nearness(vectors, self._names) - self._floor) / (1 - self._floor)
-            if title is not None:
-                weakest = np.tile(self._weakest_word(vectors, stems(title)), 2)
-                meaning = np.minimum(meaning, weakest + _WHOLE_PHRASE)
-            match = np.maximum(match, meaning.max(axis=1))
-        return np.asarray((match - _CHANCE).clip(0, _SURE_FILING))
+        head = _ASPECTS.split(self.text)[0]
+        parts = SEPARATOR.split(head if shares_in(head).max() > self.shares[0] / 2 else self.text)
+        rows = np.array([shares_in(part) for part in parts[:_MAX_TERMS]] + [self.shares])
+        rows = rows[rows.max(axis=1) > self.shares[0] / 2]
+        return np.asarray(rows / rows.max(axis=1, keepdims=True))
 
-    def nearness(self, rows: Vectors, columns: Vectors) -> Floats:
-        """Return cosines, rescaled so that unrelated texts get 0 with any model."""
-        baseline = self._embedder.baseline
-        return np.asarray((rows @ columns.T - baseline) / (1 - baseline), float)
+    def without(self, other: "Query") -> "Query":
+        """Take out what this has in common with another: among birds, "prey" tells raptors."""
+        is_own = ~np.isin(self.stems, other.stems)
+        shares = self.shares * (1 - (self.terms @ other.vector).clip(0)) * is_own + 1e-4
+        self.shares = shares / shares.sum()
+        self.vector = unit(self.vector - (self.vector @ other.vector) * other.vector)
+        return self
 
-    def _weakest_word(self, rows: Vectors, granted: Sequence[str] = ()) -> Floats:
-        """Return the nearness to the weakest of the nearer half of each phrase's words.
 
-        So one word of three may be missing, and of two none. The `granted` stems count as near.
-        """
-        by_word = (
-            np.sort(np.where([s in granted for s in roots], 1, self.nearness(rows, vectors)))
-            for roots, vectors in zip(self._word_stems, self._word_vectors, strict=True)
-        )
-        return np.stack([near[..., (near.shape[-1] - 1) // 2] for near in by_word], axis=-1)
+class QueryWords:
+    """The words of a text in their order, with the signals that tell how much each matters."""
+
+    def __init__(self, text: str, embedder: Embedder) -> None:
+        parts = sentences(text) or [text]
+        numbers, self.bags = embedder.lexicon.sequences(parts)
+        words, vectors, weights = self.bags.words.tolist(), self.bags.vectors, self.bags.weights
+        is_same = self.bags.stems[:, None] == self.bags.stems
+        cosines = vectors @ vectors.T * ~is_same
+        others = unit(weights @ vectors - weights[:, None] * vectors)
+        near = {
+            name: ((vectors @ listed.T).max(axis=1) - 0.4).clip(0, 0.3) / 0.3
+            for name, listed in _listed_words(embedder).items()
+        }
+
+        def follows(is_cue: NDArray[np.bool_], reach: int = len(words)) -> NDArray[np.bool_]:
+            gaps = np.subtract.outer(*[np.arange(len(words))] * 2)
+            is_near = (gaps > 0) & (gaps <= reach) & (numbers[:, None] == numbers)
+            return np.asarray((is_near & is_cue).any(axis=1))
+
+        is_asked = follows(near["asking"] + near["medium"] > 0.9)
+        is_personal = np.isin(numbers, numbers[np.isin(words, list(_FIRST_PERSON))])
+        names = re.findall(r"(?<=\w )[A-Z]\w+", text)
+        self.signals: dict[str, NDArray[np.floating | np.bool_]] = near | {
+            "intercept": np.ones(len(words)),
+            "rarity": weights,
+            "coherence": (vectors * others).sum(axis=1),
+            "nearest word": (cosines * weights).max(axis=1),
+            "nearest subject": (vectors @ embedder.subjects_by_words.T).max(axis=1),
+            "repeated": is_same.sum(axis=1) > 1,
+            "function word": np.array([is_function_word(word, "en") for word in words]),
+            "introduction": (numbers == 0) & is_personal & (len(parts) > 1),
+            "afterthought": (numbers > 0) & ~np.isin(numbers, numbers[is_asked]),
+            "asked for": is_asked,
+            "quoted": np.isin(words, split_words(" ".join(_QUOTED.findall(text)))),
+            "name": np.isin(words, split_words(" ".join(names))),
+            "after about": follows(np.isin(words, ["about", "on"]), 3),
+            "after a colon": ~np.isin(words, split_words(_ASPECTS.split(text)[0])),
+            "background": is_personal & ~is_asked,
+        }
+
+
+@cache
+def _listed_words(embedder: Embedder) -> dict[str, Vectors]:
+    return {name: embedder.lexicon.bags([words]).vectors for name, words in _WORD_LISTS.items()}

@@ -3,7 +3,7 @@
 from models.errors import FocusError
 from models.storage import State
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _MAGIC = b"\0\0link"
 TAG = _MAGIC + bytes([FORMAT_VERSION])

@@ -27,9 +27,6 @@ class LinkTextScorer(Protocol):
     """Scores short texts, such as anchors, against the topic."""
 
     @property
-    def topic(self) -> str: ...
-
-    @property
     def example_titles(self) -> list[str]: ...
 
     def link_scores(self, texts: Sequence[str]) -> Floats:
@@ -105,7 +102,7 @@ class Policy(ABC):
         """
         start, zeros = len(TAG), bytes(self.dtype.itemsize)
         bodies = [
-            r[start:] if r.startswith(TAG) else self._upgrade(untag(r)[1]) if r else zeros
+            r[start:] if r.startswith(TAG) else self._upgrade(*untag(r)) if r else zeros
             for r in records
         ]
         return np.frombuffer(bytearray().join(bodies), self.dtype)
@@ -138,8 +135,8 @@ class Policy(ABC):
     def load_memory(self, memory: State) -> None:  # noqa: B027
         """Restore what `memory` returned, in this release or an earlier one."""
 
-    def _upgrade(self, record: bytes) -> bytes:
-        """Return a link record of format 1 in the layout of `dtype`."""
+    def _upgrade(self, version: int, record: bytes) -> bytes:
+        """Return a link record of an earlier format in the layout of `dtype`."""
         return record
 
 

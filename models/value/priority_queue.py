@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from models.value.policy import LinkFeatures, Policy
 
 _TOP = 200
-_ROTATING = 400
+_ROTATING = 250
+_OF_RECENT_HOSTS = 250
 _CHANGED = 2_000
 _KEPT_FOR_EACH_HOST = 2
 _TRIMMED_SHARE = 0.01
@@ -35,7 +36,8 @@ class PriorityQueue:
         self._host_ids: dict[str, int] = {}
         self._host_names: list[str] = []
         self._used = 0
-        self._cursor = 0
+        self._cursor = self._refreshes = 0
+        self._recent_hosts: set[str] = set()
         self._floor = _GONE  # the best value that was last dropped
         self._keys = np.zeros(0, np.int64)
         self._hosts = np.zeros(0, np.intp)
@@ -92,6 +94,14 @@ class PriorityQueue:
             self._values[place] = _GONE
             self._urgent[place] = self._changed[place] = False
 
+    def note_fetch(self, host: str) -> None:
+        """Have the next `refresh` re-score links of this host, since more is known of it."""
+        self._recent_hosts.add(host)
+
+    def count_above(self, value: float) -> int:
+        """Return how many links are worth more than that."""
+        return int(np.count_nonzero(self._values[: self._used] > value))
+
     def best(self, closed: Iterable[str] = (), only: Iterable[str] | None = None) -> Choice | None:
         """Return the first urgent link, or else the most valued, among the allowed hosts."""
         barred = set(self._known_ids(closed))
@@ -117,7 +127,7 @@ class PriorityQueue:
         return self._host_names
 
     def refresh(self, weights_moved: bool) -> None:
-        """Re-score a slice of what has changed; after learning, the top and a rotating sample."""
+        """Re-score a slice of what has changed; after learning, also the top and two samples."""
         values = self._values[: self._used]
         due = np.zeros(self._used, np.bool_)
         due[np.flatnonzero(self._changed[: self._used])[-_CHANGED:]] = True
@@ -126,11 +136,19 @@ class PriorityQueue:
         elif weights_moved:
             due[np.argpartition(values, -_TOP)[-_TOP:]] = True
             due[self._cursor : self._cursor + _ROTATING] = True
+            own = np.flatnonzero(
+                np.isin(self._hosts[: self._used], self._known_ids(self._recent_hosts))
+            )
+            step = len(own) // _OF_RECENT_HOSTS + 1
+            due[own[self._refreshes % step :: step]] = True
             self._cursor = self._cursor + _ROTATING if self._cursor + _ROTATING < self._used else 0
         at = np.flatnonzero(due & (values > _GONE))
         if len(at):
             values[at] = self._policy.values(self._records[at].view(self._policy.dtype))
         self._changed[at] = False
+        if weights_moved:
+            self._refreshes += 1
+            self._recent_hosts.clear()
 
     def trim(self) -> dict[int, float]:
         """If over capacity, drop the least valued links and return their latest values.

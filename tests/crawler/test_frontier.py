@@ -51,12 +51,10 @@ class Crawl:
             score = float("cars" not in row.url)
             parts = {
                 Part.RAP_LINES: json.dumps([f"{len(fetched)} tbsp honey"]).encode(),
-                Part.TOPIC_SCORE: json.dumps(score).encode(),
                 Part.PAGE: page.to_bytes(),
             }
             verdict = Verdict(bool(score), score)
             self.frontier.end(row, Result(Outcome.PAGE, "", page, verdict, page.links, parts=parts))
-            self.learner.expect(page)
             self.learner.step()
             fetched.append(row.url)
         return fetched
@@ -71,17 +69,13 @@ def test_breadth_first_goes_level_by_level():
     assert Crawl(method="breadth").run() == list(PAGES)
 
 
-def test_without_a_last_checkpoint_the_network_filter_and_rules_come_back(tmp_path):
+def test_without_a_last_checkpoint_the_network_and_rules_come_back(tmp_path):
     killed = Crawl(tmp_path, budget=280)
     untrained = pack(killed.policy.weights())
-    probe = segment(PAGES[SEED], SEED)
-    first_score = killed.model.filter.judge(probe).score
     killed.run()
     killed.store.close()
     resumed = Crawl(tmp_path)
     assert pack(resumed.policy.weights()) == pack(killed.policy.weights()) != untrained
-    scores = [crawl.model.filter.judge(probe).score for crawl in (killed, resumed)]
-    assert scores[1] == pytest.approx(scores[0], abs=1e-3) != first_score
     assert resumed.model.detector.rules == killed.model.detector.rules
     assert any(rule.added_by_rap for rule in resumed.model.detector.rules)
 

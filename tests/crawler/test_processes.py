@@ -15,10 +15,13 @@ from crawler.storage.records import Flag, LinkRow, Outcome
 from crawler.utils.child import Child, ChildDiedError
 from crawler.utils.pool import ChildPool
 from examples import sample_web
+from models.model import Model
 from models.page.shingles import fingerprint_of
-from models.topic import TopicFilter
+from models.topic import FilterOptions
+from models.verdict import Judge
 
 PARSER = ResponseParser.from_options(Options.of())
+TAKES_ALL = Judge(Model.train())
 HTML = Headers({"Content-Type": "text/html; charset=utf-8"})
 ECHO = """
 import os, time
@@ -40,8 +43,8 @@ def parse(processes, url, body, headers=HTML, flags=0):
     return asyncio.run(processes.parse(LinkRow(1, url, flags=flags), headers, body.encode()))
 
 
-def started(extractor=None):
-    processes = PageProcesses(PARSER, extractor, 1)
+def started(judge=TAKES_ALL):
+    processes = PageProcesses(PARSER, judge, 1)
     while parse(processes, "http://a.test/", "<p>Ready?") is None:
         asyncio.run(asyncio.sleep(0.05))
     return closing(processes)
@@ -54,36 +57,17 @@ def echo(tmp_path, monkeypatch):
     return "echo_child"
 
 
-def test_another_process_gives_the_same_results_and_verdicts_while_the_filter_adapts(monkeypatch):
-    alone, helped = (TopicFilter().fit(topic="soup, but no cake") for _ in range(2))
+def test_another_process_gives_the_same_results_and_verdicts():
+    judge = Judge(Model.train(topic="soup, but no cake", filter_options=FilterOptions()))
     pages = [(f"http://a.test{path}", html) for path, html in sample_web.pages().items()][:90]
-    with started(helped.extractor) as processes:
+    with started(judge) as processes:
         for url, html in pages:
             own = PARSER.parse(LinkRow(1, url), HTML, html.encode())
             result = parse(processes, url, html)
             assert (result.page, list(result.links)) == (own.page, own.links)
             assert result.stored_page == own.page.to_bytes()
             assert all(map(np.array_equal, result.fingerprint, fingerprint_of(own.page.text)))
-            with monkeypatch.context() as patch:  # the crawl has nothing left to extract
-                patch.delattr("models.topic.features.vector_of")
-                verdict = helped.judge(result.page)
-            assert verdict == alone.judge(own.page)
-            for each, page in ((alone, own.page), (helped, result.page)):
-                each.observe(page, verdict.score)
-                each.adapt()
-
-
-def test_features_that_no_longer_fit_the_site_are_extracted_again():
-    alone, helped = (TopicFilter().fit(topic="owls") for _ in range(2))
-    html = "<title>{0}</title><p>This site is all about owls, and owls only.<p>On {0}.".format
-    with started(helped.extractor) as processes:
-        late = parse(processes, "http://a.test/late", html("tax")).page
-    before = alone.judge(late).score
-    for name in ("trains", "rivers", "chess"):
-        page = PARSER.parse(LinkRow(1, f"http://a.test/{name}"), HTML, html(name).encode()).page
-        alone.observe(page, 0.0), helped.observe(page, 0.0)
-    assert helped.judge(late) == alone.judge(late)
-    assert helped.judge(late).score < before
+            assert result.topic.score == pytest.approx(judge(own.page).score, abs=1e-5)
 
 
 def test_sitemaps_refreshes_and_directives_cross_over_and_errors_are_left_to_the_crawl():
@@ -109,7 +93,7 @@ def test_sitemaps_refreshes_and_directives_cross_over_and_errors_are_left_to_the
 
 def test_a_small_crawl_starts_no_process(monkeypatch):
     monkeypatch.delattr("crawler.runtime.processes.ChildPool")
-    processes = PageProcesses(PARSER, None, None)
+    processes = PageProcesses(PARSER, TAKES_ALL, None)
     assert not any(parse(processes, "http://a.test/", "<p>Hello") for _ in range(1_000))
 
 

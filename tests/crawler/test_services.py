@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from benchmarks.support.web import Answer
 from crawler.services import search
 from crawler.services.http import ServiceError
-from crawler.services.llm import read_label
+from crawler.services.llm import read_label, read_pages
 from crawler.services.search import search_service
 from models.errors import FocusError
 
@@ -27,6 +27,7 @@ def completion(content, **rivals):
         (completion("Yes."), True),
         (completion("**no**, it is about cars"), False),
         (completion("<think>Yes?</think>\nNo"), False),
+        (completion("It is about cars, so no owls.\n\n**Answer: No**"), False),
         (completion("The page", The=-1.0, Yes=-2.0, yes=-2.0, No=-1.6), True),
     ],
 )
@@ -34,7 +35,10 @@ def test_a_label_is_read_from_the_text_or_the_probabilities(reply, label):
     assert read_label(reply) is label
 
 
-@pytest.mark.parametrize("reply", [completion("Nobody knows", Yes=-9.0), {"error": "busy"}, [], 3])
+@pytest.mark.parametrize(
+    "reply",
+    [completion("Nobody knows", Yes=-9.0), completion("<think>Yes"), {"error": "busy"}, [], 3],
+)
 def test_anything_else_is_no_label(reply):
     with pytest.raises(ServiceError):
         read_label(reply)
@@ -51,6 +55,8 @@ JSON = st.recursive(
 def test_no_reply_raises_anything_but_a_service_error(choice):
     with suppress(ServiceError):
         assert read_label({"choices": [choice]}) in (True, False)
+    with suppress(ServiceError):
+        assert read_pages({"choices": [choice]})[0]
 
 
 @pytest.fixture

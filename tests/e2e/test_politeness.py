@@ -184,5 +184,5 @@ def test_the_crawl_can_stop_when_its_harvest_dries_up(serve, crawl):
     web = serve(site(80, topics=["cars"]))
     run = crawl(seeds=web.url, FOCUS_STOP_WHEN_DRY=55)
     assert len(web.fetched) == 55
-    assert "Little matches the topic" in run.err
+    assert "Nothing was relevant" in run.err
     assert "dried up" in run.err

@@ -194,16 +194,15 @@ def test_marks_from_two_tabs_are_saved_and_applied_by_the_printed_command(
     assert row_of(tab, CAR).locator("[aria-pressed=true]").inner_text() == "Don't want"
 
 
-def test_the_report_says_what_going_on_would_find_and_its_command_goes_on(show, serve, tmp_path):
+def test_the_report_says_what_was_found_of_late_and_its_command_goes_on(show, serve, tmp_path):
     web, job = serve(site(300, fan=300, topics=["birds"])), tmp_path / "job"
     scrapy(*crawl_words(seeds=web.url, JOBDIR=job, FOCUS_BUDGET=30))
     tab = show(job)
     assert "270 links are waiting" in tab.inner_text("#outlook h2")
-    expected, found = int(tab.inner_text("#estimate b").split()[0]), int(tab.inner_text("#found"))
+    assert f"30 requests found {tab.inner_text('#found')} relevant" in tab.inner_text("#prospect")
     shell(tab.inner_text("#outlook code"), tmp_path)
     with opened(job) as store:
         assert store.progress().spent == 130
-        assert abs(store.progress().found - found - expected) <= 20
 
 
 def test_the_report_says_when_little_matches(show, tmp_path):

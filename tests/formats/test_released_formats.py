@@ -12,7 +12,8 @@ For a new format, add a folder and a migration. Each came from these commands on
 The job `yafc` is the same crawl with FOCUS_POLICY=yafc, and `redis` with FOCUS_JOB=town. `killed`
 got SIGKILL during its 21st request, before any checkpoint, so its state is in the journal alone.
 NAME.items.jsonl.xz is what the release's `scrapy export NAME - --all` wrote. redis.json.xz holds
-each key's type and value, with bytes as Latin-1 text.
+each key's type and value, with bytes as Latin-1 text. 2/marked.npz was trained on ten made-up
+pages each of birds and of cars; six on money were then marked as wanted, and one on birds as not.
 """
 
 import json
@@ -25,9 +26,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.support.commands import read_json_lines
+from benchmarks.support.pages import text
 from examples import sample_web
 from models.model import Model
-from models.page import segment
+from models.page import Page, segment
 from models.verdict import Judge
 from tests.support.redis import RedisServer
 
@@ -41,6 +43,13 @@ RECIPES = sorted(path for path in TOWN if path.endswith("-recipe"))
 def test_a_released_model_still_judges(folder, name):
     judge = Judge(Model.load(folder / f"{name}.npz"))
     assert sorted(path for path, html in TOWN.items() if judge(segment(html)).relevant) == RECIPES
+
+
+def test_a_released_model_s_examples_and_marks_still_count():
+    topic_filter = Model.load(FORMATS[1] / "marked.npz").filter
+    new = [Page.from_text(text(topic, "new"), topic) for topic in ("birds", "cars", "money")]
+    assert topic_filter.predict(new).tolist() == [True, False, True]
+    assert topic_filter.judge(Page.from_text(text("birds", "marked"), "birds marked")).score == 0
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

@@ -1,92 +1,91 @@
+import json
+import os
+import subprocess
 import sys
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
-from benchmarks.support.pages import text
-from models.embedding import SentenceEmbedder, embedder_for
-from models.errors import FocusError, MissingExtraError
-from models.page import Page
-from models.storage import pack, unpack
+from benchmarks.support.commands import ROOT
+from models.embedding import Embedder, embedder_for
+from models.errors import FocusError
 from models.topic import FilterOptions, TopicFilter
-from models.topic.query import Query
+from models.topic.languages import DEFAULT_MODEL
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
-
-
-@pytest.fixture(scope="module")
-def embedder():
-    try:
-        return embedder_for(MODEL)
-    except FocusError as error:
-        pytest.skip(str(error))
+ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"
+TEXTS = ["a sparrow", "small birds in the garden", "tax law"]
 
 
-def test_embeddings_are_unit_rows_that_follow_meaning(embedder):
-    rows = embedder.embed(["a sparrow", "small birds", "tax law", "", "\ud800 " + "long " * 9999])
-    assert rows.dtype == np.float32
-    assert np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-5)
-    assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.3
-    assert embedder.embed([]).shape == (0, embedder.dimensions)
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A copy of the default model, whose prepared files do not outlast the test."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    (folder := tmp_path / "model").mkdir()
+    for name in ("tokenizer.json", "config.json", "model.safetensors"):
+        (folder / name).symlink_to(hf_hub_download(DEFAULT_MODEL, name))
+    return folder
 
 
-def test_an_embedding_does_not_depend_on_its_batch(embedder):
-    together = embedder.embed(["a much longer text that makes the other one padded", "heron"])
-    assert together[1] == pytest.approx(embedder.embed(["heron"])[0], abs=1e-4)
+def test_the_converted_model_agrees_with_a_published_onnx_export():
+    ours, theirs = embedder_for(DEFAULT_MODEL), embedder_for(ONNX_MODEL)
+    assert all(ours.embed(text, 32) @ theirs.embed(text, 32) > 0.97 for text in TEXTS)
+    sparrow, birds, tax = (ours.embed(text, 32) for text in TEXTS)
+    assert sparrow @ birds > sparrow @ tax + 0.3
+    by_words = [model.lexicon.bags(TEXTS).embeddings for model in (ours, theirs)]
+    assert by_words[0] == pytest.approx(by_words[1], abs=1e-3)
 
 
-def test_link_texts_are_embedded_once_and_only_if_short(embedder, monkeypatch):
-    heron = embedder.embed(["heron"])[0]
-    embedder.embed_cheaply(["heron"])
-    monkeypatch.setattr(embedder, "_run", lambda tokens: pytest.fail("the model was run"))
-    rows = embedder.embed_cheaply(["heron", "", "the sentence around a link " * 5])
-    assert rows[0] == pytest.approx(heron, abs=1e-4)
-    assert not rows[1:].any()
+@pytest.mark.parametrize("text", ["", "\ud800", "long " * 9999, "x" * 9999, "火"])
+def test_any_text_can_be_embedded(text):
+    embedder = embedder_for(DEFAULT_MODEL)
+    assert np.linalg.norm(embedder.embed(text, 32)) == pytest.approx(1, abs=1e-5)
+    assert np.isfinite(embedder.lexicon.bags([text]).embeddings).all()
 
 
-def test_a_model_loads_from_a_folder(embedder, tmp_path):
-    from huggingface_hub import hf_hub_download
+def test_a_word_s_vector_does_not_depend_on_what_was_read_before():
+    lexicon = Embedder(DEFAULT_MODEL).lexicon
+    before = lexicon.bags(TEXTS).embeddings
+    lexicon.bags([" ".join(f"w{number}" for number in range(60_000))])
+    assert lexicon.bags(TEXTS[::-1]).embeddings[::-1] == pytest.approx(before, abs=1e-6)
 
-    for name in ("tokenizer.json", "onnx/model.onnx"):
-        (tmp_path / name.split("/")[-1]).symlink_to(hf_hub_download(MODEL, name))
-    assert SentenceEmbedder(str(tmp_path)).embed(["heron"]) == pytest.approx(
-        embedder.embed(["heron"])
-    )
+
+@pytest.mark.parametrize("pooling", [{"pooling_mode": "cls"}, {"pooling_mode_cls_token": True}])
+def test_both_spellings_of_the_pooling_are_obeyed(folder, pooling):
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    by_mean = embedder_for(DEFAULT_MODEL).embed(TEXTS[1], 32)
+    assert Embedder(str(folder)).embed(TEXTS[1], 32) @ by_mean < 0.98
+
+
+def test_a_filter_takes_its_model_from_a_folder(folder):
+    local = TopicFilter(FilterOptions(embeddings=str(folder))).fit(topic="birds")
+    usual = TopicFilter().fit(topic="birds")
+    assert local.predict_proba(TEXTS) == pytest.approx(usual.predict_proba(TEXTS), abs=1e-3)
 
 
 def test_a_folder_without_a_working_model_is_named(tmp_path):
-    pytest.importorskip("onnxruntime", reason="the embeddings extra is not installed")
-    with pytest.raises(FocusError, match=r"lacks model\.onnx"):
-        SentenceEmbedder(str(tmp_path))
+    with pytest.raises(FocusError, match=r"needs tokenizer\.json"):
+        Embedder(str(tmp_path))
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("nonsense")
     with pytest.raises(FocusError, match="cannot be loaded"):
-        SentenceEmbedder(str(tmp_path))
+        Embedder(str(tmp_path))
 
 
-def test_a_missing_embeddings_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(MissingExtraError, match=r"\[embeddings\]"):
-        SentenceEmbedder(MODEL)
+def train(tmp_path, hub, **variables):
+    command = [sys.executable, "-m", "scrapy", "train", tmp_path / "model", "--topic", "birds"]
+    env = os.environ | {"HF_ENDPOINT": hub.url} | variables
+    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("count", [8, 40])
-def test_embeddings_let_the_filter_rank_words_it_never_saw(embedder, count):
-    birds, money = ([text(topic, n, 12) for n in range(count)] for topic in ("birds", "money"))
-    trained = TopicFilter(FilterOptions(embeddings=MODEL)).fit(birds, money)
-    loaded = TopicFilter.from_state(unpack(pack(trained.to_state())))
-    owls, debts = (
-        loaded.judge(Page.from_text(words)) for words in ("owls pigeons gulls", "debts fees cash")
-    )
-    assert owls.score > 2 * debts.score
-    assert ("SVM_embedding" in owls.votes) == (count == 40)
+def test_cached_models_are_used_without_a_request(serve, tmp_path):
+    assert train(tmp_path, hub := serve()).returncode == 0
+    assert not hub.hits
 
 
-@pytest.mark.parametrize("topic", ["bicycles", "ships", "cats", "money", "music"])
-def test_a_meaningless_name_files_no_page_under_a_topic(embedder, topic):
-    query = Query([topic], embedder)
-    assert not query.filing(["q", "x", "en", "p", "id", "ab", "k", "c", "m"], "en").any()
-
-
-def test_a_name_with_a_near_meaning_files_a_page_under_the_topic(embedder):
-    assert Query(["bicycles"], embedder).filing(["cycling"], "en")[0] > 0.2
+def test_without_the_hub_the_error_names_the_setting_for_a_folder(serve, tmp_path):
+    result = train(tmp_path, serve(), HF_HOME=str(tmp_path / "empty"))
+    assert result.returncode
+    assert "set FOCUS_EMBEDDINGS to a folder" in result.stderr
+    assert "Traceback" not in result.stderr

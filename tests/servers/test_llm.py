@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
 
-from benchmarks.support.pages import page, text
+from benchmarks.support.pages import page
 from crawler.storage.base import load_json
 from crawler.storage.sqlite import SqliteStore
 
@@ -66,21 +66,11 @@ def test_llama_cpp_labels_pages(model_file, serve, crawl, start_server, port, tm
     server = ["llama-server", "-m", model_file, "--port", port, "-c", 4096, "-t", 1]
     start_server([*server, "--api-key", "the-key"], f"{url}/health")
 
-    def mixed(path):
-        """Pages go on coming until the teacher's second call, which follows its first label."""
-        has_label = (tmp_path / "server.log").read_text().count("launch_slot") > 1
-        body = f"<p>{text('birds', path)[:200]}</p><p>{text('cars', path)[:200]}</p>"
-        link = "" if has_label else f'<a href="/{int(path[1:]) + 1}">birds</a>'
-        return f"<title>Cars and birds {path}</title>{body}{link}"
-
-    web = serve({"/": page("birds", 0, ["/1"]), "/robots.txt": None}, mixed)
+    web = serve({"/": page("birds", 0, ["/1"]), "/1": page("birds", 1)})
     run = crawl(
         seeds=web.url,
         env={"FOCUS_LLM_KEY": "the-key"},
         FOCUS_LLM_URL=f"{url}/v1",
-        FOCUS_LLM_CALLS=1000,
-        FOCUS_TRAP_LIMIT=0,
-        DOWNLOAD_DELAY=0.2,
         JOBDIR=tmp_path / "job",
     )
     assert "gave no label" not in run.err

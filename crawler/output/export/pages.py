@@ -8,7 +8,7 @@ from crawler.output.damage import skip_if_damaged
 from crawler.output.export.chunks import split_markdown
 from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
-from crawler.runtime.jobs import job_options, stored_model
+from crawler.runtime.jobs import job_options, stored_detector
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from models.errors import FocusError
@@ -88,7 +88,7 @@ def selected(
     wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
     if selection != Selection():
         wanted.append(Part.PAGE)
-        detector, threshold = stored_model(store).detector, job_options(store)["FOCUS_THRESHOLD"]
+        detector, threshold = stored_detector(store), job_options(store)["FOCUS_THRESHOLD"]
     for fetch, kept in store.journal(parts=wanted):
         was_dropped = fetch.found and Part.ITEM not in kept  # by one of the user's pipelines
         if not selection.admits(fetch) or (was_dropped and not selection.everything):
@@ -148,6 +148,6 @@ def record_rows(store: Store, selection: Selection) -> Iterator[Row]:
 
 
 def _pages_with_objects(store: Store, selection: Selection) -> Iterator[Row]:
-    if stored_model(store).detector is None:
+    if stored_detector(store) is None:
         raise FocusError("The job has no objects: it was crawled without -a objects=FILE.")
     return (item for item in pages_with_url(store, selection) if item.get("objects"))

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from crawler.options import Options
 from crawler.output.files import write_file
 from crawler.output.report.learning import learning_of
 from crawler.output.report.outlook import outlook_of
@@ -23,11 +24,16 @@ __all__ = ["write_report"]
 _SCRIPTS = ("pages.js", "marks.js", "search.js", "rows.js", "table.js")
 
 
-def write_report(store: Store, path: Path | str, job: str = "JOB") -> None:
-    """Write the report of a job, which may be running. `job` is its folder or shared name."""
+def write_report(
+    store: Store, path: Path | str, job: str = "JOB", given: Options | None = None
+) -> None:
+    """Write the report of a job, which may be running. `job` is its folder or shared name.
+
+    Of the `given` options, only those count that say where the sentence models are.
+    """
     options = job_options(store)
     fetches = [fetch for fetch, _ in store.journal()]  # one view of a journal that may be growing
-    model, policy = current_models(store, options)
+    model, policy = current_models(store, options, given)
     if model.detector and options.detector.min_objects > 1:
         model.detector.min_objects = options.detector.min_objects
     threshold, use_filter = options["FOCUS_THRESHOLD"], options.filter is not None

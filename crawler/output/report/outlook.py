@@ -1,6 +1,5 @@
-"""Whether going on would pay: the waiting links, the finds to expect, and the command."""
+"""Whether going on would pay: the waiting links, the recent finds, and the command."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -9,13 +8,12 @@ from typing import NamedTuple
 from crawler.frontier.links import features_of
 from crawler.options import Options
 from crawler.storage.base import Store, all_links, load_json
-from crawler.storage.records import URGENT, Fetch, LinkRow, Outcome, Status
+from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from crawler.utils.command_line import HIDDEN, CrawlCommand
 from models.value import Policy
 
 _HORIZON = 100
 _RECENT = 50
-_FEWEST_TO_ESTIMATE = 10
 _COUNTED_LINKS = 300_000
 _RESCORED = 3_000
 _SHOWN = 5
@@ -33,9 +31,8 @@ class Outlook(NamedTuple):
     can_retry: bool
     """Whether a new run may get links that this one could not."""
     best: list[LinkRow]
-    requests: int
-    finds: int | None
-    """How many to expect in that many more requests, or None if it is too early to tell."""
+    recent: list[bool]
+    """Whether each of the latest requests gave a result."""
     settings: dict[str, int]
     """Those that must change for the crawl to go on."""
     command: str
@@ -59,38 +56,12 @@ def outlook_of(store: Store, fetches: Sequence[Fetch], policy: Policy, options: 
         is_whole_count=statuses.total() < _COUNTED_LINKS,
         parked=parked,
         can_retry=bool(statuses[Status.UNREACHABLE] or statuses[Status.BLOCKED]),
-        best=best[:_SHOWN],
-        requests=len(best),
-        finds=expected_finds(fetches, [row.priority for row in best], policy.patient),
+        best=best,
+        recent=[f.found for f in fetches if f.outcome != Outcome.REFUSED][-_RECENT:],
         settings=settings,
         command=command,
         lacks_values=HIDDEN in command,
     )
-
-
-def expected_finds(
-    fetches: Sequence[Fetch], priorities: Sequence[float], has_ratios: bool
-) -> int | None:
-    """Return the finds to expect from links with these priorities, or None if it is too early.
-
-    The recent harvest rate is too high when a topic runs out. That rate scaled by how the waiting
-    links compare with the recent ones is too low, since better links are yet to be seen. So the
-    estimate is the geometric mean of the two.
-    """
-    chosen = (
-        fetch
-        for fetch in reversed(fetches)
-        if fetch.referrer and fetch.outcome not in (Outcome.REFUSED, Outcome.REDIRECT)
-    )
-    recent = list(islice(chosen, _RECENT))
-    if len(recent) < _FEWEST_TO_ESTIMATE or not priorities:
-        return None
-    rate = sum(fetch.found for fetch in recent) / len(recent)
-    past = [fetch.priority for fetch in recent if fetch.priority < URGENT]
-    scaled = rate
-    if has_ratios and sum(past) > 0:
-        scaled = min(rate * (sum(priorities) / len(priorities)) / (sum(past) / len(past)), 1)
-    return round(len(priorities) * math.sqrt(rate * max(scaled, 0)))
 
 
 def _best_links(store: Store, policy: Policy, site_limit: int) -> list[LinkRow]:
@@ -102,7 +73,7 @@ def _best_links(store: Store, policy: Policy, site_limit: int) -> list[LinkRow]:
         rows = [row for row in rows if requests[row.site] < site_limit]
     values = policy.values(features_of(rows, policy)).tolist() if rows else []
     rows = [row._replace(priority=value) for row, value in zip(rows, values, strict=True)]
-    return sorted(rows, key=lambda row: -row.priority)[:_HORIZON]
+    return sorted(rows, key=lambda row: -row.priority)[:_SHOWN]
 
 
 def _settings_to_go_on(store: Store, options: Options) -> dict[str, int]:

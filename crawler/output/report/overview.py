@@ -22,7 +22,7 @@ _HOSTS = 200
 _CAUSES = 50
 _CURVE_POINTS = 300
 _RECENT = 100
-_LITTLE = 0.05
+_LITTLE = 0.01
 _USED = (*JUDGED, Outcome.LISTING, Outcome.CALLBACK, Outcome.REDIRECT, Outcome.UNCHANGED)
 """Any other outcome gave no page, and is listed with its cause."""
 
@@ -87,7 +87,7 @@ def overview_of(
     hosts, problems = _hosts(latest), _problems(latest)
     recent = min(_RECENT, spent)
     before = EarlierResults.load(store)
-    warnings = [UNFINISHED * is_half_rejudged(store), _little_matches(fetches, judge)]
+    warnings = [UNFINISHED * is_half_rejudged(store), _little_matches(fetches)]
     return Overview(
         job=job,
         rejudge_command=job_command("rejudge", job, is_shared=store.shared),
@@ -115,29 +115,20 @@ def overview_of(
 
 
 def _understood(judge: Judge) -> str:
-    """Return what the crawl looks for, and how its finds divide if there are several topics."""
+    """Return what the crawl looks for."""
     if not judge.filters_topic:
         return "Looking for: pages with lines like the example lines." * bool(judge.model.detector)
-    line, counts = judge.model.filter.describe(), judge.model.filter.counts()
-    if len(counts) > 1 and (total := sum(counts.values())):
-        shares = ", ".join(f"{topic} {count / total:.0%}" for topic, count in counts.items())
-        line += f" Finds: {shares}."
+    line = judge.model.filter.describe()
     return line + " A page must also hold object lines." * bool(judge.model.detector)
 
 
-def _little_matches(fetches: Sequence[Fetch], judge: Judge) -> str:
+def _little_matches(fetches: Sequence[Fetch]) -> str:
     """Return a warning with the main cause if next to nothing is relevant, or else nothing."""
     pages = [fetch for fetch in fetches if fetch.outcome == Outcome.PAGE]
     reasons = Counter(fetch.detail for fetch in pages if not fetch.found)
     found = len(pages) - reasons.total()
-    is_little = judge.filters_topic and judge.model.filter.little_matches
-    if not pages or (found and not is_little):
-        return ""
     if found >= _LITTLE * len(pages):
-        return (
-            "Little here is clearly about the topic, so the results may only be near it. "
-            "Look through them, and try example pages, other words or other seeds."
-        )
+        return ""
     cause, count = reasons.most_common(1)[0]
     if cause:
         return f"Few pages are relevant. The reason for {count:,} of {len(pages):,} is: {cause}."

@@ -15,6 +15,7 @@ from crawler.output.damage import skip_if_damaged
 from crawler.output.report.passages import Passage, passage_of
 from crawler.output.report.reasons import Why, why_of
 from crawler.runtime.corrections import EarlierResults, JobMarks
+from crawler.runtime.teacher import TeacherLabels
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.log import printable
@@ -46,6 +47,7 @@ class PageTable:
         self._shown = sorted(latest.values(), key=lambda fetch: fetch.number)
         self._store, self._judge = store, judge
         self._marks, self._before = JobMarks(store), EarlierResults.load(store)
+        self._taught = TeacherLabels(store, judge.model.filter).labels
 
     def packed(self) -> str:
         """Return the rows as gzipped JSON in Base64, so that no markup reaches the HTML parser."""
@@ -113,5 +115,7 @@ class PageTable:
                 text = str(fields.get("text", "")).removeprefix(f"{fetch.title}\n")
                 passages[fetch.number] = passage_of(text, fields.get("objects", []), length)
                 if fetch.number in explained:
-                    reasons[fetch.number] = why_of(fetch, self._judge, page)
+                    reasons[fetch.number] = why_of(
+                        fetch, self._judge, page, fetch.url in self._taught
+                    )
         return passages, reasons

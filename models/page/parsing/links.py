@@ -111,6 +111,7 @@ class Anchors:
             [xpaths[holder] for holder in np.where(lists > 0, lists, blocks).tolist()],
             np.append(in_template, False)[lines].tolist(),
             self._is_nofollow[numbers].tolist(),
+            [""] * len(texts),
         ]
         return from_rows(Link, zip(*columns, strict=True))
 

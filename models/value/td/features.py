@@ -18,10 +18,13 @@ from models.value.td.urls import RELATIONS, describe, folder_of, relation
 
 _URL_KEYS = np.r_[columns("host", "two above"), columns("url word")]
 _PLACE_KEYS = np.r_[columns("page", "anchor ending"), columns("anchor word", "heading word")]
-_MERIT = PLACE.index("merit")
+ANCHOR_SHARE, LEAD_LENGTH = 0.6, 1_000
+"""A best-first search weighs a link's own words so much, and else so much of its page's text."""
+PRIOR = PLACE.index("prior")
 _REACHES = ("page", "file", "outside page", "outside file")
 _ITEMS = frozenset(["li", "tr", "dt", "dd"])
 _MAX_CONTEXTS = 32  # they never repeat, so they are the dearest texts to match
+_NOTABLE = 0.01  # of a cosine; half precision alone makes smaller differences
 _MAX_TOTAL = 2_000  # half precision counts no further
 
 
@@ -57,7 +60,7 @@ def update_features(visit: Visit, text: TextFeatures) -> LinkFeatures:
     link_features["totals"] = np.minimum(link_features["totals"] + seen.table(TOTALS), _MAX_TOTAL)
     link_features["peaks"] = highest(link_features["peaks"], seen.table(PEAKS))
     place, keys = seen.table(PLACE), seen.keys
-    better = np.flatnonzero(first | (place[:, _MERIT] > link_features["place"][:, _MERIT] + 0.05))
+    better = np.flatnonzero(first | (place[:, PRIOR] > link_features["place"][:, PRIOR] + _NOTABLE))
     link_features["place"][better] = place[better]
     link_features["keys"][better[:, None], _PLACE_KEYS] = keys[better]
     link_features["keys"][first, columns("first page", "first block")] = keys[first, :2]
@@ -72,6 +75,7 @@ class _PageLinks:
         self._visit, self._page = visit, visit.page or Page()
         self._waiting = ~visit.is_fetched
         self._links = list(compress(visit.links, self._waiting.tolist()))
+        self._score = float(closeness(visit.score))
         self._seen: dict[str, Any] = {}
         self._keys: dict[str, ArrayLike] = {}
         self._read_parent()
@@ -79,14 +83,11 @@ class _PageLinks:
         self._read_lists(link_features["keys"][:, COLUMNS.index("folder")])
         self._read_places(link_features["url"][:, URL.index("other file")] > 0)
         self._read_filing()
-        seen = self._seen
-        seen["merit"] = (
-            seen["anchor words"]
-            + seen["block yield"]
-            + (seen["anchor topic"] + visit.score - seen["boilerplate"]) / 2
-            + seen["block size"] / 4
-            + (seen["listing meaning"] + seen["listing topic"] + seen["next page"]) / 2
-        )
+        self._read_dates()
+        seen, names = self._seen, link_features["url"][:, URL.index("name meaning")]
+        own = np.maximum(seen["anchor meaning"], names)
+        seen["parent meaning"] = np.maximum(seen["parent text meaning"], seen["listing meaning"])
+        seen["prior"] = ANCHOR_SHARE * own + (1 - ANCHOR_SHARE) * seen["parent meaning"]
 
     def table(self, names: Sequence[str]) -> Floats:
         rows = np.empty((len(names), len(self._links)), np.float32)
@@ -114,9 +115,9 @@ class _PageLinks:
         self._seen |= {f"parent {name}": peaks[name] for name in matches("anchor")}
         self._seen |= {
             "in-links": 1,
-            "parent score": visit.score,
-            "score a link": visit.score / len(visit.links) ** 0.5,
-            "trail": max(visit.score, 0.6 * peaks["trail"]),
+            "parent score": self._score,
+            "score a link": self._score / len(visit.links) ** 0.5,
+            "trail": max(self._score, 0.6 * peaks["trail"]),
             "near seed": 1 / (1 + visit.depth),
             "near root": max(url["root"], visit.depth == 0, peaks["near root"] / 2),
             "parent front page": url["front page"],
@@ -126,6 +127,7 @@ class _PageLinks:
             "parent prose": min(np.log1p(len(self._page.text) / (linked + 50)) / 3, 2),
             "parent listing": self._page.listing_probability or 0,
             "grandparent score": place["parent score"],
+            **dict.fromkeys(["parent sitemap", "in a sitemap"], not self._page.lines),
         }
 
     def _read_texts(self, text: TextFeatures) -> None:
@@ -142,6 +144,7 @@ class _PageLinks:
             "context": contexts,
             "heading": [link.heading for link in links],
             "parent title": [self._page.title[:200]],
+            "parent text": [f"{self._page.title[:200]} {self._page.text[:LEAD_LENGTH]}"],
         }
         for name, rows in zip(batches, text.matches.each(*batches.values()), strict=True):
             self._seen.update(zip(matches(name), rows.T, strict=True))
@@ -152,7 +155,7 @@ class _PageLinks:
         visit, seen = self._visit, self._seen
         blocks, names = _numbered(link.block for link in visit.links)
         tried = ~np.isnan(visit.link_rewards)
-        earned = np.where(tried, visit.link_rewards, 0)
+        earned = closeness(np.where(tried, visit.link_rewards, 0))
         for name, group in (("page", np.zeros_like(blocks)), ("block", blocks)):
             own = group[self._waiting]
             size, tries = np.bincount(group)[own], np.bincount(group, tried)[own]
@@ -172,7 +175,7 @@ class _PageLinks:
         base = folder_of(visit.url)
         relations = np.array([relation(base, folder_of(link.url)) for link in links])
         paths, path_names = _numbered(link.path for link in links)
-        headings, heading_names = _numbered(link.heading for link in links)
+        headings, heading_names = _numbered(link.heading or link.date[:4] for link in links)
         boilerplate = np.array([link.boilerplate for link in links])
         seen |= {name: relations == number for number, name in enumerate(RELATIONS)}
         seen |= {
@@ -186,7 +189,7 @@ class _PageLinks:
         }
         title = _title_terms(self._page)
         bags = [bag("heading word", terms(heading)[:3] + title) for heading in heading_names]
-        kind = f"relation {visit.score > 0.5} {seen['parent front page']}"
+        kind = f"relation {self._score > 0.5} {seen['parent front page']}"
         self._keys |= {
             "section": _keys(f"section {visit.key}", heading_names)[headings],
             "path": _keys(f"path {base.split('/')[2]}", path_names)[paths],
@@ -201,12 +204,24 @@ class _PageLinks:
         tags, crumbs = ({name.url for name in names} for names in (page.tags, page.breadcrumbs))
         is_listing, is_inside = seen["parent listing"], ~seen["other host"]
         seen["tag"] = np.array([url in tags for url in urls])
-        seen["tag score"] = seen["tag"] * self._visit.score
+        seen["tag score"] = seen["tag"] * self._score
         seen["breadcrumb"] = [url in crumbs for url in urls]
         seen["next page"] = np.array([url == page.next_page for url in urls]) & (is_listing > 0.5)
         holds = is_listing * (seen["in main text"] & is_inside | seen["next page"])
-        seen["listing score"] = holds * self._visit.score
+        seen["listing score"] = holds * self._score
         seen |= {name: holds * match for name, match in self._names.items()}
+
+    def _read_dates(self) -> None:
+        """Rank a sitemap's or feed's entries by their dates. Each year is a section of it, too."""
+        self._seen |= {"dated": 0, "recency": 0}
+        if any(dates := [link.date for link in self._links]):
+            distinct_dates, ranks = np.unique(dates, return_inverse=True)
+            self._seen |= {"dated": list(map(bool, dates)), "recency": ranks / len(distinct_dates)}
+
+
+def closeness(score: ArrayLike) -> Floats:
+    """Return how near the topic pages are. A chance of one in ten is already a good sign."""
+    return np.asarray(np.sqrt(score), np.float32)
 
 
 def as_bytes(link_features: LinkFeatures) -> LinkFeatures:

@@ -1,11 +1,13 @@
-"""Reads the link records, transitions, memory and weights of format 1.
+"""Reads the link records, transitions, memory and weights of earlier formats.
 
-Numbers are matched by name: one that format 1 lacks starts at zero, and one that is no longer
-used is dropped. The names here describe released data, so they must never change.
+Numbers are matched by name: one that a format lacks starts at zero, and one that is no longer used
+is dropped. released.json has each format's names. They describe stored data, and must never change.
 """
 
 import json
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -13,64 +15,51 @@ from numpy.typing import NDArray
 
 from models.storage import State
 from models.value.policy import LinkFeatures
-from models.value.td.record import FIELDS, RECORD
+from models.value.td.record import FIELDS, RECORD, record_type
 from models.value.td.replay import ROW, STEP, Transition
 from models.value.td.statistics import OUTCOMES, STATISTICS
 
-
-def _matches(*texts: str) -> list[str]:
-    return [f"{text} {match}" for text in texts for match in ("words", "topic", "titles")]
-
-
-_GROUPS = (
-    *("host", "top", "area", "folder", "cousins", "shape", "prefix", "ending", "parent", "above"),
-    *("two above", "page", "block", "section", "path", "relation", "anchor shape"),
-    *("anchor ending", "first page", "first block", "last page", "last block"),
-)
-_BAGS = ("url word", "anchor word", "heading word")
-_FIELDS = {
-    "keys": (*_GROUPS, *(f"{bag} {n}" for bag in _BAGS for n in range(5))),
-    "url": (
-        *("folders", "front page", "root", "query", "digits", "other file", "length", "list name"),
-        *_matches("name", "folder"),
-    ),
-    "peaks": (
-        *("parent score", "page yield", "block yield", "trail", "near seed", "near root"),
-        *("title ending", "title shape", "list anchor", *_matches("anchor", "context", "heading")),
-    ),
-    "place": (
-        *("page size", "page new", "page tried", "page yield", "page words", "block size"),
-        *("block new", "block tried", "block yield", "block words", "block folders", "position"),
-        *("boilerplate", "alone", "listed", "anchor length", "capital", "merit", "parent score"),
-        *("parent front page", "parent folders", "parent inside", "parent list", "parent prose"),
-        *("grandparent score", *_matches("parent title", "parent anchor")),
-        *("same folder", "below", "above", "same host", "other host"),
-    ),
-    "totals": (
-        *("in-links", "parent score", "score a link", "page yield", "block yield"),
-        *("in main text", "from outside", "anchor words", "context words"),
-    ),
-    "meaning": ("anchor",),
+_STEPS = {
+    1: (("reward", "opened", "new_links"), 4),
+    2: (("reward", "score", "listing", "dead", "opened", "new_links"), 5),
 }
-_STATISTICS = (
-    *(f"url: {name}" for name in _FIELDS["url"]),
-    *(f"peak: {name}" for name in _FIELDS["peaks"]),
-    *(f"place: {name}" for name in _FIELDS["place"]),
-    *(f"total: {name}" for name in _FIELDS["totals"]),
-    *(f"mean: {name}" for name in _FIELDS["totals"][1:]),
-    *("share: relevant parents", "share: other parents"),
-    *("crawl: age", "crawl: reward", "crawl: examples"),
-    *(f"{kind}: {name}" for kind in ("tries", "reward", "opened", "new") for name in _GROUPS),
-    *(f"{k}: {n}" for k in ("tries", "reward", "best", "worst", "opened", "new") for n in _BAGS),
-)
-_RECORD = np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in _FIELDS.items()])
-_STEP = np.dtype(
-    [
-        *[("link", _RECORD), ("reward", "<f4"), ("opened", "<f4"), ("new_links", "<f4")],
-        *[("successors", _RECORD, 4), ("stands_for", "<f4", 4)],
-    ]
-)
-_ROW = np.dtype([("step", _STEP), ("statistics", "<f2", len(_STATISTICS))])
+"""By format, the numbers of a step, and how many successors it has."""
+
+
+class _Format:
+    """The layout of one format's records."""
+
+    def __init__(self, version: int) -> None:
+        names = json.loads(files("models.value.td").joinpath("released.json").read_text())
+        own, (self.numbers, successors) = names[str(version)], _STEPS[version]
+        self.fields = {field: text.split(", ") for field, text in own["fields"].items()}
+        self.statistics = own["statistics"].split(", ")
+        self.record = record_type(self.fields)
+        sampled = [("successors", self.record, successors), ("stands_for", "<f4", successors)]
+        numbers = [(name, "<f4") for name in self.numbers]
+        self.step = np.dtype([("link", self.record), *numbers, *sampled])
+        self.row = np.dtype([("step", self.step), ("statistics", "<f2", len(self.statistics))])
+
+    def records(self, old: LinkFeatures) -> LinkFeatures:
+        new = np.zeros(old.shape, RECORD)
+        for field in FIELDS.keys() & self.fields.keys():
+            new[field] = by_name(old[field], self.fields[field], FIELDS[field])
+        return new
+
+    def steps(self, old: NDArray[np.void]) -> NDArray[np.void]:
+        new, count = np.zeros(len(old), STEP), old["stands_for"].shape[1]
+        new["link"], new["score"] = self.records(old["link"]), old["reward"]
+        for field in self.numbers:
+            new[field] = old[field]
+        # The last successor leads furthest, and the others were drawn for their reward.
+        new["successors"][:, -count:] = self.records(old["successors"])
+        new["stands_for"][:, -count:] = old["stands_for"]
+        if "score" not in self.numbers:
+            new["stands_for"][:, -1] = old["new_links"] > 0
+        return new
+
+
+_format = cache(_Format)
 
 
 def by_name(values: NDArray[Any], old: Sequence[str], new: Sequence[str]) -> NDArray[Any]:
@@ -80,61 +69,53 @@ def by_name(values: NDArray[Any], old: Sequence[str], new: Sequence[str]) -> NDA
     return padded[..., [places.get(name, -1) for name in new]]
 
 
-def upgrade_record(data: bytes) -> bytes:
+def upgrade_record(version: int, data: bytes) -> bytes:
     """Return a link record in today's layout."""
-    return _records(np.frombuffer(data, _RECORD)).tobytes()
+    old = _format(version)
+    return old.records(np.frombuffer(data, old.record)).tobytes()
 
 
-def upgrade_transition(data: bytes) -> Transition:
+def upgrade_transition(version: int, data: bytes) -> Transition:
     """Return the transition in a journal entry."""
-    title, names = json.loads(data[_STEP.itemsize :])
+    old = _format(version)
+    title, names = json.loads(data[old.step.itemsize :])
     names = [(_renamed(kind), name) for kind, name in names]
-    return Transition(_steps(np.frombuffer(data, _STEP, 1)), title, names)
+    return Transition(old.steps(np.frombuffer(data, old.step, 1)), title, names)
 
 
-def upgrade_memory(memory: State) -> State:
+def upgrade_memory(version: int, memory: State) -> State:
     """Return a checkpoint's memory in today's format."""
-    old = memory["replay"]["rows"].view(_ROW)
-    rows = np.zeros(len(old), ROW)
-    rows["step"] = _steps(old["step"])
-    rows["statistics"] = by_name(old["statistics"], _STATISTICS, STATISTICS)
-    sums, names = memory["tallies"], ("tries", "reward", "opened", "new")
-    sums = sums | {k: by_name(sums[k], names, ("tries", *OUTCOMES)) for k in ("totals", "rows")}
-    for values in (sums["totals"], sums["rows"]):  # a page's reward was its score then
-        values[..., 1 + OUTCOMES.index("score")] = values[..., 1]
+    old = _format(version)
+    stored = memory["replay"]["rows"].view(old.row)
+    rows = np.zeros(len(stored), ROW)
+    rows["step"] = old.steps(stored["step"])
+    rows["statistics"] = by_name(stored["statistics"], old.statistics, STATISTICS)
     return {
-        "statistics": sums,
+        "statistics": _statistics_from_1(memory["tallies"])
+        if version == 1
+        else memory["statistics"],
         "replay": {"added": memory["replay"]["added"], "rows": rows.view(np.uint8)},
         "names": [(slot, _renamed(name)) for slot, name in memory["names"]],
     }
 
 
-def upgrade_weights(weights: State, current: State) -> State:
-    """Return the `current` dense layers with the sparse weights that format 1 had learned.
+def upgrade_weights(version: int, weights: State, current: State) -> State:
+    """Return the `current` dense layers with the sparse weights that an earlier format had learned.
 
-    Its hidden layer never changed in a crawl, so the sparse weights hold what a job learned.
+    The hidden layer never changes in a crawl, so the sparse weights hold what a job has learned.
     """
-    sparse = by_name(weights["sparse"], ("reward", "future", ""), ("reward", "future", "alive"))
+    sparse = weights["sparse"]
+    if version == 1:
+        sparse = by_name(sparse, ("reward", "future", ""), ("reward", "future", "alive"))
     return current | {"slots": weights["slots"], "sparse": sparse}
 
 
-def _records(old: LinkFeatures) -> LinkFeatures:
-    new = np.zeros(old.shape, RECORD)
-    for field in FIELDS.keys() & _FIELDS.keys():
-        new[field] = by_name(old[field], _FIELDS[field], FIELDS[field])
-    return new
-
-
-def _steps(old: NDArray[np.void]) -> NDArray[np.void]:
-    new = np.zeros(len(old), STEP)
-    for field in ("reward", "opened", "new_links"):
-        new[field] = old[field]
-    new["link"], new["score"] = _records(old["link"]), old["reward"]
-    # The last successor leads furthest, and the others were drawn for their reward.
-    new["successors"][:, -4:] = _records(old["successors"])
-    new["stands_for"][:, -4:] = old["stands_for"]
-    new["stands_for"][:, -1] = old["new_links"] > 0
-    return new
+def _statistics_from_1(sums: State) -> State:
+    names = ("tries", "reward", "opened", "new")
+    sums = sums | {k: by_name(sums[k], names, ("tries", *OUTCOMES)) for k in ("totals", "rows")}
+    for values in (sums["totals"], sums["rows"]):  # a page's reward was its score then
+        values[..., 1 + OUTCOMES.index("score")] = values[..., 1]
+    return sums
 
 
 def _renamed(name: str) -> str:

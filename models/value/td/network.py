@@ -32,7 +32,7 @@ _MAX_SPARSE = 20_000
 
 
 def activate(logits: Floats) -> Floats:
-    """Return the outputs for some logits: `future` is a count, and the others probabilities."""
+    """Return the outputs for some logits: `future` is positive, and the others probabilities."""
     outputs = np.exp(np.minimum(logits, _MAX_LOGITS))
     outputs[:, REWARD::ALIVE] /= 1 + outputs[:, REWARD::ALIVE]
     return np.asarray(outputs)
@@ -52,17 +52,20 @@ def errors_of(outputs: Floats, targets: Floats) -> Floats:
 class ValueNetwork:
     """Predicts the outputs of a link from its statistics and hashed groups."""
 
-    def __init__(self, layers: list[Floats]) -> None:
+    def __init__(self, layers: list[Floats], look_ahead: float = 1.0) -> None:
         self.layers = [np.array(layer, np.float32, order="C") for layer in layers]
         """Input weights, hidden biases, output weights and output biases."""
+        self.look_ahead = look_ahead
+        """The weight of the future in a priority, before the discount."""
         self.sparse = np.zeros((SLOTS, len(OUTPUTS)), np.float32)
 
     @classmethod
     def untrained(cls, random: np.random.Generator, hidden: int = 96) -> Self:
-        """Return a network that values all links alike."""
+        """Return a network that searches best-first, until it has learned better."""
         first = random.normal(0, 2 / len(STATISTICS) ** 0.5, (len(STATISTICS), hidden))
-        biases = np.array([-2, -3, ALIVE_PRIOR])
-        layers = [first, np.zeros(hidden), np.zeros((hidden, len(OUTPUTS))), biases]
+        second, biases = np.zeros((hidden, len(OUTPUTS))), np.array([-4, -3, ALIVE_PRIOR])
+        first[:, 0], second[0, REWARD] = np.array(STATISTICS) == "place: prior", 8
+        layers = [first, np.zeros(hidden), second, biases]
         return cls([layer.astype(np.float32) for layer in layers])
 
     @classmethod
@@ -103,14 +106,16 @@ class ValueNetwork:
             "format": FORMAT_VERSION,
             "statistics": list(STATISTICS),
             "layers": self.layers,
+            "look_ahead": self.look_ahead,
             "slots": used,
             "sparse": self.sparse[used],
         }
 
     def load_state(self, state: State) -> None:
         """Load weights by the names of their statistics. A new statistic starts at zero."""
-        if version_of(state) == 1:
-            state = upgrade_weights(state, self.to_state())
+        if (version := version_of(state)) < FORMAT_VERSION:
+            state = upgrade_weights(version, state, self.to_state())
+        self.look_ahead = state["look_ahead"]
         first, *others = state["layers"]
         first = by_name(first.T, state["statistics"], STATISTICS).T
         self.layers = [np.array(layer, np.float32, order="C") for layer in (first, *others)]

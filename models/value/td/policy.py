@@ -9,11 +9,11 @@ from models.storage import State
 from models.value.formats import FORMAT_VERSION, untag, version_of
 from models.value.options import PolicyOptions
 from models.value.policy import Floats, LinkFeatures, LinkTextScorer, Policy, Visit, extremes
-from models.value.td.features import as_bytes, blank, page_terms, update_features
+from models.value.td.features import PRIOR, as_bytes, blank, closeness, page_terms, update_features
 from models.value.td.groups import columns, slot
 from models.value.td.migrations import upgrade_memory, upgrade_record, upgrade_transition
 from models.value.td.network import ALIVE, OUTPUTS, REWARD, ValueNetwork
-from models.value.td.record import PLACE, RECORD
+from models.value.td.record import RECORD, URL
 from models.value.td.replay import STEP, SUCCESSORS, Replay, Transition
 from models.value.td.returns import future_target, gains, onward, priorities
 from models.value.td.statistics import STATISTICS, Features, GroupStatistics
@@ -24,14 +24,10 @@ _KINDS = np.array([STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cou
 _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
-_SHARPNESS = 3
-_DOUBT_OF_WORDS = 21
-"""Divides the target's odds where the filter has only a topic's words, and so accepts many of its
-neighbours. A score of 0.73 then counts as even, and the crawl does not settle for less."""
 _EAGER_FETCHES = 200
 _INTERVALS = 2, 4  # fetches between steps of learning, at first and later
 _PRUNING_INTERVAL = 1_024
-_MERIT = PLACE.index("merit")
+_SITEMAP = URL.index("sitemap")
 _MAX_NAMES, _LONGEST_NAME = 4_000, 80
 
 
@@ -45,7 +41,6 @@ class TemporalDifference(Policy):
         self._text = TextFeatures(scorer)
         self._replay = Replay(options.replay_size)
         self._names: dict[int, str] = {}
-        self._doubt = _DOUBT_OF_WORDS if scorer.topic and not scorer.example_titles else 1
         self.statistics = GroupStatistics(len(scorer.example_titles))
         self.network = (
             ValueNetwork.shipped() if options.pretrained else ValueNetwork.untrained(self._random())
@@ -71,14 +66,18 @@ class TemporalDifference(Policy):
 
     def observe(self, transition: bytes) -> None:
         version, data = untag(transition)
-        step, title, names = (upgrade_transition if version == 1 else Transition.from_bytes)(data)
+        is_old = version < FORMAT_VERSION
+        step, title, names = (
+            upgrade_transition(version, data) if is_old else Transition.from_bytes(data)
+        )
         link, fetch = step["link"], step[0]
         if _is_linked(link)[0]:
             self._replay.add(step, self.statistics.features(link))
         keys, logs = link["keys"][0].copy(), np.log1p([fetch["opened"], fetch["new_links"]])
         if fetch["dead"]:  # that says nothing about the link's words or its neighbours
             keys[columns("folder").stop :] = 0
-        outcome = fetch["reward"], *logs, fetch["listing"], fetch["score"]
+        reward, score = closeness([fetch["reward"], fetch["score"]])
+        outcome = reward, *logs, fetch["listing"], score
         self.statistics.add(keys, [slot("anchor word", word) for word in title], outcome)
         self._note_names(names)
         fetches = self.statistics.fetches
@@ -122,14 +121,14 @@ class TemporalDifference(Policy):
         }
 
     def load_memory(self, memory: State) -> None:
-        if version_of(memory) == 1:
-            memory = upgrade_memory(memory)
+        if (version := version_of(memory)) < FORMAT_VERSION:
+            memory = upgrade_memory(version, memory)
         self.statistics.load_state(memory["statistics"])
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
 
-    def _upgrade(self, record: bytes) -> bytes:
-        return upgrade_record(record)
+    def _upgrade(self, version: int, record: bytes) -> bytes:
+        return upgrade_record(version, record)
 
     def _evaluate(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
         """Return each link's priority, and the network's outputs for it."""
@@ -144,7 +143,7 @@ class TemporalDifference(Policy):
         return values, outputs
 
     def _priorities(self, features: Features, outputs: Floats) -> Floats:
-        values = priorities(outputs, self._options.discount)
+        values = priorities(outputs, self.network.look_ahead * self._options.discount)
         # As in UCB, the bonus is a spread: the root of a rate, over how often it has been sampled.
         inverse_tries = np.exp(-2 * features.statistics.T[_KINDS])  # 1 / (tries + 1)
         untried = inverse_tries.sum(axis=0) / len(_KINDS)
@@ -158,12 +157,8 @@ class TemporalDifference(Policy):
         if (used := stands_for > 0).any():
             records = as_bytes(steps["successors"])[used].view(RECORD)
             successors[used] = self.network.predict(self.statistics.features(records))
-        listed = steps["listing"] * steps["new_links"]
-        future = future_target(successors, stands_for, listed, self._options.discount)
-        # A page that scores 0.2 is wanted far less often than one time in five.
-        wanted = steps["reward"] ** _SHARPNESS
-        unwanted = self._doubt * (1 - steps["reward"]) ** _SHARPNESS
-        return np.column_stack([wanted / (wanted + unwanted), future, 1 - steps["dead"]])
+        future = future_target(successors, stands_for, self._options.discount)
+        return np.column_stack([steps["reward"], future, 1 - steps["dead"]])
 
     def _novelty(self, visit: Visit, link_features: LinkFeatures, values: Floats) -> Floats:
         """Return the share of each link's value that is owed to this page.
@@ -173,7 +168,7 @@ class TemporalDifference(Policy):
         """
         before, is_new = visit.waiting()
         novelty = is_new.astype(np.float32)
-        has_moved = link_features["place"][:, _MERIT] > before["place"][:, _MERIT]
+        has_moved = link_features["place"][:, PRIOR] > before["place"][:, PRIOR]
         if len(moved := np.flatnonzero(has_moved & ~is_new)):
             ratios = self.values(before.take(moved)) / (values[moved] + 1e-9)
             novelty[moved] = np.maximum(1 - ratios**2, 0)
@@ -209,5 +204,6 @@ class TemporalDifference(Policy):
 
 
 def _is_linked(link_features: LinkFeatures) -> NDArray[np.bool_]:
-    """Return which links have an in-link. A seed has none, so the network cannot value it."""
-    return np.asarray(link_features["keys"][:, columns("page").start] > 0)
+    """Return which links the network can value: not a seed, but a sitemap from robots.txt."""
+    has_in_link = link_features["keys"][:, columns("page").start] > 0
+    return np.asarray(has_in_link | (link_features["url"][:, _SITEMAP] > 0))

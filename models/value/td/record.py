@@ -1,5 +1,7 @@
 """The layout of the features that `td` stores for one link."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from models.value.td.groups import BAG_SIZE, BAGS, GROUPS
@@ -18,6 +20,7 @@ URL = (*FORM, *matches("name", "folder"))
 PEAKS = (
     *("parent score", "page yield", "block yield", "trail", "near seed", "near root"),
     *("title ending", "title shape", "list anchor", "index anchor", "listing score", "breadcrumb"),
+    *("parent meaning", "in a sitemap", "dated", "recency"),
     *matches("anchor", "context", "heading", "listing"),
 )
 """The highest of any in-link. A yield is what the links beside it had earned by then. The
@@ -27,13 +30,13 @@ PLACE = (
     *("page size", "page new", "page tried", "page yield", "page words", "page meaning"),
     *("block size", "block new", "block tried", "block yield", "block words", "block meaning"),
     *("block folders", "best meaning", "position", "boilerplate", "alone", "listed"),
-    *("anchor length", "capital", "number", "next page", "merit"),
+    *("anchor length", "capital", "number", "next page", "prior"),
     *("parent score", "parent front page", "parent folders", "parent inside", "parent list"),
-    *("parent prose", "parent listing", "grandparent score"),
-    *matches("parent title", "parent anchor"),
+    *("parent prose", "parent listing", "grandparent score", "parent sitemap"),
+    *matches("parent title", "parent text", "parent anchor"),
     *RELATIONS,
 )
-"""Of the one most promising in-link."""
+"""Of the in-link with the best `prior`, which is the score of a best-first search."""
 
 TOTALS = (
     *("in-links", "parent score", "score a link", "page yield", "block yield"),
@@ -51,4 +54,10 @@ FIELDS = {
 }
 """The names of a record's numbers. A change needs a new format and a migration."""
 
-RECORD = np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in FIELDS.items()])
+
+def record_type(fields: Mapping[str, Sequence[str]]) -> np.dtype[np.void]:
+    """Return the type of a record with these names."""
+    return np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in fields.items()])
+
+
+RECORD = record_type(FIELDS)

@@ -13,7 +13,7 @@ from models.value.policy import Floats, LinkTextScorer
 from models.value.td.groups import bag, key
 from models.value.td.spelling import names_index, promises_list, shape, spaced, terms
 
-MATCHES = ("words", "topic", "titles", "meaning")
+MATCHES = ("words", "topic", "titles", "meaning", "sentence", "field")
 """The columns of `LinkTextScorer.link_scores`."""
 STYLE = (
     *("anchor length", "capital", "number", "list anchor", "index anchor"),

@@ -11,13 +11,14 @@ from models.value.td.spelling import names_index, promises_list, shape, spaced, 
 
 FORM = (
     *("folders", "front page", "root", "query", "digits", "other file", "length", "list name"),
-    *("index name", "index folder", "number name"),
+    *("index name", "index folder", "number name", "sitemap"),
 )
 RELATIONS = ("same folder", "below", "above", "same host", "other host")
 
 _FRONT_PAGES = frozenset(["", "index", "default", "home", "welcome", "main"])
 _PAGE_TYPES = frozenset(["", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cfm"])
 _SEPARATORS = re.compile(r"[\W_]+")
+_SITEMAP = re.compile(r"sitemap[^/.]*\.(?:txt|php)$|\.xml(?:\.gz)?$", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _MAX_NAME = 200
 
@@ -79,6 +80,7 @@ def describe(url: str) -> UrlFeatures:
         len(words) <= 2 and names_index(text),
         folder.is_in_index,
         text.strip().isdigit(),
+        bool(_SITEMAP.search(path)),
     )
     return UrlFeatures(keys, form, text, folder.text)
 

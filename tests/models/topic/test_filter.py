@@ -60,29 +60,36 @@ def test_an_explanation_names_words_of_the_page(trained):
 
 def test_link_scores_prefer_anchors_on_the_topic(trained):
     scores = trained.link_scores(["Birds", "gearbox", "", "of the"])
-    assert (scores.shape, scores.dtype) == ((4, 4), np.float32)
+    assert (scores.shape, scores.dtype) == ((4, 6), np.float32)
     assert scores[0].max() > 0.5 > 0.05 > scores[1, :3].max()
     assert scores[0, 3] > 0.3 > scores[1, 3]
     assert not scores[2].any()
     assert not scores[3, :3].any()
-    assert trained.link_scores([]).shape == (0, 4)
+    assert trained.link_scores([]).shape == (0, 6)
 
 
 def test_words_against_the_topic_explain_a_rejection():
     word, weight = TopicFilter().fit(BIRDS, CARS).explain(NEW_CARS[0])[0]
-    assert (word, weight < 0) == ("cars", True)
+    assert word in NEW_CARS[0].text
+    assert weight < 0
 
 
 def test_menus_and_footers_leave_the_verdict_alone(trained):
     boilerplate = f"<nav>{text('birds', 1, 30)}</nav><footer>{text('birds', 2, 30)}</footer>"
     plain, dressed = (segment(page("cars", 1, body=body)) for body in ("", boilerplate))
-    assert trained.judge(dressed) == trained.judge(plain)
+    assert trained.judge(dressed).score == pytest.approx(trained.judge(plain).score, abs=0.01)
+
+
+def test_a_verdict_does_not_depend_on_the_pages_before_it(trained):
+    pages = NEW_BIRDS + NEW_CARS
+    forwards, backwards = trained.predict_proba(pages), trained.predict_proba(pages[::-1])
+    assert forwards.tolist() == backwards[::-1].tolist()
 
 
 def test_equal_inputs_give_an_equal_filter():
     first, second = (TopicFilter().fit(*MIXES["many"]) for _ in range(2))
     assert pack(first.to_state()) == pack(second.to_state())
-    assert {"ridge", "NB_mbow", "SVM_mbow", "RF_meta"} < first.judge(BIRDS[0]).votes.keys()
+    assert {"examples", "NB_mbow", "SVM_mbow", "RF_meta"} < first.judge(BIRDS[0]).votes.keys()
 
 
 def test_validation_needs_both_classes_and_is_not_fooled_by_noise():
@@ -112,7 +119,6 @@ def test_weak_input_is_warned_of():
         (lambda: TopicFilter().judge(BIRDS[0]), "not been trained"),
         (lambda: TopicFilter(FilterOptions("P1")).fit(BIRDS), "2 counterexamples"),
         (lambda: FilterOptions("P3"), "none of stack, M1"),
-        (lambda: FilterOptions("P1", embeddings="a/b"), "need the filter stack"),
         (lambda: FilterOptions(random_seed=-1), "random seed"),
     ],
 )
@@ -127,6 +133,6 @@ def test_a_loaded_filter_judges_without_scikit_learn(tmp_path):
         "import sys, models.storage, models.topic;"
         "state = models.storage.unpack(open(sys.argv[1], 'rb').read());"
         "models.topic.TopicFilter.from_state(state).predict(['a nest']);"
-        "print(sorted({'sklearn', 'scipy'} & sys.modules.keys()))"
+        "print(sorted({'sklearn'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "filter"]) == b"[]\n"

@@ -96,4 +96,4 @@ def test_data_of_a_later_release_is_refused():
 def test_a_change_of_layout_comes_with_a_new_format():
     """If this fails, raise FORMAT_VERSION and add the old layout to td/migrations.py."""
     layout = crc32(repr((FIELDS, STATISTICS, ROW.descr)).encode())
-    assert (FORMAT_VERSION, layout) == (2, 897528344)
+    assert (FORMAT_VERSION, layout) == (3, 2657613464)

@@ -68,7 +68,7 @@ def test_records_and_transitions_stay_small_on_a_huge_page(method):
     text = " ".join(f"word{n}" for n in range(5_000))
     web.add("", [(f"p{n}", f"anchor {n}") for n in range(2_000)], text=text)
     crawl = Crawl(web, policy_for(method)).run(1)
-    assert crawl.policy.dtype.itemsize <= 320
+    assert crawl.policy.dtype.itemsize <= 350
     assert len(crawl.transitions[0]) < 4_000
 
 

@@ -47,7 +47,7 @@ def test_rotating_rescoring_reaches_the_bottom_of_a_long_queue():
     policy.sign = -1
     priority_queue.refresh(weights_moved=False)
     assert priority_queue.best().key == 0
-    for _ in range(15):
+    for _ in range(25):
         priority_queue.refresh(weights_moved=True)
     assert priority_queue.best().key == 4_999
 

@@ -21,7 +21,9 @@ class WordScorer:
         wanted = set(stems(self.topic))
         found = [bool(wanted.intersection(stems(text))) for text in texts]
         near = [bool(NEAR_OWLS.intersection(text.split())) for text in texts]
-        return np.float32(np.outer(found, [0.7, 1, 0, 0.8]) + np.outer(near, [0, 0, 0, 0.5]))
+        return np.float32(
+            np.outer(found, [0.7, 1, 0, 0.8, 0.8, 0.4]) + np.outer(near, [0.3, 0, 0, 0.5, 0.5, 0.3])
+        )
 
 
 def policy_for(method, **options):

@@ -1,0 +1,1 @@
+"""Fits and scores the topic filter's weights: python -m benchmarks.filter."""

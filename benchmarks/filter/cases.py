@@ -1,0 +1,165 @@
+"""Tables of signals with their labels: fits a stage to them, and scores its log-odds."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cache
+
+import numpy as np
+
+from benchmarks.filter.topics import SOURCES, Topic, candidates, sample_of, topics_of
+from models.logistic import fit_logistic, sigmoid
+from models.storage import State
+from models.topic.combiner import BASE, EARLIER, KEPT, Stage
+
+FETCHED = 0.11
+"""How likely a crawl is to fetch an unwanted page, against a wanted one with the same signals.
+The weights are for crawls, so an unwanted page counts only this much. It was chosen by the
+precision of real crawls."""
+_NEAR_MISSES = 1.8  # times as many unwanted pages
+_PLAIN = 3.0
+UNWANTED = "user/unwanted"
+"""Not a signal: it is 1 where a simulated user does not want one of the topic's pages."""
+_SHRINKAGE = 30.0
+_FEW = 20  # a topic with n wanted pages counts as n / (n + _FEW) of a large one
+_BY_ADDRESS = 0.2  # the weight of the manuals' tasks, whose labels go by URL and not by text
+_ABSENT = 12.0  # the weight of an absent topic, whose few strays are all that its user gets
+_CENTRED = ("phrase", "meaning", "sentence", "page_type", "examples", "layout")
+_AGAINST = ("rivals", "nearest subject", "other type")
+_FREE = (BASE, "earlier", "examples", "layout", "page_type")
+_FREE_SIGNALS = ("near", "broad topic", "long topic", "rare topic", "kind of page")
+
+
+@dataclass
+class Cases:
+    """Each array has a row for each pair of a page and a way to ask for a topic."""
+
+    names: list[str]
+    inputs: np.ndarray
+    keys: np.ndarray
+    """The numbers of the web, the topic, the wording or episode, and the page."""
+    labels: np.ndarray
+    stands_for: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, tables: dict[str, State]) -> "Cases":
+        """Join the tables of several webs."""
+        names = sorted({name for table in tables.values() for name in table["names"]})
+        inputs, keys = [], []
+        for web, table in tables.items():
+            inputs.append(np.zeros((len(table["cases"]), len(names)), np.float32))
+            inputs[-1][:, [names.index(name) for name in table["names"]]] = table["inputs"]
+            keys.append(np.insert(table["cases"], 0, SOURCES.index(web), axis=1))
+        keys = np.vstack(keys)
+        facts = [_facts(web, topic)[page] for web, topic, _, page in keys.tolist()]
+        labels, stands_for, weights = np.array(facts).T
+        inputs = np.vstack(inputs)
+        if UNWANTED in names:
+            labels *= 1 - inputs[:, (column := names.index(UNWANTED))]
+            inputs, names = np.delete(inputs, column, axis=1), names[:column] + names[column + 1 :]
+        return cls(names, inputs, keys, labels > 0, stands_for, weights)
+
+    def where(self, rows: np.ndarray) -> "Cases":
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)[1:]})
+
+    def is_of(self, webs: tuple[str, ...]) -> np.ndarray:
+        return np.isin(self.keys[:, 0], [SOURCES.index(web) for web in webs])
+
+    def without(self, member: str) -> "Cases":
+        """Return the cases with one member's signals set to 0."""
+        is_kept = [not name.startswith(f"{member}/") for name in self.names]
+        return replace(self, inputs=self.inputs * is_kept)
+
+    def with_plain_wordings(self) -> "Cases":
+        """Return the cases with more weight on the first two wordings, as most people type so."""
+        return replace(self, weights=self.weights * np.where(self.keys[:, 2] < 2, _PLAIN, 1))
+
+    def with_absent_topics_as_others(self) -> "Cases":
+        """Return the cases without the extra weight of absent topics, which mutes weak signals."""
+        is_absent = [_is_absent(web, topic) for web, topic in self.keys[:, :2].tolist()]
+        return replace(self, weights=self.weights / np.where(is_absent, _ABSENT, 1))
+
+    def with_near_misses(self) -> "Cases":
+        """Return the cases as a crawl with examples fetches them, which is drawn to their like."""
+        return replace(self, weights=self.weights * np.where(self.labels, 1, _NEAR_MISSES))
+
+    def rows_of(self, keys: np.ndarray) -> np.ndarray:
+        """Return the rows that have these keys."""
+        own, asked = (np.ravel_multi_index(k.T, (16, 256, 64, 1 << 20)) for k in (self.keys, keys))
+        order = own.argsort()
+        return order[own[order].searchsorted(asked)]
+
+    def fit(self) -> Stage:
+        """Return the stage that predicts the labels best. Evidence never counts the wrong way."""
+        signs = [_sign(*name.split("/")) for name in self.names]
+        if (kept := f"{EARLIER}/{KEPT}") in self.names:
+            return self._fit_change(self.names.index(kept))
+        slopes, intercept = fit_logistic(
+            self.inputs, self.labels, shrinkage=_SHRINKAGE, weights=self.weights, signs=signs
+        )
+        chances = sigmoid(self.inputs @ slopes + intercept)
+        borderline = np.average(self.inputs, axis=0, weights=self.weights * chances * (1 - chances))
+        stage = Stage({}, {})
+        for name, slope, usual in zip(self.names, slopes.tolist(), borderline, strict=True):
+            member, signal = name.split("/")
+            stage.weights.setdefault(member, {})[signal] = round(slope, 4)
+            if member in _CENTRED:
+                stage.offsets[member] = round(stage.offsets.get(member, 0) - slope * usual, 4)
+        stage.weights[BASE]["intercept"] = round(intercept, 4)
+        return stage
+
+    def _fit_change(self, kept: int) -> Stage:
+        """Return a stage that only adds to an earlier score."""
+        inputs, offsets = np.delete(self.inputs, kept, axis=1), self.inputs[:, kept]
+        options = {"weights": self.weights, "signs": [1] * inputs.shape[1], "offsets": offsets}
+        slopes, _ = fit_logistic(inputs, self.labels, shrinkage=_SHRINKAGE, **options)
+        stage = Stage({}, {})
+        for name, slope in zip(self.names, np.insert(slopes, kept, 1).tolist(), strict=True):
+            member, signal = name.split("/")
+            stage.weights.setdefault(member, {})[signal] = slope
+        return stage
+
+    def log_odds(self, stage: Stage) -> np.ndarray:
+        pairs = (name.split("/") for name in self.names)
+        return self.inputs @ np.array([stage.weights[member][signal] for member, signal in pairs])
+
+    def figures(self, log_odds: np.ndarray) -> list[tuple[Topic, int, float, float, float]]:
+        """Return each topic and wording with the precision, F1 and number of the pages kept."""
+        asked, groups = np.unique(self.keys[:, :3], axis=0, return_inverse=True)
+        counts = self.stands_for * np.where(self.labels, 1, FETCHED)
+        kept, hits, wanted = (
+            np.bincount(groups, counts * rows)
+            for rows in (log_odds > 0, (log_odds > 0) & self.labels, self.labels)
+        )
+        with np.errstate(invalid="ignore"):
+            columns = hits / kept, np.where(wanted > 0, 2 * hits / (kept + wanted), np.nan), kept
+        topics = [(topics_of(SOURCES[web])[topic], wording) for web, topic, wording in asked]
+        return [(*topic, *row) for topic, *row in zip(topics, *columns, strict=True)]
+
+
+@cache
+def _is_absent(web: int, topic: int) -> bool:
+    return not sample_of(topics_of(SOURCES[web])[topic]).is_wanted.any()
+
+
+@cache
+def _facts(web: int, topic: int) -> dict[int, tuple[bool, float, float]]:
+    """Return each sampled page's label, the pages that it stands for, and its weight."""
+    sample = sample_of(topics_of(SOURCES[web])[topic])
+    weights = sample.stands_for * np.where(sample.is_wanted, 1, FETCHED)
+    weights *= _ABSENT if _is_absent(web, topic) else 1
+    weights *= _FEW / (sample.stands_for @ sample.is_wanted + _FEW)
+    if topics_of(SOURCES[web])[topic].is_task and SOURCES[web] == "manuals":
+        weights *= _BY_ADDRESS
+    numbers = {url: number for number, url in enumerate(candidates(SOURCES[web])["urls"])}
+    rows = zip(sample.is_wanted, sample.stands_for, weights, strict=True)
+    return dict(zip(map(numbers.get, sample.urls), rows, strict=True))
+
+
+def _sign(member: str, signal: str) -> int:
+    if member == "not_excluded" or signal in _AGAINST:
+        return -1
+    if signal.startswith("missing"):
+        return -1
+    if signal.startswith(("likeness", "prediction", "far")):
+        return 1
+    return int(member not in _FREE and signal not in _FREE_SIGNALS)

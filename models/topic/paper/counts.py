@@ -1,0 +1,32 @@
+"""A page as term counts and meta-features, which is how the trained members read it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import counted, distinct
+from models.page import Page
+from models.topic.paper.meta import meta_features
+from models.topic.reading import excerpt
+from models.topic.terms import Floats, Terms, encoder_for
+
+_LEAD_LENGTH = 300
+
+
+class TermCounts(NamedTuple):
+    terms: Terms
+    """Distinct and sorted."""
+    counts: NDArray[np.uint16]
+    """For each term, how often it is in the title, in the body, and in the body's lead."""
+    meta: Floats
+
+    @classmethod
+    def of(cls, page: Page, language: str, tagger: str) -> Self:
+        texts = [excerpt(page.title), excerpt(page.text), page.text[:_LEAD_LENGTH]]
+        fields, sequence = encoder_for(language).many(texts)
+        triples, sums = counted(sequence.astype(np.int64) << 2 | fields)
+        terms = distinct(every := (triples >> 2).astype(np.uint32))
+        counts = np.zeros((len(terms), len(texts)), np.uint16)
+        counts[terms.searchsorted(every), triples & 3] = sums
+        return cls(terms, counts, meta_features(page, tagger))
