@@ -22,6 +22,9 @@ _SHRINKAGE = 30.0
 _FEW = 20  # a topic with n wanted pages counts as n / (n + _FEW) of a large one
 _BY_ADDRESS = 0.2  # the weight of the manuals' tasks, whose labels go by URL and not by text
 _ABSENT = 12.0  # the weight of an absent topic, whose few strays are all that its user gets
+_FIXED = {f"{EARLIER}/{KEPT}": 1.0, "corrections/sure rise": 0.7, "corrections/sure fall": 0.7}
+"""Marks that agree with each other must be able to overturn a confident score. Simulated users
+seldom need that, so a fit would leave these weights near 0."""
 _CENTRED = ("phrase", "meaning", "sentence", "page_type", "examples", "layout")
 _AGAINST = ("rivals", "nearest subject", "other type")
 _FREE = (BASE, "earlier", "examples", "layout", "page_type")
@@ -91,8 +94,8 @@ class Cases:
     def fit(self) -> Stage:
         """Return the stage that predicts the labels best. Evidence never counts the wrong way."""
         signs = [_sign(*name.split("/")) for name in self.names]
-        if (kept := f"{EARLIER}/{KEPT}") in self.names:
-            return self._fit_change(self.names.index(kept))
+        if f"{EARLIER}/{KEPT}" in self.names:
+            return self._fit_change()
         slopes, intercept = fit_logistic(
             self.inputs, self.labels, shrinkage=_SHRINKAGE, weights=self.weights, signs=signs
         )
@@ -107,13 +110,15 @@ class Cases:
         stage.weights[BASE]["intercept"] = round(intercept, 4)
         return stage
 
-    def _fit_change(self, kept: int) -> Stage:
+    def _fit_change(self) -> Stage:
         """Return a stage that only adds to an earlier score."""
-        inputs, offsets = np.delete(self.inputs, kept, axis=1), self.inputs[:, kept]
-        options = {"weights": self.weights, "signs": [1] * inputs.shape[1], "offsets": offsets}
-        slopes, _ = fit_logistic(inputs, self.labels, shrinkage=_SHRINKAGE, **options)
+        slopes = np.array([_FIXED.get(name, 0.0) for name in self.names])
+        is_free, offsets = slopes == 0, self.inputs @ slopes
+        options = {"weights": self.weights, "signs": [1] * is_free.sum(), "offsets": offsets}
+        inputs = self.inputs[:, is_free]
+        slopes[is_free], _ = fit_logistic(inputs, self.labels, shrinkage=_SHRINKAGE, **options)
         stage = Stage({}, {})
-        for name, slope in zip(self.names, np.insert(slopes, kept, 1).tolist(), strict=True):
+        for name, slope in zip(self.names, slopes.tolist(), strict=True):
             member, signal = name.split("/")
             stage.weights.setdefault(member, {})[signal] = slope
         return stage
