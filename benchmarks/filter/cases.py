@@ -22,7 +22,7 @@ _SHRINKAGE = 30.0
 _FEW = 20  # a topic with n wanted pages counts as n / (n + _FEW) of a large one
 _BY_ADDRESS = 0.2  # the weight of the manuals' tasks, whose labels go by URL and not by text
 _ABSENT = 12.0  # the weight of an absent topic, whose few strays are all that its user gets
-_FIXED = {f"{EARLIER}/{KEPT}": 1.0, "corrections/sure rise": 0.7, "corrections/sure fall": 0.7}
+_FIXED = {f"{EARLIER}/{KEPT}": 1.0, "corrections/sure rise": 0.8, "corrections/sure fall": 0.8}
 """Marks that agree with each other must be able to overturn a confident score. Simulated users
 seldom need that, so a fit would leave these weights near 0."""
 _CENTRED = ("phrase", "meaning", "sentence", "page_type", "examples", "layout")

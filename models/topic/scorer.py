@@ -12,7 +12,7 @@ from models.topic.query import Query
 from models.topic.reading import Reading
 from models.topic.signals import exclusion_signals, quick_signals, sentence_signals
 from models.topic.subjects import subjects_of
-from models.topic.wording import Wording
+from models.topic.wording import SEPARATOR, Wording
 
 SETTINGS = {
     "english": (-2.5, 3.5),
@@ -36,15 +36,9 @@ class TopicScorer:
         self.queries: list[Query] = []
         self.excluded = [Query(text, embedder, words) for text in wording.excluded]
         if wording.wanted:
-            whole = Query(wording.subject, embedder, words)
-            self.subjects = subjects_of(wording.subject, embedder, words, stages["list"])
+            whole = Query(subject := _still_wanted(wording), embedder, words)
+            self.subjects = subjects_of(subject, embedder, words, stages["list"])
             self.queries = [Query(text, embedder, words) for text in self.subjects] or [whole]
-            # A listed subject that is also excluded is no longer asked for.
-            named = {text.casefold() for text in wording.excluded}
-            if kept := [query for query in self.queries if query.text.casefold() not in named]:
-                if len(kept) < len(self.queries):
-                    whole = Query(", ".join(query.text for query in kept), embedder, words)
-                self.queries = kept
             self.excluded = [query.without(whole) for query in self.excluded]
 
     def score(self, reading: Reading, setting: str, *, quickly: bool = False) -> Score:
@@ -72,3 +66,12 @@ class TopicScorer:
         """Return the input of the second stage."""
         added = sentence_signals(query, self.excluded, reading)
         return {member: quick.get(member, {}) | added.get(member, {}) for member in quick | added}
+
+
+def _still_wanted(wording: Wording) -> str:
+    """Return the subject without the entries of its list that are also excluded."""
+    excluded = {text.casefold() for text in wording.excluded}
+    entries = [entry.strip() for entry in SEPARATOR.split(wording.subject)]
+    kept = [entry for entry in entries if entry and entry.casefold() not in excluded]
+    has_dropped = any(entry.casefold() in excluded for entry in entries)
+    return ", ".join(kept) if kept and has_dropped else wording.subject
