@@ -15,6 +15,7 @@ FETCHED = 0.11
 The weights are for crawls, so an unwanted page counts only this much. It was chosen by the
 precision of real crawls."""
 _NEAR_MISSES = 1.8  # times as many unwanted pages
+_WITHOUT_TOPIC = 0.5  # the weight of an unwanted page; at 1, examples alone miss too much
 _PLAIN = 3.0
 UNWANTED = "user/unwanted"
 """Not a signal: it is 1 where a simulated user does not want one of the topic's pages."""
@@ -84,6 +85,15 @@ class Cases:
     def with_near_misses(self) -> "Cases":
         """Return the cases as a crawl with examples fetches them, which is drawn to their like."""
         return replace(self, weights=self.weights * np.where(self.labels, 1, _NEAR_MISSES))
+
+    def for_examples_alone(self) -> "Cases":
+        """Return the cases so that a fit accepts a page as like the examples as they are.
+
+        Left in, their likeness to each other would count against every page.
+        """
+        inputs = self.inputs * [name != f"{BASE}/content level" for name in self.names]
+        weights = self.weights * np.where(self.labels, 1, _WITHOUT_TOPIC)
+        return replace(self, inputs=inputs, weights=weights)
 
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
         """Return the rows that have these keys."""

@@ -86,7 +86,7 @@ class LessonCases:
         self._stages, self._pages = stages, cases.keys[:, [0, 3]]
         by_stage = self._measured("examples", self._examples)
         self.cases = {name: own.with_near_misses() for name, own in by_stage.items()}
-        self.cases["examples"] = by_stage["examples"]  # without a topic it would miss too much
+        self.cases["examples"] = by_stage["examples"].for_examples_alone()
         self._held_out = {fold: self.fit(fold)["examples and topic"] for fold in FOLDS}
         self.cases |= self._measured("marks", self._marks)
         self.cases["corrections"] = self.cases["corrections"].with_absent_topics_as_others()

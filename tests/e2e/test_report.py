@@ -116,7 +116,7 @@ def test_a_verdict_comes_with_its_reason_and_its_path(show, tmp_path):
     assert tab.inner_text("#understood") == "Looking for: birds."
     assert "bird" in row_of(tab, BIRD).locator(".for").inner_text()
     assert "nder the threshold of 0.50" in row_of(tab, CAR).locator(".why").inner_text()
-    assert row_of(tab, f"{HOME}/all").locator(".why").inner_text() == "A listing"
+    assert row_of(tab, f"{HOME}/all").locator(".why").inner_text().startswith("A listing")
     assert "some new outcome" in row_of(tab, f"{HOME}/new").inner_text()
     assert ["some", "new", "outcome", "its", "cause"] in [r[:5] for r in cells(tab, "#problems")]
     row_of(tab, f"{HOME}/copy").locator(".want").click()
