@@ -1,15 +1,13 @@
 """Classifies a failed request: what it says about its link and its host."""
 
 import errno
-import time
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 from scrapy import exceptions
 from scrapy.http import Response
 
 from crawler.politeness.breaker import Symptom
+from crawler.politeness.retry_after import seconds_to_wait
 from crawler.storage.records import Outcome
 from models.errors import FocusError
 
@@ -140,11 +138,4 @@ def _of_status(response: Response, codes: frozenset[int]) -> FetchFailure:
 
 
 def _retry_after(response: Response) -> float | None:
-    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
-    if value.replace(".", "", 1).isdecimal():
-        return min(float(value), 1e9)
-    try:
-        date = parsedate_to_datetime(value)  # the asctime format names no zone, and means GMT
-        return max(date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time(), 0.0)
-    except (ValueError, OverflowError):
-        return None
+    return seconds_to_wait((response.headers.get("Retry-After") or b"").decode("latin-1"))

@@ -3,16 +3,15 @@
 import asyncio
 import json
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
 
 from crawler.politeness.networks import literal_address
+from crawler.politeness.retry_after import seconds_to_wait
 from models.errors import FocusError
 
 T = TypeVar("T")
@@ -25,7 +24,7 @@ class ServiceError(FocusError):
     def __init__(self, cause: str, status: int = 0, retry_after: str = "") -> None:
         super().__init__(cause)
         self.status = status
-        self.retry_after = _seconds(retry_after)
+        self.retry_after = seconds_to_wait(retry_after)
 
 
 def call(method: str, url: str, timeout: float, **arguments: Any) -> Any:
@@ -53,14 +52,6 @@ def call(method: str, url: str, timeout: float, **arguments: Any) -> Any:
         raise ServiceError(f"it cannot be reached: {type(error).__name__}") from None
     except (ValueError, RecursionError):
         raise ServiceError("its reply is not JSON") from None
-
-
-def _seconds(retry_after: str) -> float | None:
-    """Return the wait that a Retry-After header asks for, as a number or as a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(mktime_tz(date) - time.time(), 0) if date else None
 
 
 def in_thread(function: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
