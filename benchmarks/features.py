@@ -16,8 +16,8 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.filter.signals import flat
+from crawler.learning.replay import Replay
 from crawler.options import Options
-from crawler.workflows.replay import Replay
 from examples import sample_web
 from models.model import Model
 from models.page import Page, segment

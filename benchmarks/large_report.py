@@ -23,10 +23,10 @@ from scrapy.settings import Settings
 from crawler.items import PageItem, item_to_bytes
 from crawler.options import Options
 from crawler.output.report import write_report
-from crawler.runtime.jobs import record_settings
 from crawler.storage.base import LeaseResult, Store, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore
+from crawler.workflows.jobs import record_settings
 from models.model import Model
 from models.page import Line, Link, Page
 

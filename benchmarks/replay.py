@@ -19,9 +19,9 @@ from benchmarks.sentences import cache_sentences
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler import settings
 from crawler.frontier.lease import Result
+from crawler.learning.replay import Replay
 from crawler.options import Options
 from crawler.storage.records import Flag, LinkRow
-from crawler.workflows.replay import Replay
 from models.model import Model
 from models.page.urls import host_of, url_key
 from models.topic import FilterOptions, TopicFilter

@@ -7,20 +7,20 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler.extras.redis.agreement import agree
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.guard import ErrorGuard
+from crawler.frontier.hosts import Hosts
+from crawler.learning.learner import Learner
 from crawler.options import Options
-from crawler.politeness.hosts import Hosts
-from crawler.politeness.networks import PrivateNetworks
-from crawler.runtime.commit import Leases
-from crawler.runtime.executor import Executor
-from crawler.runtime.guard import ErrorGuard
-from crawler.runtime.jobs import policy_for, record_settings, store_for_crawl
-from crawler.runtime.learner import Learner
-from crawler.runtime.workers import agree
+from crawler.parsing.executor import Executor
+from crawler.pipelines.commit import Leases
 from crawler.spiders.focused import FocusedSpider
 from crawler.utils.feed_paths import check_feeds
 from crawler.utils.log import keep_log_clean
+from crawler.utils.networks import PrivateNetworks
 from crawler.utils.process import interruptible, tune_for_pages
+from crawler.workflows.jobs import policy_for, record_settings, store_for_crawl
 from crawler.workflows.setup import JobSetup
 from crawler.workflows.train import judge_for
 from models.errors import FocusError

@@ -11,8 +11,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.misc import load_object
 
 from crawler import settings as project
+from crawler.frontier.hosts import Politeness
 from crawler.frontier.options import FrontierOptions
-from crawler.politeness.hosts import Politeness
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions

@@ -10,10 +10,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_call
 
+from crawler.frontier.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
+from crawler.frontier.probes import Prober
 from crawler.job import Job
-from crawler.runtime.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
-from crawler.runtime.probes import Prober
-from crawler.runtime.requests import IS_REDIRECT, RequestHandler
+from crawler.middlewares.requests import IS_REDIRECT, RequestHandler
 from crawler.signals import fetch_completed
 from crawler.storage.records import Flag
 from crawler.utils.process import collect_garbage_if_due

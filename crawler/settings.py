@@ -163,7 +163,7 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.robots.RobotsMiddleware": 100,
     "crawler.middlewares.identity.IdentityMiddleware": 310,
     "crawler.middlewares.conditional.ConditionalMiddleware": 520,
-    "crawler.middlewares.render.RenderMiddleware": 530,
+    "crawler.extras.rendering.middleware.RenderMiddleware": 530,
     "crawler.middlewares.segment.SegmentMiddleware": 540,
     "crawler.middlewares.guard.AddressGuardMiddleware": 800,
 }
@@ -171,7 +171,7 @@ ITEM_PROCESSOR = "crawler.pipelines.manager.CommittingPipelineManager"
 ITEM_PIPELINES = {
     "crawler.pipelines.lsod.LsodPipeline": 10,
     "crawler.pipelines.ensemble.EnsemblePipeline": 20,
-    "crawler.pipelines.teacher.TeacherPipeline": 25,
+    "crawler.extras.teacher.pipeline.TeacherPipeline": 25,
     "crawler.pipelines.screening.ScreeningPipeline": 30,
     "crawler.pipelines.rap.RapPipeline": 40,
     "crawler.pipelines.selection.SelectionPipeline": 50,
@@ -184,7 +184,7 @@ EXTENSIONS = {
     "crawler.extensions.credentials.CredentialSender": -15,
     "crawler.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
-    "crawler.extensions.search.SearchAgain": 5,
+    "crawler.extras.search.extension.SearchAgain": 5,
     "crawler.extensions.monitor.Monitor": 10,
 }
 FEED_EXPORTERS = {

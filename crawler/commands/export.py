@@ -36,7 +36,7 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.output.export import CHUNK_SIZE, Selection, export
-        from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, open_job
+        from crawler.workflows.jobs import UNFINISHED, is_half_rejudged, open_job
 
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all)

@@ -38,8 +38,8 @@ class Command(FocusCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.inputs import files
         from crawler.inputs.marks import read_marks
-        from crawler.runtime.jobs import open_job
         from crawler.utils.process import tune_for_pages
+        from crawler.workflows.jobs import open_job
         from crawler.workflows.rejudge import Rejudging
 
         marks = read_marks(files.require(args[1])) if args[1:] else {}

@@ -24,7 +24,7 @@ class Command(FocusCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.output.report import write_report
-        from crawler.runtime.jobs import open_job
+        from crawler.workflows.jobs import open_job
 
         with closing(open_job(args[0], self.options)) as store:
             default = Path(FILE_NAME) if store.shared else Path(args[0], FILE_NAME)

@@ -17,8 +17,8 @@ class Command(FocusCommand):
         return "List the object detector's rules, with those that RAP added"
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.runtime.jobs import open_job, stored_model
         from crawler.storage.sqlite_file import FILE_NAME
+        from crawler.workflows.jobs import open_job, stored_model
         from crawler.workflows.train import load_model
 
         name = args[0]

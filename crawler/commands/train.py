@@ -42,8 +42,9 @@ class Command(FocusCommand):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.runtime.jobs import open_job, stored_model
-        from crawler.runtime.teacher import Teacher, TeacherLabels
+        from crawler.extras.teacher.teacher import Teacher
+        from crawler.workflows.corrections import TeacherLabels
+        from crawler.workflows.jobs import open_job, stored_model
         from crawler.workflows.train import Inputs, judge_for
         from crawler.workflows.train_policy import train_policy
 

@@ -1,8 +1,8 @@
 """Says why a crawl found nothing, and which setting would change that."""
 
 from crawler.extensions.progress import RunStatistics
+from crawler.frontier.finish import LOGIN_ADVICE
 from crawler.options import Options
-from crawler.runtime.finish import LOGIN_ADVICE
 from models.verdict import OTHER_LANGUAGE, UNWANTED_TYPES
 
 NOTHING_MATCHES = "No page has been relevant so far. Check the seeds and the wording."

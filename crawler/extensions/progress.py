@@ -5,8 +5,8 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
+from crawler.frontier.finish import LOGIN_REFUSALS
 from crawler.frontier.lease import Result
-from crawler.runtime.finish import LOGIN_REFUSALS
 from crawler.storage.records import Outcome, Progress
 from models.page.language import language_of
 from models.page.urls import host_of

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from crawler.extensions.advice import why_nothing_was_found
 from crawler.extensions.progress import Figures, RunStatistics, counted, duration
+from crawler.frontier.finish import REASONS
 from crawler.options import Options
-from crawler.runtime.finish import REASONS
 from crawler.storage.records import Outcome, Status
 from crawler.utils.feed_paths import local_feeds
 

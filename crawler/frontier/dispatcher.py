@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
+from crawler.frontier.hosts import Hosts
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
-from crawler.politeness.hosts import Hosts
 from crawler.storage.base import Denial, Store, Terms
 from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of

@@ -7,6 +7,8 @@ import numpy as np
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.duplicates import original_of
+from crawler.frontier.health import Health
+from crawler.frontier.hosts import Hosts
 from crawler.frontier.lease import Result
 from crawler.frontier.links import LinkRanker
 from crawler.frontier.options import FrontierOptions
@@ -15,8 +17,6 @@ from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
 from crawler.frontier.sessions import SessionIds
 from crawler.frontier.traps import Traps
-from crawler.politeness.health import Health
-from crawler.politeness.hosts import Hosts
 from crawler.storage.base import LeaseResult, Store, load_json, to_json
 from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
 from models.page.shingles import fingerprint_of

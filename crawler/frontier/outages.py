@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from cachetools import LRUCache
 
+from crawler.frontier.breaker import Breaker, Failed, Symptom
+from crawler.frontier.health import Health
+from crawler.frontier.hosts import Hosts
 from crawler.frontier.lease import Lease
 from crawler.frontier.queue import Queue
 from crawler.frontier.refusals import Refusals, keeps_path, place_of
-from crawler.politeness.breaker import Breaker, Failed, Symptom
-from crawler.politeness.health import Health
-from crawler.politeness.hosts import Hosts
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from models.page.urls import host_of, origin_of, url_key

@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Iterable
 
+from crawler.frontier.breaker import Breaker, Failed, Symptom
+from crawler.frontier.domains import domain_of
 from crawler.frontier.queue import Queue
-from crawler.politeness.breaker import Breaker, Failed, Symptom
-from crawler.politeness.domains import domain_of
 from crawler.storage.base import Store
 from crawler.storage.records import Flag, LinkRow, Status
 from models.page.urls import host_of

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
-from crawler.documents.formats import PDF, SUFFIX_TYPES, Formats
-from crawler.documents.pdf import PdfReader
 from crawler.inputs import files
 from crawler.inputs.file_kinds import is_saved_document, lists_urls, starts_as_pdf
 from crawler.inputs.urls import SeedUrl, read_urls, urls_in
 from crawler.options import Options
+from crawler.parsing.formats import PDF, SUFFIX_TYPES, Formats, PdfReader
 from models.errors import FocusError
 from models.page import Page, PageError, segment
 from models.page.plain import markdown_to_html, text_to_html
@@ -77,7 +76,7 @@ def read_documents(sources: Iterable[str], options: Options | None = None) -> It
 
 def _converted(entries: Iterator[Document | Path], formats: Formats) -> Iterator[Document]:
     """Yield the documents, and one for each path of a PDF, text or Markdown file."""
-    with closing(PdfReader(formats.pdf_limits)) as pdfs:
+    with closing(formats.open_pdf_reader()) as pdfs:
         for entry in entries:
             yield _convert(entry, formats, pdfs) if isinstance(entry, Path) else entry
 

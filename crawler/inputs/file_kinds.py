@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from crawler.documents.formats import PDF, SUFFIX_TYPES, Formats, is_housekeeping, is_pdf
 from crawler.inputs import files
+from crawler.parsing.formats import PDF, SUFFIX_TYPES, Formats, is_housekeeping, is_pdf
 from models.errors import FocusError
 
 _URL = re.compile(r"://|^\W*(?:localhost|[\d.]{7,15}|[\w-]+(?:\.[\w-]{2,})+)(?:[/\s,;:]|$)")

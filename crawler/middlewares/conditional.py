@@ -10,9 +10,9 @@ from scrapy.http import Headers, Response
 
 from crawler.frontier.lease import Lease, Result
 from crawler.job import Job
-from crawler.runtime.requests import lease_of
-from crawler.runtime.versions import Version, digest_of, inherited_versions, version_part
+from crawler.middlewares.requests import lease_of
 from crawler.storage.records import Flag, Outcome, Part
+from crawler.storage.versions import Version, digest_of, inherited_versions, version_part
 
 
 class ConditionalMiddleware:

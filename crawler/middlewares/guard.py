@@ -14,9 +14,9 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from tldextract import TLDExtract
 from twisted.internet.defer import Deferred
 
+from crawler.frontier.failures import RefusedError
 from crawler.job import Job
-from crawler.politeness.networks import Address, PrivateNetworks, literal_address
-from crawler.runtime.failures import RefusedError
+from crawler.utils.networks import Address, PrivateNetworks, literal_address
 from models.page.urls import host_of, resolve
 
 _PRIVATE = "a private address (see FOCUS_ALLOW_PRIVATE)"

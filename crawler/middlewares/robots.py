@@ -21,12 +21,12 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
+from crawler.frontier.failures import NO_NETWORK_STATUSES, PostponedError, RefusedError
 from crawler.job import Job
-from crawler.politeness.agents import product_token, rules_for
-from crawler.politeness.robots_cache import RobotsCache, Rules
-from crawler.runtime.failures import NO_NETWORK_STATUSES, PostponedError, RefusedError
-from crawler.runtime.requests import lease_of
+from crawler.middlewares.requests import lease_of
+from crawler.middlewares.robots_cache import RobotsCache, Rules
 from crawler.storage.records import Flag, LinkRow
+from crawler.utils.agents import product_token, rules_for
 from models.page.urls import host_of, origin_of, resolve, url_key
 
 _MAX_BYTES = 512 * 1024

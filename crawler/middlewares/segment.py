@@ -9,10 +9,10 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
 from crawler.job import Job
-from crawler.runtime.parsing import ResponseParser
-from crawler.runtime.processes import PageProcesses
-from crawler.runtime.reading import ResponseReader
-from crawler.runtime.requests import lease_of
+from crawler.middlewares.requests import lease_of
+from crawler.parsing.processes import PageProcesses
+from crawler.parsing.reading import ResponseReader
+from crawler.parsing.responses import ResponseParser
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.records import Flag
 from models.page.listing import MAX_BYTES

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from crawler.frontier.lease import Result
 from crawler.items import PageItem
 from crawler.job import Job
-from crawler.runtime.executor import Executor
+from crawler.parsing.executor import Executor
 from crawler.storage.records import LinkRow
 from models.verdict import Judge
 

@@ -8,11 +8,11 @@ from scrapy.exceptions import DropItem
 from scrapy.http import Response
 from scrapy.pipelines import ItemPipelineManager
 
+from crawler.frontier.guard import ErrorGuard
 from crawler.frontier.lease import Lease
 from crawler.items import PageItem
 from crawler.job import Job
-from crawler.runtime.commit import Leases
-from crawler.runtime.guard import ErrorGuard
+from crawler.pipelines.commit import Leases
 from crawler.storage.records import Outcome
 
 

@@ -6,13 +6,13 @@ from typing import Self
 from scrapy.crawler import Crawler
 
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.guard import ErrorGuard
 from crawler.frontier.lease import Result
+from crawler.frontier.screening import custom_reward, screen
 from crawler.items import PageItem
 from crawler.job import Job
 from crawler.options import Options
 from crawler.pipelines.base import PagePipeline
-from crawler.runtime.guard import ErrorGuard
-from crawler.runtime.screening import custom_reward, screen
 from crawler.storage.records import LinkRow, Outcome
 from models.page.template import HostTemplates
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from crawler.runtime.learner import load_checkpoint
-from crawler.runtime.versions import Version, latest_versions, save_versions
+from crawler.learning.learner import load_checkpoint
 from crawler.storage.base import Store, all_links, load_json, to_json
 from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Status
+from crawler.storage.versions import Version, latest_versions, save_versions
 from models.page.urls import url_key
 from models.storage import pack
 

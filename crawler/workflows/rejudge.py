@@ -10,13 +10,24 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from crawler.extras.teacher.teacher import Teacher
 from crawler.frontier.duplicates import original_of
 from crawler.frontier.lease import Result
 from crawler.inputs.marks import Mark
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
+from crawler.learning.learner import load_checkpoint
+from crawler.learning.replay import Replay, readable, stored_reward
 from crawler.options import Options
-from crawler.runtime.corrections import EARLIER_BRIEFS, JUDGED, EarlierResults, JobMarks
-from crawler.runtime.jobs import (
+from crawler.storage.base import Store, load_json, to_json
+from crawler.storage.records import Fetch, Outcome, Part
+from crawler.workflows.corrections import (
+    EARLIER_BRIEFS,
+    JUDGED,
+    EarlierResults,
+    JobMarks,
+    TeacherLabels,
+)
+from crawler.workflows.jobs import (
     REJUDGING,
     current_models,
     is_half_rejudged,
@@ -25,11 +36,6 @@ from crawler.runtime.jobs import (
     stored_marks,
     stored_settings,
 )
-from crawler.runtime.learner import load_checkpoint
-from crawler.runtime.teacher import Teacher, TeacherLabels
-from crawler.storage.base import Store, load_json, to_json
-from crawler.storage.records import Fetch, Outcome, Part
-from crawler.workflows.replay import Replay, readable, stored_reward
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.page import Page

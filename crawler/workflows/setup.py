@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from scrapy import Spider
 
+from crawler.extras.search.seeds import SeedFinder
+from crawler.extras.teacher.teacher import Teacher
 from crawler.frontier.scope import Scope
+from crawler.frontier.seeds import Seeds
 from crawler.inputs.lines import read_entries
 from crawler.inputs.urls import SeedUrl, read_urls
 from crawler.options import Options
-from crawler.runtime.corrections import EARLIER_BRIEFS
-from crawler.runtime.jobs import open_job, stored_model, stored_settings
-from crawler.runtime.seeds import Seeds
-from crawler.runtime.teacher import Teacher, TeacherLabels
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store, load_json
 from crawler.storage.records import LinkRow
 from crawler.utils.log import say
+from crawler.workflows.corrections import EARLIER_BRIEFS, TeacherLabels
+from crawler.workflows.jobs import open_job, stored_model, stored_settings
 from crawler.workflows.recrawl import warm_start
-from crawler.workflows.search import SeedFinder
 from crawler.workflows.train import Inputs, judge_for, load_model
 from models.errors import FocusError
 from models.model import Model

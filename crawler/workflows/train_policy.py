@@ -4,13 +4,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from crawler.frontier.lease import Result
+from crawler.frontier.screening import custom_reward
 from crawler.items import PageItem
+from crawler.learning.replay import Replay, stored_reward
 from crawler.options import Options
-from crawler.runtime.jobs import stored_settings
-from crawler.runtime.screening import custom_reward
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome
-from crawler.workflows.replay import Replay, stored_reward
+from crawler.workflows.jobs import stored_settings
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.model import Model

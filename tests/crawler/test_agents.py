@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from protego import Protego
 from scrapy.settings import Settings
 
-from crawler.politeness.agents import product_token, rules_for
+from crawler.utils.agents import product_token, rules_for
 
 BROWSER = "Mozilla/5.0 (X11; Linux) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120 Safari/537.36"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from crawler.extras.redis.agreement import _shared_values
 from crawler.options import Options
-from crawler.runtime.workers import _shared_values
 
 
 @pytest.mark.parametrize(

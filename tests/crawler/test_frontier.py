@@ -6,14 +6,14 @@ import pytest
 
 from benchmarks.support.pages import site
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import Hosts, Politeness
 from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.scope import Scope
-from crawler.politeness.hosts import Hosts, Politeness
-from crawler.runtime.jobs import stored_model
-from crawler.runtime.learner import Learner
+from crawler.learning.learner import Learner
 from crawler.storage.records import Flag, LinkRow, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
+from crawler.workflows.jobs import stored_model
 from models.model import Model
 from models.page import segment
 from models.page.readers import looks_like_page

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.politeness.networks import PrivateNetworks, is_public, literal_address
+from crawler.utils.networks import PrivateNetworks, is_public, literal_address
 from models.errors import FocusError
 
 PRIVATE = """

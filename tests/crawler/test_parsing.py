@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 from scrapy.http import Headers, Response
 
 from benchmarks.support.pages import page, text
-from crawler.documents.pdf import PdfLimits, PdfReader
+from crawler.extras.pdf import PdfReader
+from crawler.frontier.failures import LocalError
 from crawler.inputs.documents import read_documents
 from crawler.options import Options
-from crawler.runtime import reading
-from crawler.runtime.executor import Executor
-from crawler.runtime.failures import LocalError
-from crawler.runtime.headers import robots_directives
-from crawler.runtime.parsing import ResponseParser
+from crawler.parsing import reading
+from crawler.parsing.executor import Executor
+from crawler.parsing.formats import PdfLimits
+from crawler.parsing.headers import robots_directives
+from crawler.parsing.responses import ResponseParser
 from crawler.storage.records import Flag, LinkRow, Outcome
 from models.page import PageError
 from tests.support.pdfs import BOMB, pdf, printed

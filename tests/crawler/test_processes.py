@@ -9,8 +9,8 @@ import pytest
 from scrapy.http import Headers
 
 from crawler.options import Options
-from crawler.runtime.parsing import ResponseParser
-from crawler.runtime.processes import PageProcesses
+from crawler.parsing.processes import PageProcesses
+from crawler.parsing.responses import ResponseParser
 from crawler.storage.records import Flag, LinkRow, Outcome
 from crawler.utils.child import Child, ChildDiedError
 from crawler.utils.pool import ChildPool
@@ -92,7 +92,7 @@ def test_sitemaps_refreshes_and_directives_cross_over_and_errors_are_left_to_the
 
 
 def test_a_small_crawl_starts_no_process(monkeypatch):
-    monkeypatch.delattr("crawler.runtime.processes.ChildPool")
+    monkeypatch.delattr("crawler.parsing.processes.ChildPool")
     processes = PageProcesses(PARSER, TAKES_ALL, None)
     assert not any(parse(processes, "http://a.test/", "<p>Hello") for _ in range(1_000))
 

@@ -7,7 +7,7 @@ from tests.support.redis import RedisServer
 
 pytest.importorskip("redis")
 
-from crawler.storage.redis import RedisStore
+from crawler.extras.redis.store import RedisStore
 
 
 @pytest.mark.heavy

@@ -14,7 +14,7 @@ from tests.support.redis import RedisServer, free_port, wait_until
 
 redis = pytest.importorskip("redis")
 
-from crawler.storage.redis import RedisStore  # noqa: E402
+from crawler.extras.redis.store import RedisStore  # noqa: E402
 
 ROW = LinkRow(1, "http://a.test/")
 ENDING = LeaseResult(

@@ -6,9 +6,9 @@ import pytest
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
-from crawler.politeness.hosts import Hosts, Politeness
-from crawler.rendering.downloads import Downloads
-from crawler.runtime.failures import RefusedError
+from crawler.extras.rendering.downloads import Downloads
+from crawler.frontier.failures import RefusedError
+from crawler.frontier.hosts import Hosts, Politeness
 
 
 def test_a_script_whose_host_asks_for_a_day_s_delay_is_not_waited_for():

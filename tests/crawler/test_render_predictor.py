@@ -1,5 +1,5 @@
 from benchmarks.support.pages import text
-from crawler.rendering.predictor import RenderPredictor, group_of, has_gained
+from crawler.extras.rendering.predictor import RenderPredictor, group_of, has_gained
 from models.page import segment
 
 SCRIPT = "<script src='/app.js'></script>"

@@ -7,9 +7,9 @@ import pytest
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from crawler.politeness.health import OriginHealth
-from crawler.runtime.failures import PostponedError, RefusedError, classify, is_local_fault
-from crawler.runtime.retry import RetryLimits, decide
+from crawler.frontier.failures import PostponedError, RefusedError, classify, is_local_fault
+from crawler.frontier.health import OriginHealth
+from crawler.frontier.retry import RetryLimits, decide
 from crawler.storage.records import Flag, LinkRow, Outcome, Status
 
 URL = "https://a.test/"

@@ -3,7 +3,7 @@ import weakref
 
 from scrapy.robotstxt import ProtegoRobotParser
 
-from crawler.politeness.robots_cache import MAX_BYTES, RobotsCache, Rules
+from crawler.middlewares.robots_cache import MAX_BYTES, RobotsCache, Rules
 
 
 def rules(size):

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from crawler.extras.search.seeds import SeedFinder
 from crawler.options import Options
 from crawler.storage.sqlite import SqliteStore
-from crawler.workflows.search import SeedFinder
 
 
 @pytest.mark.parametrize(("hit", "hosts"), [("a.test", set()), ("127.0.0.1", {"127.0.0.1"})])

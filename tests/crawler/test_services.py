@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.support.web import Answer
-from crawler.services import search
-from crawler.services.http import ServiceError
-from crawler.services.llm import read_label, read_pages
-from crawler.services.search import search_service
+from crawler.extras.http import ServiceError
+from crawler.extras.search import clients as search
+from crawler.extras.search.clients import search_service
+from crawler.extras.teacher.client import read_label, read_pages
 from models.errors import FocusError
 
 

@@ -10,11 +10,11 @@ import pytest
 from benchmarks.support.commands import ROOT, scrapy
 from benchmarks.support.pages import page
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import Hosts, Politeness
 from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.scope import Scope
-from crawler.politeness.hosts import Hosts, Politeness
-from crawler.runtime.learner import Learner
+from crawler.learning.learner import Learner
 from crawler.storage.records import LinkRow, Outcome, Part, Status
 from models.model import Model
 from models.page import segment
@@ -90,7 +90,7 @@ def server(tmp_path):
 
 @pytest.fixture
 def join(server, model):
-    from crawler.storage.redis import RedisStore
+    from crawler.extras.redis.store import RedisStore
 
     with ExitStack() as stack:
 

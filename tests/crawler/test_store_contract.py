@@ -24,7 +24,7 @@ def reopen(request, tmp_path):
     if request.param == "sqlite":
         return lambda: SqliteStore(tmp_path)
     url = request.getfixturevalue("server").url
-    from crawler.storage.redis import RedisStore
+    from crawler.extras.redis.store import RedisStore
 
     return lambda: RedisStore(url, tmp_path.name, create=True, worker_timeout=30)
 

@@ -3,7 +3,7 @@ from contextlib import closing
 from benchmarks.support.commands import scrapy
 from benchmarks.support.pages import page, text
 from benchmarks.support.web import Answer
-from crawler.runtime.skipped import skipped_files
+from crawler.storage.skipped import skipped_files
 from crawler.storage.sqlite import SqliteStore
 from tests.support.pdfs import BROKEN, ENCRYPTED, SCANNED, pdf, printed
 

@@ -11,20 +11,20 @@ from benchmarks.support.commands import crawl_words, read_json_lines, scrapy
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Web
 from crawler.inputs.marks import read_marks
+from crawler.learning.learner import load_checkpoint
 from crawler.output.export import Selection
 from crawler.output.export.pages import page_rows
 from crawler.output.report import write_report
-from crawler.runtime.corrections import JobMarks
-from crawler.runtime.jobs import (
+from crawler.storage.base import all_links
+from crawler.storage.records import Outcome, Part
+from crawler.workflows.corrections import JobMarks
+from crawler.workflows.jobs import (
     is_half_rejudged,
     open_job,
     stored_marks,
     stored_model,
     stored_settings,
 )
-from crawler.runtime.learner import load_checkpoint
-from crawler.storage.base import all_links
-from crawler.storage.records import Outcome, Part
 from crawler.workflows.rejudge import Rejudging
 from models.errors import FocusError
 from models.model import Model

@@ -7,11 +7,11 @@ from benchmarks.support.commands import crawl_words, environment, read_json_line
 from benchmarks.support.pages import site
 from benchmarks.support.web import Answer
 from crawler.inputs.marks import read_marks
+from crawler.learning.learner import load_checkpoint
 from crawler.output.report import write_report
-from crawler.runtime.jobs import stored_model
-from crawler.runtime.learner import load_checkpoint
 from crawler.storage.base import LeaseResult, Terms
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
+from crawler.workflows.jobs import stored_model
 from crawler.workflows.rejudge import Rejudging
 from models.page.tokens import stems, words
 from models.page.urls import url_key

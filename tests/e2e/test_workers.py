@@ -48,7 +48,7 @@ class Team:
         return [[item["url"] for item in read_json_lines(feed.read_text())] for feed in feeds]
 
     def found(self):
-        from crawler.storage.redis import RedisStore
+        from crawler.extras.redis.store import RedisStore
 
         store = RedisStore(self.server.url, "birds", create=False, worker_timeout=1)
         with closing(store):

@@ -12,8 +12,8 @@ from benchmarks.support.commands import ROOT, crawl_words, scrapy
 from benchmarks.support.pages import page, text
 from benchmarks.support.web import Answer, Web, redirect
 from crawler.options import Options
-from crawler.runtime.jobs import open_job
 from crawler.spiders.focused import FocusedSpider
+from crawler.workflows.jobs import open_job
 from examples import sample_web
 
 HOME = "http://a.test"

@@ -9,17 +9,17 @@ from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 from twisted.python.failure import Failure
 
+from crawler.frontier.failures import PostponedError
+from crawler.frontier.finish import finish_reason
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import Hosts
 from crawler.frontier.lease import Result
+from crawler.frontier.probes import Prober
 from crawler.frontier.scope import Scope
 from crawler.options import Options
-from crawler.politeness.hosts import Hosts
-from crawler.runtime.commit import Leases
-from crawler.runtime.failures import PostponedError
-from crawler.runtime.finish import finish_reason
-from crawler.runtime.probes import Prober
-from crawler.runtime.serialization import LEASE_KEY
+from crawler.pipelines.commit import Leases
 from crawler.storage.records import Flag, LinkRow, Outcome
+from crawler.storage.requests import LEASE_KEY
 from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import segment

@@ -25,8 +25,8 @@ from crawler.output.export.sites import SITE_COLUMNS, site_rows
 from crawler.output.export.tables import Columns, Row, write_csv, write_json, write_json_lines
 from crawler.output.export.warc import write_warc
 from crawler.output.files import write_file
-from crawler.runtime.skipped import skipped_files
 from crawler.storage.base import Store
+from crawler.storage.skipped import skipped_files
 from models.errors import FocusError
 
 __all__ = ["CHUNK_SIZE", "Selection", "export"]

@@ -8,9 +8,9 @@ from crawler.output.damage import skip_if_damaged
 from crawler.output.export.chunks import split_markdown
 from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
-from crawler.runtime.jobs import job_options, stored_detector
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
+from crawler.workflows.jobs import job_options, stored_detector
 from models.errors import FocusError
 from models.lsod.layout import without_bullet
 from models.page import Page

@@ -7,10 +7,10 @@ from typing import BinaryIO
 from crawler.output.damage import skip_if_damaged
 from crawler.output.export.pages import Selection, selected
 from crawler.output.export.tables import as_json
-from crawler.runtime.jobs import stored_settings
 from crawler.storage.base import Store
 from crawler.storage.records import Part
 from crawler.storage.responses import http_message
+from crawler.workflows.jobs import stored_settings
 from models.errors import FocusError, MissingExtraError
 
 logger = logging.getLogger(__name__)

@@ -14,9 +14,9 @@ from crawler.output.report.learning import learning_of
 from crawler.output.report.outlook import outlook_of
 from crawler.output.report.overview import overview_of
 from crawler.output.report.pages import PageTable
-from crawler.runtime.jobs import current_models, job_options
 from crawler.storage.base import Store
 from crawler.utils.log import printable
+from crawler.workflows.jobs import current_models, job_options
 from models.verdict import Judge
 
 __all__ = ["write_report"]

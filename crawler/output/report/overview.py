@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from crawler.frontier.finish import REASONS
 from crawler.options import Options
-from crawler.runtime.corrections import JUDGED, EarlierResults
-from crawler.runtime.finish import REASONS
-from crawler.runtime.jobs import UNFINISHED, is_half_rejudged, stored_status
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome
 from crawler.utils.command_line import job_command
+from crawler.workflows.corrections import JUDGED, EarlierResults
+from crawler.workflows.jobs import UNFINISHED, is_half_rejudged, stored_status
 from models.page.urls import host_of, text_key
 from models.verdict import Judge
 

@@ -14,11 +14,10 @@ from crawler.items import item_from_bytes
 from crawler.output.damage import skip_if_damaged
 from crawler.output.report.passages import Passage, passage_of
 from crawler.output.report.reasons import Why, why_of
-from crawler.runtime.corrections import EarlierResults, JobMarks
-from crawler.runtime.teacher import TeacherLabels
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.log import printable
+from crawler.workflows.corrections import EarlierResults, JobMarks, TeacherLabels
 from models.page import Page
 from models.verdict import Judge
 

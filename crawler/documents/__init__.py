@@ -1,1 +1,0 @@
-"""Documents other than HTML: which are read, and the process that reads PDFs."""

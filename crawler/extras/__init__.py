@@ -1,0 +1,1 @@
+"""Optional parts. The rest of the package never imports them: settings name them."""

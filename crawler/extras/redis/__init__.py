@@ -1,0 +1,1 @@
+"""The store through which several workers share a job."""

@@ -1,0 +1,1 @@
+"""Finds seeds through the search services that the user names."""

@@ -1,0 +1,1 @@
+"""A language model that imagines examples and checks results."""

@@ -1,0 +1,43 @@
+"""Stops the crawl on an error. Scrapy would log one in a scheduler or signal handler, and idle."""
+
+import logging
+
+from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
+
+from crawler.frontier.failures import LocalError
+from models.errors import FocusError
+
+logger = logging.getLogger(__name__)
+
+
+class ErrorGuard:
+    """A context manager that turns any exception into the crawl's failure."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.failure: str | None = None
+        """Why the run must exit with an error."""
+        self._crawler = crawler
+
+    def fail(self, message: str) -> None:
+        """Stop the crawl. What is committed stays; the links in flight wait for the next run."""
+        if self.failure is None:
+            self.failure = message
+            if self._crawler.engine.spider is not None:
+                deferred_from_coro(self._crawler.engine.close_spider_async(reason="failed"))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, FocusError | LocalError):
+            self.fail(str(error))
+        elif isinstance(error, MemoryError):
+            self.fail("The crawl ran out of memory. The same command goes on.")
+        elif isinstance(error, OSError):
+            self.fail(f"The disk is full or failing: {error}.")
+        elif isinstance(error, Exception):
+            if self.failure is None:
+                logger.error("The crawl cannot go on", exc_info=error)
+            self.fail(f"An unexpected error stopped the crawl: {error!r}.")
+        return isinstance(error, Exception)

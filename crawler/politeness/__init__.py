@@ -1,1 +1,0 @@
-"""When a host may be asked, if at all: delays, back-off, robots.txt and private networks."""

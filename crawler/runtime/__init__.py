@@ -1,1 +1,0 @@
-"""A request from lease to commit, and the learner that follows the journal."""

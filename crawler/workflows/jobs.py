@@ -1,0 +1,144 @@
+"""Opens a stored job, and reads its model, settings and status."""
+
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import Settings
+
+from crawler.learning.learner import Learner
+from crawler.options import DEFAULTS, POLICY_SETTINGS, Options
+from crawler.storage.base import Store, load_json, to_json
+from crawler.storage.sqlite import SqliteStore
+from crawler.storage.sqlite_file import FILE_NAME
+from crawler.utils.command_line import CrawlCommand
+from models import lsod
+from models.errors import FocusError, MissingExtraError
+from models.model import Model
+from models.value import Policy, make_policy
+
+MARKS = "marks"
+"""The entry with every label that the user has given, by URL."""
+REJUDGING = "rejudging"
+"""The entry that is not empty while a rejudge is writing, and after one was cut off."""
+UNFINISHED = "A rejudge of this job has not finished, so its verdicts are mixed: run it again."
+_MODEL = "The job's model"
+_RECORDED = (
+    *POLICY_SETTINGS.values(),
+    "FOCUS_FILTER",
+    "FOCUS_BUDGET",
+    "FOCUS_TARGET",
+    "FOCUS_SITE_MAX",
+    "FOCUS_THRESHOLD",
+    "FOCUS_LANGUAGES",
+    "FOCUS_PAGE_TYPES",
+    "FOCUS_MIN_OBJECTS",
+    "FOCUS_KEEP_ALL",
+    "FOCUS_KEEP_RESPONSES",
+)
+
+
+def store_for_crawl(options: Options) -> Store:
+    """Open or create the job that the settings name, or a temporary one."""
+    if bool(options["FOCUS_REDIS_URL"]) != bool(options["FOCUS_JOB"]):
+        raise FocusError("A shared job needs both FOCUS_REDIS_URL and FOCUS_JOB.")
+    if options["FOCUS_JOB"]:
+        return _shared_store(options["FOCUS_JOB"], options, create=True)
+    folder = options.settings["JOBDIR"]
+    return SqliteStore(Path(folder).expanduser() if folder else None)
+
+
+def open_job(name: str, options: Options, *, writable: bool = False) -> Store:
+    """Open an existing job: a JOBDIR, or with FOCUS_REDIS_URL the name of a shared one."""
+    folder = Path(name).expanduser()
+    exists = (folder / FILE_NAME).is_file()
+    if options["FOCUS_REDIS_URL"] and not exists:
+        return _shared_store(name, options, create=False, writable=writable)
+    return SqliteStore(folder, writable=writable and exists)
+
+
+def stored_model(store: Store, options: Options | None = None) -> Model:
+    """Return the job's model as of its last checkpoint."""
+    models = options.sentence_models if options else {}
+    return Model.from_bytes(_model_of(store), _MODEL, **models)
+
+
+def stored_detector(store: Store) -> "lsod.ObjectDetector | None":
+    """Return the job's detector as of its last checkpoint."""
+    return Model.detector_in(_model_of(store), _MODEL)
+
+
+def _model_of(store: Store) -> bytes:
+    if data := store.load("model"):
+        return data
+    raise FocusError("The job has not begun: it holds no model yet.")
+
+
+def policy_for(model: Model, options: Options) -> Policy:
+    """Return the chosen policy, with the weights that the model carries for it, if any."""
+    policy = make_policy(options.policy, model.filter)
+    if weights := model.policies.get(options.policy.method):
+        policy.load_weights(weights)
+    return policy
+
+
+def current_models(
+    store: Store, options: Options, given: Options | None = None
+) -> tuple[Model, Policy]:
+    """Return the job's model and policy, with what it has learned since its last checkpoint."""
+    model = stored_model(store, given)
+    policy = policy_for(model, options)
+    Learner(store, policy, model, None).restore()
+    if model.detector:
+        model.detector.derive_all()
+    return model, policy
+
+
+def stored_settings(store: Store) -> dict[str, Any]:
+    """Return those settings of the job's latest run that its results depend on."""
+    return dict(load_json(store, "settings", {}))
+
+
+def record_settings(store: Store, options: Options, model: Model) -> None:
+    """Save what `stored_settings` returns, and the command that the report offers for going on."""
+    settings = {name: options[name] for name in _RECORDED} | {
+        "FOCUS_TOPIC": model.filter.topic,
+        "FOCUS_EXCLUDE": model.filter.exclude,
+    }
+    store.save({"settings": to_json(settings | {"own_reward": options.reward is not None})})
+    store.save({"command": to_json(CrawlCommand.of_this_process())})
+
+
+def job_options(store: Store, given: Options | None = None) -> Options:
+    """Return the settings of the job's latest run, overridden by those on the command line."""
+    values = {name: value for name, value in stored_settings(store).items() if name in DEFAULTS}
+    settings = Settings(values)
+    if given:
+        for name in filter(given.is_given, DEFAULTS):
+            if name in POLICY_SETTINGS.values() and given[name] != values.get(name, given[name]):
+                raise FocusError(f"The job ran with {name}={values[name]}; leave that setting out.")
+            settings.set(name, given[name], "cmdline")
+    return Options(settings)
+
+
+def stored_marks(store: Store, entry: str = MARKS) -> dict[str, bool]:
+    """Return the user's labels, by URL."""
+    return dict(load_json(store, entry, {}))
+
+
+def stored_status(store: Store) -> dict[str, Any]:
+    """Return what the job's latest run last wrote to status.json."""
+    return dict(load_json(store, "status", {}))
+
+
+def is_half_rejudged(store: Store) -> bool:
+    """Return whether a rejudge is writing, or was cut off."""
+    return bool(store.load(REJUDGING))
+
+
+def _shared_store(name: str, options: Options, *, create: bool, writable: bool = True) -> Store:
+    try:
+        from crawler.extras.redis.store import RedisStore
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("A shared job", "redis") from error
+    url, timeout = options["FOCUS_REDIS_URL"], options["FOCUS_WORKER_TIMEOUT"]
+    return RedisStore(url, name, create=create, worker_timeout=timeout, writable=writable)
