@@ -102,6 +102,6 @@ class Judge:
     def _is_wanted(self, page_type: str) -> bool:
         if self.page_types:
             return page_type in self.page_types
-        if self.model.detector or not self.filters_topic:  # an object counts wherever it stands
-            return True
-        return page_type != "error" and (page_type != "listing" or self.model.wants_listings)
+        if page_type == "listing":  # an object counts wherever it stands
+            return bool(self.model.detector) or not self.filters_topic or self.model.wants_listings
+        return page_type != "error"

@@ -21,10 +21,9 @@ def without_bullet(text: str) -> str:
 def menu_lines(page: Page) -> list[bool]:
     """Return whether each line is part of a menu: by the markup, or as a list of bare links."""
     lines = page.lines
-    marked = [
-        is_template and (bool(line.links) or "/nav[" in line.xpath)
-        for line, is_template in zip(lines, page.in_template, strict=True)
-    ]
+    marked = [False] * len(lines)
+    for at in _template_lines(page):
+        marked[at] = bool(lines[at].links) or "/nav[" in lines[at].xpath
     anchors = {link.anchor for link in page.links if not link.anchor[:1].isdigit()}
     bare = [
         at
@@ -37,6 +36,12 @@ def menu_lines(page: Page) -> list[bool]:
         for at in bare:
             marked[at] = entries[keys[at]] >= max(_LEAST_MENU, 0.8 * sizes[keys[at]])
     return marked
+
+
+def _template_lines(page: Page) -> Sequence[int]:
+    if page.template is None:
+        return [at for at, line in enumerate(page.lines) if line.boilerplate]
+    return page.template
 
 
 def parents(lines: Sequence[Line]) -> list[str]:

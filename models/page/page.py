@@ -1,5 +1,6 @@
 """The `Page` that a reader returns, and its stored format."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Iterable
@@ -93,7 +94,10 @@ class Refresh(NamedTuple):
 
 @dataclass(frozen=True)
 class Page:
-    """A parsed page. Every field has a default, which pages stored without the field take."""
+    """A parsed page. Its main text is `text`, which depends on this page alone.
+
+    Every field has a default, which pages stored without the field take.
+    """
 
     url: str = ""
     title: str = ""
@@ -127,7 +131,10 @@ class Page:
     media_type: str | None = None
     """What the page was read from, such as "text/html". None if it was stored without it."""
     template: tuple[int, ...] | None = None
-    """The numbers of the lines that the markup itself puts in a menu, a footer or the like."""
+    """The numbers of the lines that the markup puts in a menu, a footer or the like.
+
+    The object detector, which reads all lines, finds menus by this. None if there is no markup.
+    """
     headline: str | None = None
     """The page's own title, without the name of its site."""
     author: str | None = None
@@ -151,18 +158,14 @@ class Page:
     @cached_property
     def text(self) -> str:
         """The main text, without boilerplate. Preformatted text keeps its layout."""
-        if not self.code:
-            return "\n".join([line.text for line in self.main_lines])
         laid_out = dict(self.code).get
         lines = enumerate(self.lines)
         return "\n".join([laid_out(at, line.text) for at, line in lines if not line.boilerplate])
 
-    @cached_property
-    def in_template(self) -> list[bool]:
-        """Whether each line is in `template`, which is stricter than `Line.boilerplate`."""
-        if self.template is None:
-            return [line.boilerplate for line in self.lines]
-        return list(map(set(self.template).__contains__, range(len(self.lines))))
+    @property
+    def content_hash(self) -> str:
+        """The SHA-256 of `text`."""
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()
 
     def robots_for(self, agent: str) -> set[str]:
         """Return the robots directives that hold for a crawler, given its product token."""

@@ -62,7 +62,8 @@ def segment_document(html: str, url: str, media_type: str) -> Page:
         PageError: As `segment` does.
     """
     layout = Layout(html, url)
-    page = _page(layout, url, np.ones(len(layout.lines.texts), np.bool_), "article")
+    page_type = "error" if is_error(layout) else "article"
+    page = _page(layout, url, np.ones(len(layout.lines.texts), np.bool_), page_type)
     return replace(page, media_type=media_type, listing_probability=0.0)
 
 

@@ -5,6 +5,7 @@ from benchmarks.support.pages import page
 from models.errors import FocusError
 from models.model import Model
 from models.page import segment
+from models.page.readers import read_page
 from models.storage import pack, unpack
 from models.topic import FilterOptions
 from models.verdict import Judge
@@ -33,6 +34,18 @@ def test_who_decides_depends_on_what_was_given_and_survives_saving(given, verdic
     judge = Judge(Model.load(tmp_path))
     assert [judge(each).relevant for each in PAGES] == verdicts
     assert [judge(each).score for each in PAGES] == [Judge(model)(each).score for each in PAGES]
+
+
+@pytest.mark.parametrize("use_filter", [True, False])
+@pytest.mark.parametrize("given", [{}, {"topic": "birds"}, {"objects": LINES}])
+def test_an_error_page_is_no_result_whoever_decides(given, use_filter):
+    options = FilterOptions() if given else None
+    judge = Judge(Model.train(filter_options=options, **given), use_filter=use_filter)
+    assert judge(PAGES[0]).relevant
+    missing = segment(f"<title>Page not found | Birds</title><p>Birds nest. Try this:{RECIPE}")
+    for error in (missing, read_page(b"404 page not found", "", "text/plain")):
+        verdict = judge(error)
+        assert (verdict.relevant, verdict.reason) == (False, "an error or login page")
 
 
 def test_only_the_named_languages_are_relevant():

@@ -14,20 +14,23 @@ from models.page.parsing.layout import Layout
 PREDICTED_TYPES = ("article", "forum", "listing", "other", "product")
 LISTING = PREDICTED_TYPES.index("listing")
 
-_NOT_FOUND = (
+_ERRORS = (
     r"(?:error|erreur|fehler|erro|errore|http)? ?40[134](?: error| page| forbidden)?"
     r"|(?:(?:the|this|that|requested) )*(?:page|file|article|post|product|content|nothing)?"
     r" ?(?:you (?:requested|(?:are|were|re) looking for) )?(?:was |is )?"
     r"(?:(?:not|(?:can ?not|can t|could not|couldn t) be) found|(?:does not|doesn t) exist"
     r"|no longer (?:available|exists))|nothing (?:was )?found|page (?:unavailable|missing)"
     r"|we (?:can t|cannot|couldn t|could not) find (?:the|this|that) page.*"
-    r"|access denied|just a moment|attention required"
+    r"|access denied|just a moment|attention required|401 unauthorized"
+    r"|(?:(?:http )?(?:429|50[0234]) )?(?:too many requests|internal server error|bad gateway"
+    r"|service (?:temporarily )?unavailable|gateway time ?out)"
+    r"|error establishing a database connection|(?:site )?(?:down for|under) maintenance"
     r"|(?:seite )?(?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)"
     r"|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)|sayfa bulunamadı"
     r"|nie znaleziono strony|страница не найдена|页面(?:不存在|未找到)|找不到页面"
     r"|(?:お探しの)?ページ[がは]見つかりません(?:でした)?|페이지를 찾을 수 없습니다"
 )
-_ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_NOT_FOUND})")
+_ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_ERRORS})")
 _TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
 _ERROR_PROSE = 600
 _LOGIN_PROSE = 300
@@ -55,7 +58,7 @@ def likeliest_type(probabilities: np.ndarray) -> str:
 
 
 def is_error(layout: Layout) -> bool:
-    """Return whether a page says no more than that it is missing, or that one must log in."""
+    """Return whether a page only says that it is missing or unavailable, or asks for a login."""
     elements, lines, is_content = layout.elements, layout.lines, ~layout.in_template
     prose = layout.prose[is_content].sum()
     if prose > _ERROR_PROSE:

@@ -1,7 +1,6 @@
 import pytest
 
 from models.page import segment
-from models.page.template import HostTemplates
 
 STORY = "Herons nest in colonies near water, and return to the same trees every spring."
 
@@ -51,23 +50,3 @@ def test_a_consent_banner_is_dropped(name):
 def test_code_keeps_its_layout():
     code = "for bird in flock:\n    if bird.ringed:\n\n\t\tcount += 1"
     assert segment(f"<p>Count:</p><pre>\n{code}\n</pre>").text == f"Count:\n{code}"
-
-
-def post(number, host="a.test"):
-    story = f"<p>{number}. {STORY}<p>Nesting<p>{STORY} {number}"
-    return segment(
-        f"<p>Join the marsh club.{story}<p>Thanks for reading.", f"http://{host}/{number}"
-    )
-
-
-def test_what_opens_or_ends_most_pages_of_a_host_is_dropped():
-    templates = HostTemplates()
-    texts = [templates.strip(post(number)).text for number in range(6)]
-    assert texts[0] == post(0).text
-    assert texts[-1] == f"5. {STORY}\nNesting\n{STORY} 5"
-    assert templates.strip(post(6, "b.test")).text == post(6).text
-
-
-def test_copies_of_a_page_teach_no_template():
-    templates = HostTemplates()
-    assert {templates.strip(post(1)).text for _ in range(9)} == {post(1).text}

@@ -39,6 +39,9 @@ def test_plain_text_has_no_type():
         ("Marsh notes", "<h1>Oops! Page not found.</h1><p>Try the search.", True),
         ("404 - Marsh notes", "<p>Try the search.", True),
         ("Marsh notes", "<h2>Seite nicht gefunden</h2>", True),
+        ("429 Too Many Requests", "<p>Slow down.", True),
+        ("Marsh notes", "<h1>Service Temporarily Unavailable</h1><p>Come back later.", True),
+        ("Bad gateway", f"<h1>Bad gateway</h1>{POST}", False),
         ("Members", '<form>Name <input> Password <input type="password"></form>', True),
         (
             "Herons",

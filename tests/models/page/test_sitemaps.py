@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.page.listing import read_listing
+from models.page.sitemaps import read_sitemap
 
 URL = "http://a.test/map.xml"
 
 
 def urls(body, limit=10):
-    return [entry.link.url for entry in read_listing(body, URL, limit)]
+    return [entry.link.url for entry in read_sitemap(body, URL, limit)]
 
 
 def test_a_broken_sitemap_gives_what_it_can_and_no_image_or_file():
@@ -24,7 +24,7 @@ def test_a_broken_sitemap_gives_what_it_can_and_no_image_or_file():
 def test_an_entry_has_its_title_and_date():
     body = b"<rss><item><title>Herons</title><link>/a</link>"
     body += b"<pubDate>Fri, 31 May 2024 10:00:00 GMT</pubDate></item></rss>"
-    (entry,) = read_listing(body, URL, 10)
+    (entry,) = read_sitemap(body, URL, 10)
     assert (entry.link.anchor, entry.date, entry.is_sitemap) == ("Herons", "2024-05-31", False)
 
 
@@ -43,8 +43,8 @@ def test_entities_are_not_read_from_files(tmp_path):
     assert "secret" not in url
 
 
-def test_html_is_no_listing():
-    assert read_listing(b"<!doctype html><html><p>feed</p></html>", URL, 10) is None
+def test_html_is_no_sitemap():
+    assert read_sitemap(b"<!doctype html><html><p>feed</p></html>", URL, 10) is None
 
 
 @given(st.lists(st.sampled_from(["&", "&nbsp;", "&x;", "&#1;", "&#xe9;", "\x01", "\f", "é", " "])))
@@ -59,21 +59,21 @@ def test_faulty_text_costs_no_later_ampersand(faults):
 def test_a_title_keeps_its_accents(encoding):
     body = f'<?xml version="1.0" encoding="{encoding}"?><rss><item><link>/a</link>'
     body += "<title>caf&eacute; thé</title></item></rss>"
-    assert read_listing(body.encode(encoding), URL, 10)[0].link.anchor == "café thé"
+    assert read_sitemap(body.encode(encoding), URL, 10)[0].link.anchor == "café thé"
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_text_sitemap_has_one_url_a_line(pack):
     body = "\ufeff# pages\r\nhttp://a.test/a \r\n\r\nnonsense\r\nhttp://a.test/b\nhttp://a.test/c"
     assert urls(pack(body.encode()), 2) == ["http://a.test/a", "http://a.test/b"]
-    assert read_listing(b"Read this:\nhttp://a.test/a\n", URL, 10) is None
+    assert read_sitemap(b"Read this:\nhttp://a.test/a\n", URL, 10) is None
 
 
 def test_an_atom_entry_has_its_own_base_and_date():
     body = b'<feed xml:base="/blog/"><entry xml:base="2024/"><link rel="edit" href="/e"/>'
     body += b'<link href="owls"/><source><published>2001-01-01</published></source>'
     body += b"<updated>2024-05-31</updated></entry></feed>"
-    (entry,) = read_listing(body, URL, 10)
+    (entry,) = read_sitemap(body, URL, 10)
     assert (entry.link.url, entry.date) == ("http://a.test/blog/2024/owls", "2024-05-31")
 
 
