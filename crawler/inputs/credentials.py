@@ -2,11 +2,12 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Self
-from urllib.parse import urlsplit
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
+from typing import Any, Self
+from urllib.request import Request
 
+from requests.cookies import create_cookie
 from scrapy.settings import BaseSettings
 
 from crawler.inputs import files
@@ -19,50 +20,36 @@ _COOKIE_LINE = re.compile(
     r"(?P<secure>TRUE|FALSE)\s+(?P<expires>-?\d+(?:\.\d*)?|)\s+(?P<name>\S+)(?:\s+(?P<value>.*))?",
     re.IGNORECASE,
 )
-
-
-class Cookie(NamedTuple):
-    """One line of a cookies.txt file."""
-
-    domain: str
-    has_subdomains: bool
-    path: str
-    is_secure: bool
-    pair: str
-
-    def applies_to(self, url: str) -> bool:
-        """Return whether a browser would send the cookie to `url`, by RFC 6265."""
-        host, path = host_of(url), urlsplit(url).path
-        return (
-            (host == self.domain or (self.has_subdomains and host.endswith(f".{self.domain}")))
-            and (path == self.path or path.startswith(f"{self.path.rstrip('/')}/"))
-            and (url.startswith("https:") or not self.is_secure)
-        )
+_AS_A_BROWSER = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
 
 
 class Credentials:
     """FOCUS_SITE_HEADERS and FOCUS_COOKIES_FILE."""
 
-    def __init__(self, headers: Mapping[str, Mapping[str, str]], cookies: list[Cookie]) -> None:
+    def __init__(self, headers: Mapping[str, Mapping[str, str]], cookies: CookieJar) -> None:
         self._headers = headers
         self._cookies = cookies
+        self._is_empty = not (headers or cookies)
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
         """Read both settings. Raise `FocusError` if either is malformed."""
-        file = settings["FOCUS_COOKIES_FILE"]
-        cookies = list(_read_cookies(str(file))) if file else []
+        cookies = CookieJar(_AS_A_BROWSER)
+        if file := settings["FOCUS_COOKIES_FILE"]:
+            _read_cookies(str(file), cookies)
         return cls(dict(_read_headers(settings["FOCUS_SITE_HEADERS"] or {})), cookies)
 
     def headers_for(self, url: str) -> dict[str, str]:
         """Return the headers for one request."""
-        if not (self._headers or self._cookies):
+        if self._is_empty:
             return {}
         headers: dict[str, str] = {}
         for site in (host_of(url), origin_of(url)):
             headers |= self._headers.get(site, {})
-        pairs = [cookie.pair for cookie in self._cookies if cookie.applies_to(url)]
-        if cookies := "; ".join(filter(None, [headers.get("Cookie"), *pairs])):
+        self._cookies.add_cookie_header(request := Request(url))
+        if cookies := "; ".join(
+            filter(None, [headers.get("Cookie"), request.get_header("Cookie")])
+        ):
             headers["Cookie"] = cookies
         return headers
 
@@ -81,7 +68,7 @@ def _read_headers(value: Any) -> Iterator[tuple[str, dict[str, str]]]:
             "or name a JSON file of that form."
         )
     for site, given in value.items():
-        headers = {str(name).title(): str(text).strip() for name, text in given.items()}
+        headers = {str(n).title(): str(v).strip() for n, v in given.items() if v is not None}
         if not all(_HEADER_NAME.fullmatch(n) and text.isprintable() for n, text in headers.items()):
             raise FocusError(f"FOCUS_SITE_HEADERS has a header for {site} that is not one line.")
         for name in _names_of(site):
@@ -97,17 +84,31 @@ def _names_of(site: str) -> list[str]:
     return list(map(origin_of, urls)) if re.search(r"://|:\d+/?$", site) else [host_of(urls[0])]
 
 
-def _read_cookies(name: str) -> Iterator[Cookie]:
-    """Yield the cookies of a file in Netscape's format, as browsers' add-ons and curl write it."""
-    path, has_valid = files.require(name), False
+def _read_cookies(name: str, jar: CookieJar) -> None:
+    """Add the cookies of a file in Netscape's format, as browsers' add-ons and curl write it.
+
+    `MozillaCookieJar` would drop session cookies, and quote a bad line, with its secret.
+    """
+    path = files.require(name)
     for number, line in enumerate(map(str.strip, files.lines(path)), 1):
-        if not (match := _COOKIE_LINE.fullmatch(line)):
-            if line and not line.startswith("#"):
-                raise FocusError(f"{path}, line {number}: this is no cookie in Netscape's format.")
-        elif not 0 < float(match["expires"] or 0) < time.time():
-            has_valid = True
-            subdomains, secure = (match[key].upper() == "TRUE" for key in ("subdomains", "secure"))
-            domain, pair = match["domain"].lower(), f"{match['name']}={match['value'] or ''}"
-            yield Cookie(domain.lstrip("."), subdomains, match["path"], secure, pair)
-    if not has_valid:
+        if match := _COOKIE_LINE.fullmatch(line):
+            jar.set_cookie(_cookie(match))
+        elif line and not line.startswith("#"):
+            raise FocusError(f"{path}, line {number}: this is no cookie in Netscape's format.")
+    jar.clear_expired_cookies()
+    if not jar:
         raise FocusError(f"{path} holds no cookie that is still valid; export it again.")
+
+
+def _cookie(line: re.Match[str]) -> Cookie:
+    host, expires = line["domain"].lower().lstrip("."), int(float(line["expires"] or 0))
+    cookie: Cookie = create_cookie(  # type: ignore[no-untyped-call]
+        line["name"],
+        line["value"] or "",
+        domain=host if "." in host else f"{host}.local",  # as the jar calls a name without a dot
+        path=line["path"],
+        secure=line["secure"].upper() == "TRUE",
+        expires=expires if expires > 0 else None,
+    )
+    cookie.domain_specified = line["subdomains"].upper() == "TRUE"
+    return cookie

@@ -12,6 +12,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.inputs import files
 from crawler.inputs.file_kinds import is_saved_document, lists_urls, starts_as_pdf
+from crawler.inputs.tables import MAX_TITLE_ROWS, Row, read_table
 from crawler.inputs.urls import SeedUrl, read_urls, urls_in
 from crawler.options import Options
 from crawler.parsing.formats import PDF, SUFFIX_TYPES, Formats, PdfReader
@@ -26,7 +27,6 @@ _CONTENT = ("html", "body", "text")
 # What browsers call the folder of a saved page's images and frames.
 _ASSETS = re.compile(r".*(?:_files|[-_](?:Dateien|fichiers|archivos|bestanden|arquivos))|__MACOSX")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MAX_TITLE_LINES = 8
 
 
 class Document(NamedTuple):
@@ -149,7 +149,7 @@ def _text_file(path: Path) -> Iterable[Document | Path]:
         content = (
             line.strip() for line in files.lines(path) if not files.is_blank_or_comment(line)
         )
-        head = list(islice(content, _MAX_TITLE_LINES))
+        head = list(islice(content, MAX_TITLE_ROWS))
     except FocusError as error:
         return [Document(str(path), error=str(error))]
     if not head:
@@ -189,25 +189,19 @@ def _json_lines(path: Path) -> Iterator[Document]:
 
 
 def _table(path: Path) -> Iterator[Document] | None:
-    candidates = []
-    for delimiter in files.DELIMITERS:
-        head = islice(files.lines(path), 4 * _MAX_TITLE_LINES)
-        for number, cells in files.rows(head, delimiter, path):
-            names = [cell.casefold() for cell in cells]
-            if cells[0].startswith("{"):
-                break
-            # Further down in a text file, "head, body, wings" is more likely prose.
-            is_prose = path.suffix == ".txt" and number > 1 and not {"url", "title"} & set(names)
-            if set(names) & set(_CONTENT) and not is_prose:
-                candidates.append((number, -len(names), delimiter, names))
-    if not candidates:
+    def is_header(row: Row) -> bool:
+        names = {cell.casefold() for cell in row.cells}
+        # Further down in a text file, "head, body, wings" is more likely prose.
+        is_prose = path.suffix == ".txt" and row.line > 1 and not {"url", "title"} & names
+        return not (is_prose or is_json(row) or names.isdisjoint(_CONTENT))
+
+    def is_json(row: Row) -> bool:
+        return row.cell(0).startswith("{")
+
+    header, rows = read_table(files.lines(path), path, is_header, is_json)
+    if header is None:
         return None
-    header_line, _, delimiter, names = min(candidates)
-    return (
-        _row(names, cells, f"{path}, line {number}")
-        for number, cells in files.rows(files.lines(path), delimiter, path)
-        if number > header_line and [cell.casefold() for cell in cells] != names
-    )
+    return (_row(header.cells, row.cells, f"{path}, line {row.line}") for row in rows)
 
 
 def _row(names: list[str], cells: list[str], where: str) -> Document:

@@ -1,12 +1,11 @@
 """Finding a user's file and reading it as text, whatever saved it."""
 
 import atexit
-import csv
 import logging
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
 from importlib.resources import as_file, files
@@ -19,7 +18,7 @@ from models.errors import FocusError
 from models.page.readers import is_binary
 
 PACKED = "packed:"
-DELIMITERS = "\t;,|"
+DELIMITERS = "\t|;,"
 
 _SAMPLE_BYTES = 1 << 20
 _GUESSED = "%s is not UTF-8, and is read as %s. If its letters come out wrong, save it as UTF-8."
@@ -30,7 +29,6 @@ _ENCODINGS += ["iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "euc_jis_2004", 
 _COMMENT = re.compile(r'\s*"?(?:#(?![0-9])|//\s|```|sep=."?\s*$)')
 _temporary = ExitStack()
 atexit.register(_temporary.close)
-csv.field_size_limit(2**31 - 1)  # a cell may hold a whole page
 
 
 @cache
@@ -75,23 +73,6 @@ def lines(path: Path) -> Iterator[str]:
 def is_blank_or_comment(line: str) -> bool:
     """Return whether a line is blank, a comment, or a spreadsheet's empty row."""
     return not line.strip().strip(f'{DELIMITERS} "') or bool(_COMMENT.match(line))
-
-
-def rows(text: Iterable[str], delimiter: str, where: object) -> Iterator[tuple[int, list[str]]]:
-    """Yield a table's rows with their line numbers, without comments and empty rows."""
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    number = 1
-    try:
-        for row in reader:
-            if not is_blank_or_comment(delimiter.join(row)):
-                yield number, [cell.strip() for cell in row]
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise FocusError(f"{where}, line {number}: {error}.") from error
-
-
-def column_name(cell: str) -> str:
-    return re.sub(r"[\W_]+", " ", cell).strip().casefold()
 
 
 @cache

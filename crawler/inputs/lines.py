@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from crawler.inputs import files
+from crawler.inputs.tables import MAX_TITLE_ROWS, Row, column_name, read_table
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
@@ -15,7 +16,7 @@ _LINE_COLUMNS = ("text", "sentence", "line", "example", "object")
 _ENTRY_COLUMNS = ("domain", "pattern", "host", "site", *_LINE_COLUMNS)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
 _NOISE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")  # colour codes and control characters
-_MAX_TITLE_LINES = 6
+_LONGEST_NAME = 30
 _GUESSED = "%s has no column named %s, so the one that starts with %r is read."
 
 
@@ -25,11 +26,15 @@ def read_lines(path: Path, names: Sequence[str] = _LINE_COLUMNS) -> list[str]:
     A file is a table only if its name or its header says so: commas are common in plain lines.
     """
     text = list(files.lines(path))
-    entries = _named_column(text, path, names)
-    if entries is None and path.suffix.lower() in (".csv", ".tsv"):
-        column = _wordiest_column(text, path, names[0]) or _only_column(text, path, names)
-        entries = _without_header(column)
-    if entries is None:
+    header, table = read_table(text, path, lambda row: _is_header(row, names))
+    rows = list(table)
+    named = [_cells(rows, n) for n in _columns_named(header.cells, names)] if header else []
+    if columns := [column for column in named if not "".join(column).isdigit()]:
+        entries = columns[0]
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        column = _wordiest_column([header, *rows] if header else rows, path, names[0])
+        entries = _without_header(column or _only_column(text, path, names))
+    else:
         entries = _plain_lines(text)
     if tidy := [" ".join(words) for entry in entries if (words := _NOISE.sub(" ", entry).split())]:
         return tidy
@@ -52,7 +57,7 @@ def read_entries(sources: Iterable[str]) -> list[str]:
 
 def _columns_named(header: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the positions of the cells that are one of the names, or one word and a name."""
-    cells = list(map(files.column_name, header))
+    cells = list(map(column_name, header))
     return [
         position
         for prefix in ("", r"[^\W\d]+ ?")
@@ -62,41 +67,35 @@ def _columns_named(header: Sequence[str], names: Sequence[str]) -> list[int]:
     ]
 
 
-def _named_column(text: Sequence[str], path: Path, names: Sequence[str]) -> list[str] | None:
-    for delimiter in files.DELIMITERS:
-        table = [cells for _, cells in files.rows(text, delimiter, path)]
-        for position, header in enumerate(table[:_MAX_TITLE_LINES]):
-            if len(header) < 2 or any(len(cell) >= 30 for cell in header):
-                continue
-            for index in _columns_named(header, names):
-                column = ["".join(cells[index : index + 1]) for cells in table[position + 1 :]]
-                if not "".join(column).isdigit():  # such as line numbers
-                    return column
-    return None
+def _is_header(row: Row, names: Sequence[str]) -> bool:
+    is_short = all(len(cell) < _LONGEST_NAME for cell in row.cells)
+    return len(row.cells) > 1 and is_short and bool(_columns_named(row.cells, names))
 
 
-def _wordiest_column(text: Sequence[str], path: Path, name: str) -> list[str] | None:
-    """Return the column that has by far the most words, with a warning that it is a guess."""
-    for delimiter in files.DELIMITERS:
-        table = [cells for _, cells in files.rows(text, delimiter, path)]
-        if len(table) > 3 and len(table[0]) == 1:  # a title
-            del table[0]
-        if len({len(cells) for cells in table}) == 1 and len(table[0]) > 1:
-            *_, second, best = sorted(zip(*table, strict=True), key=_word_count)
-            if 2 * _word_count(second) > _word_count(best):
-                raise FocusError(
-                    f"{path} has no column named {name}, and it could be {best[0]!r} or "
-                    f"{second[0]!r}: give the right one that header."
-                )
-            logger.warning(_GUESSED, path, name, best[0])
-            return list(best)
-    return None
+def _cells(rows: Iterable[Row], column: int) -> list[str]:
+    return [row.cell(column) for row in rows]
+
+
+def _wordiest_column(rows: list[Row], path: Path, name: str) -> list[str] | None:
+    """Return the column that has by far the most words, or None if the rows make no table."""
+    if len(rows) > 3 and len(rows[0].cells) == 1:  # a title
+        rows = rows[1:]
+    if len({len(row.cells) for row in rows}) != 1 or len(rows[0].cells) == 1:
+        return None
+    *_, second, best = sorted((_cells(rows, n) for n in range(len(rows[0].cells))), key=_word_count)
+    if 2 * _word_count(second) > _word_count(best):
+        raise FocusError(
+            f"{path} has no column named {name}, and it could be {best[0]!r} or "
+            f"{second[0]!r}: give the right one that header."
+        )
+    logger.warning(_GUESSED, path, name, best[0])
+    return list(filter(None, best))
 
 
 def _only_column(text: Sequence[str], path: Path, names: Sequence[str]) -> list[str]:
     """Return a table's whole lines, with a warning unless its header says that they are meant."""
     column = _plain_lines(text)
-    if column and not _columns_named(text[:_MAX_TITLE_LINES], names):
+    if column and not _columns_named(text[:MAX_TITLE_ROWS], names):
         logger.warning(_GUESSED, path, names[0], column[0])
     return column
 
@@ -108,14 +107,15 @@ def _word_count(column: Iterable[str]) -> int:
 
 def _without_header(column: list[str]) -> list[str]:
     """Drop the column's name, which is one word above rows of several."""
-    is_headed = len(column) > 2 and column[0].isalpha() and all(" " in cell for cell in column[1:3])
+    phrases = sum(len(cell.split()) > 1 for cell in column[1:])
+    is_headed = len(column) > 2 and column[0].isalpha() and 2 * phrases >= len(column)
     return column[is_headed:]
 
 
 def _plain_lines(text: Sequence[str]) -> list[str]:
     numbers = [number for number, line in enumerate(text) if not files.is_blank_or_comment(line)]
     entries = [_unquoted(text[number].strip()) for number in numbers]
-    for position, entry in enumerate(entries[:_MAX_TITLE_LINES]):
+    for position, entry in enumerate(entries[:MAX_TITLE_ROWS]):
         if _columns_named([entry], _ENTRY_COLUMNS) and (position == 0 or " " not in entry):
             return entries[position + 1 :]
     if len(entries) > 3:

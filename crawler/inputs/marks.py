@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.inputs import files
+from crawler.inputs.tables import Row, column_name, read_table
 from models.errors import FocusError
 from models.page.urls import resolve
 
@@ -20,7 +21,7 @@ _COLUMNS = (  # for each cell of a `_Row`, the first of these names that a table
     ("mark", "marks", "label", "want", "wanted", "relevant"),
     ("marked at",),
 )
-_MAX_TITLE_ROWS = 6
+_DELIMITERS = f"{files.DELIMITERS} "
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
@@ -97,7 +98,7 @@ def _json_rows(text: Sequence[str], path: Path) -> Iterator[_Row]:
         if files.is_blank_or_comment(line):
             continue
         try:
-            record = {files.column_name(key): value for key, value in json.loads(line).items()}
+            record = {column_name(key): value for key, value in json.loads(line).items()}
         except (ValueError, AttributeError):
             raise FocusError(f"{path}, line {number}: this is not one JSON object.") from None
         values = (next((record[n] for n in names if n in record), None) for names in _COLUMNS)
@@ -105,42 +106,40 @@ def _json_rows(text: Sequence[str], path: Path) -> Iterator[_Row]:
 
 
 def _table_rows(text: Sequence[str], path: Path) -> Iterator[_Row]:
-    tables = [list(files.rows(text, delimiter, path)) for delimiter in files.DELIMITERS]
     # Where spaces separate the cells, "don't want" is still one.
-    joined = (re.sub(rf"(?i)(?<!\S){_NEGATION} +", "not_", line) for line in text)
-    tables.append(list(files.rows(joined, " ", path)))
-    starts = [
-        (number, columns, table)
-        for table in tables
-        for number, cells in table[:_MAX_TITLE_ROWS]
-        if (columns := _named_columns(cells) or _filled_columns(cells))
-    ]
-    if not starts:
-        return
-    first, columns, table = min(starts, key=lambda start: start[0])
-    for number, cells in table:
-        if len(cells) == 1 and _URL.match(cells[0]) and _ends_in_mark(cells[0]):
-            raise FocusError(f"{path}, line {number}: the separator differs from the first row's.")
-        row = _Row(number, *("".join(cells[column : column + 1]) for column in columns))
-        if named := _named_columns(cells):  # joined files have several headers
+    joined = (re.sub(rf"(?i)\b{_NEGATION} +", "not_", line) for line in text)
+    header, table = read_table(joined, path, _named_columns, _filled_columns, _DELIMITERS)
+    rows = list(table)
+    columns = (
+        _named_columns(header) if header else next(filter(None, map(_filled_columns, rows)), [])
+    )
+    is_title = not header
+    for row in rows if columns else ():
+        if len(row.cells) == 1 and _URL.match(row.cell(0)) and _ends_in_mark(row.cell(0)):
+            raise FocusError(
+                f"{path}, line {row.line}: the separator differs from the other rows'."
+            )
+        is_title = is_title and not _URL.match(row.cell(columns[0]))
+        if named := _named_columns(row):  # joined files may differ in their columns
             columns = named
-        elif number >= first or _URL.match(row.url):  # else a title
-            yield row
+        elif not is_title:
+            yield _Row(row.line, *map(row.cell, columns))
 
 
 def _ends_in_mark(cell: str) -> bool:
     return bool(re.search(r"[\s,;|](?:(?:un)?want(?:ed)?|right|wrong)$", cell, re.IGNORECASE))
 
 
-def _named_columns(cells: Sequence[str]) -> list[int]:
+def _named_columns(row: Row) -> list[int]:
     """Return the columns of a `_Row`'s cells, if this is a header with a URL and a mark."""
-    names = [files.column_name(cell) for cell in cells]
+    names = row.names
     urls, marks, times = ([names.index(n) for n in known if n in names] for known in _COLUMNS)
     return [urls[0], marks[0], *times] if urls and marks else []
 
 
-def _filled_columns(cells: Sequence[str]) -> list[int]:
+def _filled_columns(row: Row) -> list[int]:
     """Return the URL and mark columns of a row without a header, if it has one of each."""
+    cells = row.cells
     urls = [index for index, cell in enumerate(cells) if _URL.match(cell)]
     marks = [index for index, cell in enumerate(cells) if _is_wanted(cell) is not None]
     marks = [index for index in marks if not cells[index].isdigit() or len(cells) == 2]

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from crawler.inputs import files
+from crawler.inputs.tables import MAX_TITLE_ROWS, Row, read_table
 from models.errors import FocusError
 from models.page.urls import resolve
-
-Row = tuple[int, list[str]]
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _BARE = re.compile(
@@ -36,7 +35,8 @@ _COLUMN_NAMES = (
 )
 _MISTYPED = re.compile(r"h?t+ps?[:/]|www\.", re.IGNORECASE)
 _CUT_BY_A_SPACE = re.compile(r"https?://\S+/[^\s./]+(?: [^\s./:]+)+\.(?:s?html?|php|aspx?)")
-_MAX_TITLE_LINES = 6
+_REST_OF_A_URL = re.compile(r"^_|[/=&]|\.[a-z]+$")
+_ONE_WORD = re.compile(r"[^\W_][\w-]*")
 
 
 class SeedUrl(NamedTuple):
@@ -78,7 +78,7 @@ def urls_in(path: Path) -> list[SeedUrl]:
         urls = [word for word in words if _looks_like_url(word)]
         # Beside prose, only a URL with a scheme or in first place is meant as one.
         urls = [w for w in urls if urls == words or w == words[0] or "://" in w]
-        is_title = not (found or table) and position < min(_MAX_TITLE_LINES, len(numbered) - 1)
+        is_title = not (found or table) and position < min(MAX_TITLE_ROWS, len(numbered) - 1)
         if not urls and (not is_title or _MISTYPED.match(" ".join(words))):
             urls = [" ".join(words)]
         found += [_parse(word, f"{path}, line {number}: ") for word in urls]
@@ -129,62 +129,60 @@ def _shown(text: str) -> str:
     return repr(re.sub(r"(?:^|(?<=//))[^/\s]*:[^/\s]*@", "", text)[:100])
 
 
-def _column(text: Sequence[str], path: Path) -> list[Row] | None:
-    """Return the cells of the URL column, or None if the file is not a table."""
-    delimiters = [mark for mark in files.DELIMITERS if any(mark in line for line in text)]
-    if not delimiters:
+def _column(text: Sequence[str], path: Path) -> list[tuple[int, list[str]]] | None:
+    """Return the cells of the URL column by line, or None if the file is not a table."""
+    header, table = read_table(text, path, _is_header, is_data=_url_columns)
+    rows = list(table)
+    start = next((n for n, row in enumerate(rows) if _url_columns(row)), None)
+    if start is None:
         return None
-    tables = [list(files.rows(text, delimiter, path)) for delimiter in delimiters]
-    table = max(tables, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
-    start = next((n for n, (_, cells) in enumerate(table) if any(map(_is_cell, cells))), len(table))
-    titles, data = table[:start], table[start:]
-    header = titles[-1][1] if titles else []
-    is_named_table = path.suffix.lower() in (".csv", ".tsv")
-    counts = Counter(n for _, cells in data for n, cell in enumerate(cells) if _is_cell(cell))
-    is_headed = len(header) > 1 and (is_named_table or any(map(_is_column_name, header)))
-    if not counts or not (is_headed or _is_headerless_table(data, is_named_table)):
+    is_csv = path.suffix.lower() in (".csv", ".tsv")
+    if start and not header:
+        above = rows[start - 1]
+        if above.names == ["url"]:
+            return None
+        if len(above.cells) > 1 and is_csv:
+            header = above
+    rows = [row for row in rows[start:] if not header or row.cells != header.cells]
+    if not (header or _is_table(rows, is_csv)):
         return None
-    index = _choose(header, data, counts, f"{path}, line {(titles or data)[-1][0]}")
-    return [
-        (number, [cells[index].strip("'<>")])
-        for number, cells in data
-        if index < len(cells) and cells[index] and cells != header
-    ]
+    column = _choose(header, rows, f"{path}, line {(header or rows[0]).line}")
+    return [(row.line, [row.cell(column).strip("'<>")]) for row in rows if row.cell(column)]
 
 
-def _is_cell(cell: str) -> bool:
-    return _looks_like_url(cell.strip("'<>"))
+def _url_columns(row: Row) -> list[int]:
+    return [n for n, cell in enumerate(row.cells) if _looks_like_url(cell.strip("'<>"))]
 
 
-def _is_column_name(cell: str) -> bool:
-    return any(re.fullmatch(pattern, files.column_name(cell)) for pattern in _COLUMN_NAMES)
+def _is_header(row: Row) -> bool:
+    is_named = any(re.fullmatch(pattern, name) for pattern in _COLUMN_NAMES for name in row.names)
+    return is_named and len(row.cells) > 1 and not _url_columns(row)
 
 
-def _is_headerless_table(data: list[Row], is_named_table: bool) -> bool:
-    """Return whether the rows are a table, not just URLs that may contain the delimiter."""
-    others = [cell for _, cells in data for cell in cells if cell and not _is_cell(cell)]
-    is_regular = sum(len(cells) > 1 for _, cells in data) > max(len(data) / 2, not is_named_table)
-    has_words = any(" " in cell for cell in others)
-    has_labels = is_named_table and any(
-        not re.search(r"^_|[/=&]|\.[a-z]+$", cell) for cell in others
-    )
-    has_labels |= (
-        len(data) > 1
-        and bool(others)
-        and all(re.fullmatch(r"[^\W_][\w-]*", cell) for cell in others)
-    )
-    starts_late = any(len(cells) > 1 and not _is_cell(cells[0]) for _, cells in data)
-    return starts_late or (is_regular and (has_words or has_labels))
+def _is_table(rows: list[Row], is_csv: bool) -> bool:
+    """Return whether rows without a header are a table, and not URLs with commas in them."""
+    split = [row for row in rows if len(row.cells) > 1]
+    if any(0 not in _url_columns(row) for row in split):
+        return True
+    if 2 * len(split) <= len(rows) or (len(split) == 1 and not is_csv):
+        return False
+    others = [cell for row in rows for cell in row.cells if cell and not _looks_like_url(cell)]
+    if any(" " in cell for cell in others):
+        return True
+    if is_csv:
+        return not all(map(_REST_OF_A_URL.search, others))
+    return bool(others) and all(map(_ONE_WORD.fullmatch, others))
 
 
-def _choose(header: list[str], data: list[Row], counts: Counter[int], where: str) -> int:
-    names = [files.column_name(cell) for cell in header]
+def _choose(header: Row | None, rows: list[Row], where: str) -> int:
+    counts = Counter(column for row in rows for column in _url_columns(row))
+    names = header.names if header else []
     for pattern in _COLUMN_NAMES:
         named = [n for n, name in enumerate(names) if n in counts and re.fullmatch(pattern, name)]
         if len(named) == 1:
             return named[0]
-    filled = [index for index, count in counts.items() if 2 * count > max(counts.values())]
-    explicit = [n for n in filled if any("://" in "".join(cells[n : n + 1]) for _, cells in data)]
+    filled = [column for column, count in counts.items() if 2 * count > max(counts.values())]
+    explicit = [column for column in filled if any("://" in row.cell(column) for row in rows)]
     if len(explicit or filled) > 1:
         raise FocusError(f'{where}: several columns hold URLs; name the one to read "url".')
     return (explicit or filled)[0]

@@ -14,6 +14,8 @@ COOKIES = """# Netscape HTTP Cookie File
 #HttpOnly_a.test\tFALSE\t/in\tFALSE\t4102444800\tnarrow\t2
 a.test\tFALSE\t/\tTRUE\t0\tsecure\t3
 a.test\tFALSE\t/\tFALSE\t1000\texpired\t4
+localhost\tFALSE\t/\tFALSE\t0\tlocal\t5
+127.0.0.1\tFALSE\t/\tFALSE\t0\tliteral\t6
 """
 
 
@@ -25,9 +27,11 @@ def read(**values):
     ("url", "cookie"),
     [
         ("http://a.test/inn", "wide=1"),
-        ("http://a.test/in/x", "wide=1; narrow=2"),
+        ("http://a.test/in/x", "narrow=2; wide=1"),
         ("https://a.test/", "wide=1; secure=3"),
         ("http://www.a.test/in", "wide=1"),
+        ("http://localhost:8000/", "local=5"),
+        ("http://127.0.0.1:8000/", "literal=6"),
         ("http://not-a.test/", None),
     ],
 )

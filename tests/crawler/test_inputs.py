@@ -115,6 +115,13 @@ def test_lists_of_seeds(content):
         ("s.txt", "http://a.test/my page.html", ["my%20page.html"]),
         ("s.txt", "http://a.test/x;Birds\nhttp://a.test/y;Nests", ["x", "y"]),
         ("s.csv", "http://a.test/x,Birds", ["x"]),
+        ("s.csv", "url\nhttp://a.test/x?at=1,2", ["x?at=1,2"]),
+        (
+            "s.csv",
+            "http://a.test/x;z=1,a; b\nhttp://a.test/y,a; b\nhttp://a.test/z,c",
+            ["x;z=1", "y", "z"],
+        ),
+        ("s.csv", "Rang|Adresse\n1,5|http://a.test/x\n2,5|http://a.test/y", ["x", "y"]),
     ],
 )
 def test_commas_and_spaces_inside_and_beside_urls(name, content, paths):
@@ -126,6 +133,7 @@ def test_commas_and_spaces_inside_and_beside_urls(name, content, paths):
     [
         "ingredient\n{0}\n{1}\n{2}",
         "ingredient line,n\n{0},1\n{1},2\n{2},3",
+        "Mine,\n,\nn,food\n1,{0}\n2,{1}\n3,{2}",
         "Mine\nfood;n\n{0};1\n{1};2\n{2};3",
     ],
 )
@@ -179,6 +187,7 @@ def test_unreadable_seeds_name_the_file_line_and_cause(content, message):
     [
         ("½ tsp salt", "cp1252"),
         ("1 jalapeño", "cp1252"),
+        ("São João, açúcar", "cp1252"),
         ("2 Äpfel, “groß”", "cp1252"),
         ("1 łyżka śmietany i 2 szklanki mąki", "cp1250"),
         ("2 стакана муки и ложка соли", "cp1251"),
