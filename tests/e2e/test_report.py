@@ -210,7 +210,7 @@ def test_the_report_says_when_little_matches(show, tmp_path):
     assert show(job).locator(".warning").count() == 0
     with opened(job, writable=True) as store:
         Rejudging(store, {}, options(FOCUS_LANGUAGES="fi")).apply()
-    assert "is: another language" in show(job).inner_text(".warning")
+    assert "FOCUS_LANGUAGES leaves out: en" in show(job).inner_text(".warning")
 
 
 def test_objects_are_highlighted_and_raps_rules_stand_apart(show, tmp_path):

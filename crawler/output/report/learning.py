@@ -16,7 +16,7 @@ from models.value import Policy
 
 _PREFERENCES = 10
 _TITLES_READ, _PAGES_READ = 20_000, 100
-_KINDS = {"anchor word": "link text", "url word": "in the URL", "address word": "in the URL"}
+_KINDS = {"anchor word": "link text", "url word": "in the URL"}
 
 
 class Preference(NamedTuple):

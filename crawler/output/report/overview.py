@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from crawler.frontier.finish import REASONS
 from crawler.options import Options
+from crawler.output.diagnosis import diagnose
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome
-from crawler.utils.command_line import job_command
+from crawler.utils.resume import job_command
 from crawler.workflows.corrections import JUDGED, EarlierResults
 from crawler.workflows.jobs import UNFINISHED, is_half_rejudged, stored_status
 from models.page.urls import host_of, text_key
@@ -22,7 +23,6 @@ _HOSTS = 200
 _CAUSES = 50
 _CURVE_POINTS = 300
 _RECENT = 100
-_LITTLE = 0.01
 _USED = (*JUDGED, Outcome.LISTING, Outcome.CALLBACK, Outcome.REDIRECT, Outcome.UNCHANGED)
 """Any other outcome gave no page, and is listed with its cause."""
 
@@ -87,7 +87,7 @@ def overview_of(
     hosts, problems = _hosts(latest), _problems(latest)
     recent = min(_RECENT, spent)
     before = EarlierResults.load(store)
-    warnings = [UNFINISHED * is_half_rejudged(store), _little_matches(fetches)]
+    warnings = [UNFINISHED * is_half_rejudged(store), diagnose(store, options)]
     return Overview(
         job=job,
         rejudge_command=job_command("rejudge", job, is_shared=store.shared),
@@ -120,22 +120,6 @@ def _understood(judge: Judge) -> str:
         return "Looking for: pages with lines like the example lines." * bool(judge.model.detector)
     line = judge.model.filter.describe()
     return line + " A page must also hold object lines." * bool(judge.model.detector)
-
-
-def _little_matches(fetches: Sequence[Fetch]) -> str:
-    """Return a warning with the main cause if next to nothing is relevant, or else nothing."""
-    pages = [fetch for fetch in fetches if fetch.outcome == Outcome.PAGE]
-    reasons = Counter(fetch.detail for fetch in pages if not fetch.found)
-    found = len(pages) - reasons.total()
-    if found >= _LITTLE * len(pages):
-        return ""
-    cause, count = reasons.most_common(1)[0]
-    if cause:
-        return f"Few pages are relevant. The reason for {count:,} of {len(pages):,} is: {cause}."
-    return (
-        f"Little here matches what you asked for: {found:,} of {len(pages):,} pages. "
-        "Look through the rejected pages, and try other words or other seeds."
-    )
 
 
 def _state(store: Store) -> str:

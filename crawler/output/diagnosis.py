@@ -1,0 +1,87 @@
+"""Says why a job has found little or nothing, and which setting would change that."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from crawler.options import Options
+from crawler.output.damage import skip_if_damaged
+from crawler.storage.base import Store
+from crawler.storage.records import Fetch, Outcome, Part
+from models.page import Page
+from models.page.language import language_of
+from models.verdict import NO_OBJECT, OTHER_LANGUAGE, UNWANTED_TYPES
+
+LOGIN_ADVICE = "If the site needs a login, see FOCUS_SITE_HEADERS and FOCUS_COOKIES_FILE."
+
+_LITTLE = 0.01  # the share of results under which a harvest is poor
+_PAGES_READ = 50
+_JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD, Outcome.NOINDEX)
+_LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
+
+
+def diagnose(store: Store, options: Options) -> str:
+    """Return what is wrong with a poor harvest, for the summary and the report, or else nothing."""
+    progress = store.progress()
+    if progress.found >= _LITTLE * progress.fetched:
+        return ""
+    fetches = [fetch for fetch, _ in store.journal()]
+    pages = [fetch for fetch in fetches if fetch.outcome in _JUDGED]
+    if options["FOCUS_SINCE"] or store.load("hubs"):
+        return "" if progress.found else "Nothing relevant is new since the earlier job."
+    refusals = sum(map(_is_refusal, fetches))
+    if progress.found >= _LITTLE * max(len(pages), refusals):
+        return ""
+    harvest = "Nothing was relevant."
+    if progress.found:
+        harvest = f"Only {progress.found:,} of {len(pages):,} pages were relevant."
+    if refusals >= sum(not _is_refusal(page) for page in pages):
+        return f"{harvest} Most responses were refusals, or error or login pages. {LOGIN_ADVICE}"
+    rejected = [page for page in pages if not page.found]
+    return f"{harvest} {_cause(store, rejected, options['FOCUS_THRESHOLD'])}"
+
+
+def _is_refusal(fetch: Fetch) -> bool:
+    if fetch.outcome == Outcome.REDIRECT:
+        return bool(_LOGIN_URL.search(fetch.detail))
+    return fetch.detail in ("HTTP 401", "HTTP 403", UNWANTED_TYPES["error"])
+
+
+def _cause(store: Store, rejected: Sequence[Fetch], threshold: float) -> str:
+    reasons = Counter(page.detail for page in rejected)
+    if 2 * reasons[OTHER_LANGUAGE] > len(rejected):
+        return (
+            f"Most pages were in a language that FOCUS_LANGUAGES leaves out: {_languages(store)}."
+        )
+    on_topic = [page for page in rejected if page.score >= threshold and not _is_refusal(page)]
+    details = {page.detail for page in on_topic}
+    if kinds := [kind for kind, reason in UNWANTED_TYPES.items() if reason in details]:
+        return (
+            f"The pages on the topic were of types that are not exported ({', '.join(kinds)}): "
+            "name those in FOCUS_PAGE_TYPES, or set it to all."
+        )
+    if any(page.outcome != Outcome.PAGE for page in on_topic):
+        return "The pages on the topic were old, copies or marked noindex."
+    if 2 * reasons[NO_OBJECT] > len(rejected):
+        return (
+            "Most pages had no lines like the example lines. Try seeds nearer to such pages, "
+            "more example lines or a larger FOCUS_BUDGET."
+        )
+    best = max((page.score for page in rejected if page.score < threshold), default=0.0)
+    return (
+        f"The best score under the threshold was {best:.2f}. Try seeds nearer to the topic, other "
+        "topic words, a few example pages, a larger FOCUS_BUDGET or a lower FOCUS_THRESHOLD."
+    )
+
+
+def _languages(store: Store) -> str:
+    """Return the commonest languages of the first pages that were rejected for theirs."""
+    entries = (
+        entry for entry in store.journal(parts=[Part.PAGE]) if entry[0].detail == OTHER_LANGUAGE
+    )
+    seen: Counter[str] = Counter()
+    for fetch, parts in islice(entries, _PAGES_READ):
+        with skip_if_damaged(fetch):
+            seen[language_of(Page.from_bytes(parts[Part.PAGE])) or "unknown"] += 1
+    return ", ".join(code for code, _ in seen.most_common(3))
