@@ -6,12 +6,13 @@ import zipfile
 import zlib
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from models.errors import FocusError
 
 State = dict[str, Any]
-"""JSON values and NumPy arrays, nested at will."""
+"""JSON values, NumPy arrays and msgspec structs, nested at will."""
 
 _DOCUMENT = "state.json"
 _ARRAY = "$array"
@@ -24,6 +25,9 @@ def pack(state: State, *, compress: bool = False) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
 
         def set_aside(value: object) -> object:
+            if isinstance(value, msgspec.Struct):
+                fields = msgspec.structs.fields(value)
+                return {field.encode_name: getattr(value, field.name) for field in fields}
             if isinstance(value, np.generic):
                 return value.item()
             if not isinstance(value, np.ndarray):
@@ -39,7 +43,10 @@ def pack(state: State, *, compress: bool = False) -> bytes:
 
 
 def unpack(data: bytes, what: str = "The stored state") -> State:
-    """Return the packed state, with tuples as lists. `what` names the data in an error."""
+    """Return the packed state, with tuples as lists and structs as dictionaries.
+
+    `what` names the data in an error.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
 

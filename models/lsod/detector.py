@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -170,15 +171,15 @@ class ObjectDetector:
 
     def rules_state(self) -> State:
         """Return the part of the state that a derivation changes."""
-        return {"rules": self._fitted.to_state(), "derived_at": self._derived_at}
+        return {"rules": self._fitted, "derived_at": self._derived_at}
 
     def load_rules(self, state: State) -> None:
         """Replace the rules with a result of `rules_state`."""
-        self._rules = _METHODS[self.options.method].from_state(state["rules"])
+        self._rules = msgspec.convert(state["rules"], _METHODS[self.options.method])
         self._derived_at, self._derivation = state["derived_at"], None
 
     def to_state(self) -> State:
-        """Return the whole detector as plain data. Raises `FocusError` before `fit`."""
+        """Return the whole detector for `pack`. Raises `FocusError` before `fit`."""
         return {
             "options": asdict(self.options),
             "min_objects": self.min_objects,

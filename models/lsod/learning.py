@@ -146,7 +146,8 @@ def _bias_correction(objects: int, others: int) -> float:
 def _regress(table: sparse.csr_array, labels: Floats, mass: Floats) -> Steps[tuple[Floats, float]]:
     """Fit logistic regression with a unit ridge, by resilient propagation (Rprop).
 
-    Library solvers cannot pause between rounds, and this one needs no learning rate.
+    Unlike `models.logistic.fit_logistic`, it can pause between rounds, and it stops before the
+    bias has converged. Converged fits locate slightly fewer lines (`benchmarks.objects`).
     """
     transposed = table.T
     values = np.zeros(table.shape[1] + 1)  # the weights, then the bias

@@ -1,8 +1,10 @@
 """LSOD and RAP as Barbosa and Freire describe them (sections 2 to 4)."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self
+
+from msgspec import Struct
 
 from models.lsod.bigrams import rules_at_best_threshold
 from models.lsod.examples import TrainingSet
@@ -21,18 +23,19 @@ from models.lsod.vocabulary import (
     translate,
 )
 from models.page import Page
-from models.storage import State
 
 _START_CHUNKS = 8  # nearly always enough for two tokens
 _MATCHES_A_STEP = 1000
 
 
-class PaperRules:
+class PaperRules(Struct, dict=True):
     """The paper's rules: a page holds the object if any of its lines matches any rule."""
 
-    def __init__(self, vocabulary: Iterable[str], rules: Iterable[RuleInfo]) -> None:
-        self.rules = list(rules)
-        self._vocabulary = frozenset(vocabulary)
+    vocabulary: list[str]
+    rules: list[RuleInfo]
+
+    def __post_init__(self) -> None:
+        self._vocabulary = frozenset(self.vocabulary)
         self._by_start: dict[Sentence, list[Sentence]] = defaultdict(list)
         patterns = (tuple(rule.pattern.split(" ")) for rule in self.rules)
         for pattern in sorted(patterns, key=len, reverse=True):
@@ -74,7 +77,7 @@ class PaperRules:
             if work > _MATCHES_A_STEP:
                 work = 0
                 yield
-        return cls(vocabulary, sorted(rules, key=lambda rule: -rule.support))
+        return cls(sorted(vocabulary), sorted(rules, key=lambda rule: -rule.support))
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:
         return [line for line in lines if not self.explain(line)]
@@ -116,10 +119,3 @@ class PaperRules:
             parent for line, parent in placed if (without_bullet(line.text), line.xpath) in matched
         }
         return TrainingSet([line.text for line, parent in placed if parent in wanted], [])
-
-    def to_state(self) -> State:
-        return {"vocabulary": sorted(self._vocabulary), "rules": self.rules}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["vocabulary"], map(RuleInfo._make, state["rules"]))

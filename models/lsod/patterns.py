@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models import arrays
 from models.lsod.reader import END, START, TYPES, Indices, Tokens
 
 _LENGTHS = 10  # classes of line length, each twice as long as the last
@@ -77,5 +76,5 @@ class PatternSpace:
 
 def distinct(matches: Matches) -> Matches:
     """Return each match once, ordered by line."""
-    cells = arrays.distinct(matches.lines << 32 | matches.patterns)
+    cells = np.unique(matches.lines << 32 | matches.patterns)
     return Matches(cells >> 32, cells & 0xFFFFFFFF)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 
 from models.lsod.examples import Example, LineFinder, TrainingSet, in_groups, split
 from models.lsod.layout import menu_lines, series_keys, without_bullet
@@ -24,7 +25,6 @@ from models.lsod.steps import Steps, finish
 from models.lsod.structured import repeated_lines
 from models.lsod.weighted import Floats, WeightedRules
 from models.page import Page
-from models.storage import State
 
 SIBLING = "sibling"
 """The rule of a line that was taken for the company it keeps."""
@@ -40,20 +40,16 @@ _SERIES = 3  # matching siblings that RAP wants
 _OTHERS_A_PAGE = 30
 
 
-class RobustRules:
-    def __init__(
-        self,
-        weighted: WeightedRules,
-        rules: list[RuleInfo],
-        signature: Signature,
-        longest: int,
-        leniency: float,
-    ) -> None:
-        self.rules = rules
-        self._weighted = weighted
-        self._signature = signature
-        self._longest = longest
-        self._leniency = leniency
+class RobustRules(Struct):
+    """All that the default method has learned."""
+
+    weighted: WeightedRules
+    rules: list[RuleInfo]
+    signature: Signature
+    longest: int
+    """The length of the longest line that is read."""
+    leniency: float
+    """What is added to each line's log-odds."""
 
     @classmethod
     def fit(
@@ -113,34 +109,34 @@ class RobustRules:
         """Learn rules with RAP's lines. A signature from example pages stays, against drift."""
         both = TrainingSet(given.objects + added.objects, given.others + added.others)
         weighted, rules = yield from learn(both, len(given.objects), options)
-        signature = self._signature
-        if not self._leniency:  # no example pages set it
+        signature = self.signature
+        if not self.leniency:  # no example pages set it
             signature = yield from _signature_from_lines(both.objects, options)
-        return type(self)(weighted, rules, signature, self._longest, self._leniency)
+        return type(self)(weighted, rules, signature, self.longest, self.leniency)
 
     def uncovered(self, lines: Sequence[str]) -> list[str]:
         """Return the lines that no rule recognises, ignoring rules made for one line."""
         private = {rule.pattern for rule in self.rules if rule.support == 1}
-        log_odds = self._weighted.without(private).log_odds(lines) + _LENIENCY
+        log_odds = self.weighted.without(private).log_odds(lines) + _LENIENCY
         return [line for line, odds in zip(lines, log_odds, strict=True) if odds <= 0]
 
     def locate(self, page: Page) -> tuple[float, list[ObjectLine]]:
         """Return the page's score, and its object lines if the score is at least 0.5."""
         menus = menu_lines(page)
-        log_odds, runs = self._read(page, menus, self._leniency)
+        log_odds, runs = self._read(page, menus, self.leniency)
         margin = max((run.score for run in runs), default=0.0) / _RUN_THRESHOLD
         if margin < 1:
             return _score(margin), []
         groups = object_lines(page.lines, log_odds, runs)
         groups = {index: group for index, group in groups.items() if not menus[index]}
-        margin = min(margin, self._signature.margin([page.lines[index].text for index in groups]))
+        margin = min(margin, self.signature.margin([page.lines[index].text for index in groups]))
         if margin < 1 or not groups:
             return _score(margin if groups else 0.0), []
         rows = complete_rows(
-            page.lines, groups, lambda texts: self._weighted.log_odds(texts) + self._leniency
+            page.lines, groups, lambda texts: self.weighted.log_odds(texts) + self.leniency
         )
         rows = [row for row in rows if not all(menus[at] for at in row.lines)]
-        return _score(margin), self._describe(page, rows, groups, log_odds + self._leniency)
+        return _score(margin), self._describe(page, rows, groups, log_odds + self.leniency)
 
     def _describe(
         self, page: Page, rows: list[Row], groups: dict[int, int], gains: Floats
@@ -149,7 +145,7 @@ class RobustRules:
         texts = [row.text(page.lines) for row in rows]
         numbers: dict[int, int] = {}
         found, group = [], min(groups.values())
-        for row, text, rule in zip(rows, texts, self._weighted.strongest(texts), strict=True):
+        for row, text, rule in zip(rows, texts, self.weighted.strongest(texts), strict=True):
             group = next((groups[at] for at in row.lines if at in groups), group)
             reason = rule if rule and any(gains[at] > 0 for at in row.lines) else SIBLING
             links = tuple(dict.fromkeys(url for at in row.lines for url in page.lines[at].links))
@@ -163,13 +159,13 @@ class RobustRules:
         rows = np.array(
             [
                 -1
-                if is_menu or len(line.text) > self._longest
+                if is_menu or len(line.text) > self.longest
                 else places.setdefault(line.text, len(places))
                 for line, is_menu in zip(page.lines, menus, strict=True)
             ],
             np.intp,
         )
-        log_odds = np.append(self._weighted.log_odds(list(places)), _UNREAD)[rows]
+        log_odds = np.append(self.weighted.log_odds(list(places)), _UNREAD)[rows]
         gains = log_odds + leniency
         repeated = rows <= np.maximum.accumulate(np.append(-1, rows))[:-1]
         gains[repeated & (gains > 0)] = 0
@@ -193,32 +189,11 @@ class RobustRules:
         matched = Counter(key for _, key, rule in placed if rule and rule != SIBLING)
         sound = {key for key, count in matched.items() if count >= max(_SERIES, taken[key] / 2)}
         objects = repeated + [text for text, key, rule in placed if rule and key in sound]
-        others = [
-            text for text, key, _ in placed if key not in taken and len(text) <= self._longest
-        ]
+        others = [text for text, key, _ in placed if key not in taken and len(text) <= self.longest]
         spacing = math.ceil(len(others) / _OTHERS_A_PAGE) or 1
         whole = "\n".join([*repeated, *(line.text for line in detection.lines)])
         others = [text for text in others[::spacing] if text not in whole]  # or part of a row
         return TrainingSet(objects, others if objects else [])
-
-    def to_state(self) -> State:
-        return {
-            "weighted": self._weighted.to_state(),
-            "rules": self.rules,
-            "signature": self._signature.to_state(),
-            "longest": self._longest,
-            "leniency": self._leniency,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            WeightedRules.from_state(state["weighted"]),
-            [RuleInfo(*rule) for rule in state["rules"]],
-            Signature.from_state(state["signature"]),
-            state["longest"],
-            state["leniency"],
-        )
 
 
 def _signature_from_lines(lines: list[str], options: DetectorOptions) -> Steps[Signature]:

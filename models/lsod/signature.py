@@ -11,13 +11,12 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from msgspec import Struct, field
 
-from models.arrays import distinct
 from models.lsod.examples import Example, ordinary_lines, sites
 from models.lsod.reader import TYPES, Indices, Reader
 from models.lsod.steps import Steps, batches
 from models.lsod.weighted import Floats
-from models.storage import State
 
 _MIN_OBJECTS = 3
 _MAX_FOLDS = 10
@@ -27,13 +26,16 @@ _VARIED_SITES = 4
 _SMALL_OBJECT = 5  # lines
 
 
-class Signature:
-    def __init__(self, weights: dict[str, float], threshold: float) -> None:
-        self.threshold = threshold
-        """Zero if the examples were too few, or shared no words."""
-        self._weights = weights
-        self._reader = Reader(weights)
-        self._by_symbol = np.array([0.0] * len(TYPES) + list(weights.values()))
+class Signature(Struct, dict=True):
+    """The weight of each word, and the coverage that an object needs."""
+
+    weights: dict[str, float]
+    threshold: float = field(name="demand")
+    """Zero if the examples were too few, or shared no words."""
+
+    def __post_init__(self) -> None:
+        self._reader = Reader(self.weights)
+        self._by_symbol = np.array([0.0] * len(TYPES) + list(self.weights.values()))
 
     @classmethod
     def learn(
@@ -101,15 +103,8 @@ class Signature:
         """Return the lines' coverage as a multiple of the threshold."""
         if not self.threshold:
             return math.inf
-        present = distinct(self._reader.read(lines).symbols)
+        present = np.unique(self._reader.read(lines).symbols)
         return _coverage(self._by_symbol[present], len(lines)) / self.threshold
-
-    def to_state(self) -> State:
-        return {"weights": self._weights, "demand": self.threshold}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["weights"], state["demand"])
 
 
 def _coverage(weights: Floats, line_count: int) -> float:

@@ -4,11 +4,11 @@ from collections.abc import Container, Sequence
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from models.lsod.patterns import Matches, PatternSpace, distinct
 from models.lsod.reader import Indices, Reader, Tokens
-from models.storage import State
 
 Floats = NDArray[np.float64]
 
@@ -19,58 +19,48 @@ _TYPICAL_LINE = 10  # tokens
 _SHORT_LINE = 5
 
 
-class WeightedRules:
-    def __init__(
-        self, vocabulary: list[str], paired_words: int, codes: Indices, weights: Floats, bias: float
-    ) -> None:
-        self._vocabulary = vocabulary
-        self._paired_words = paired_words
-        self._codes = codes
-        self._weights = weights
-        self._bias = bias
-        self._reader = Reader(vocabulary)
-        self._space = PatternSpace(vocabulary, paired_words)
+class WeightedRules(Struct, dict=True):
+    """The rules, each a pattern's code with its weight, and the words that patterns can name."""
+
+    vocabulary: list[str]
+    paired_words: int
+    codes: Indices
+    weights: Floats
+    bias: float
+
+    def __post_init__(self) -> None:
+        self._reader = Reader(self.vocabulary)
+        self._space = PatternSpace(self.vocabulary, self.paired_words)
         self._rule_of = np.full(self._space.size, -1, np.int32)
-        self._rule_of[codes] = np.arange(len(codes))
+        self._rule_of[self.codes] = np.arange(len(self.codes))
 
     def log_odds(self, lines: Sequence[str]) -> Floats:
         tokens = self._reader.read(lines)
         matches = self._match(tokens)
-        sums = np.bincount(matches.lines, self._weights[matches.patterns], len(lines))
-        return sums * length_scale(tokens) + self._bias
+        sums = np.bincount(matches.lines, self.weights[matches.patterns], len(lines))
+        return sums * length_scale(tokens) + self.bias
 
     def strongest(self, lines: Sequence[str]) -> list[str]:
         """Return each line's matching rule of the highest positive weight, if it has one."""
         matches = self._match(self._reader.read(lines))
-        weights = self._weights[matches.patterns]
-        codes = self._codes[matches.patterns]
+        weights = self.weights[matches.patterns]
+        codes = self.codes[matches.patterns]
         order = np.argsort(weights * self._space.clarity(codes), kind="stable")
         order = order[weights[order] > LEAST_WEIGHT]
         best = dict(zip(matches.lines[order].tolist(), codes[order].tolist(), strict=True))
         return [self._space.name(best[at]) if at in best else "" for at in range(len(lines))]
 
     def without(self, patterns: Container[str]) -> Self:
-        kept = np.array([self._space.name(code) not in patterns for code in self._codes.tolist()])
-        return self.from_state(self.to_state() | {"weights": self._weights * kept})
+        kept = np.array([self._space.name(code) not in patterns for code in self.codes.tolist()])
+        return type(self)(
+            self.vocabulary, self.paired_words, self.codes, self.weights * kept, self.bias
+        )
 
     def _match(self, tokens: Tokens) -> Matches:
         lines, codes = self._space.find(tokens)
         rules = self._rule_of[codes]
         known = rules >= 0
         return distinct(Matches(lines[known], rules[known].astype(np.intp)))
-
-    def to_state(self) -> State:
-        return {
-            "vocabulary": self._vocabulary,
-            "paired_words": self._paired_words,
-            "codes": self._codes,
-            "weights": self._weights,
-            "bias": self._bias,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 def length_scale(tokens: Tokens) -> Floats:

@@ -11,7 +11,6 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import distinct
 from models.page.tokens import chunks
 
 Hashes = NDArray[np.uint64]
@@ -66,7 +65,7 @@ class Shingles:
         doubtful = _MAY_BE_DATE.take(words.astype(np.uint16)).nonzero()[0]
         nearest = _DATE_WORDS[_DATE_WORDS[:-1].searchsorted(words[doubtful])]
         words[doubtful[nearest == words[doubtful]]] = 1
-        return distinct(_runs(words, length))
+        return np.unique(_runs(words, length))
 
 
 class Fingerprint(NamedTuple):

@@ -8,7 +8,6 @@ import re
 
 import numpy as np
 
-from models.memo import Memo
 from models.page.parsing.characters import Kind
 from models.page.parsing.elements import HEADINGS, TAGS, integers
 from models.page.parsing.hints import HINTS, unpack
@@ -29,7 +28,6 @@ _INVITATION = re.compile(
     r"|about the author|similar|recommended|customer reviews|reviews|table of contents|©|copyright",
     re.IGNORECASE,
 )
-_INVITES = Memo[str, bool](lambda text: bool(_INVITATION.match(text)), 10_000)
 
 
 def line_features(layout: Layout, type_probabilities: np.ndarray) -> np.ndarray:
@@ -44,7 +42,7 @@ def line_features(layout: Layout, type_probabilities: np.ndarray) -> np.ndarray:
     )
     body = (body + 1e-3) / (body + 1e-3).sum()
     is_heading = layout.elements.has_tag(HEADINGS)[lines.owners]
-    invites = np.array([len(text) < 50 and _INVITES[text] for text in lines.texts])
+    invites = np.array([len(text) < 50 and bool(_INVITATION.match(text)) for text in lines.texts])
     own = np.array(
         [
             np.log(length) / 3,

@@ -44,8 +44,9 @@ def test_any_href_gives_a_plain_http_url_or_none(href):
 
 
 @given(hrefs)
-def test_normalising_twice_changes_nothing_more(href):
+def test_normalising_twice_or_with_a_fragment_changes_nothing_more(href):
     if url := resolve(BASE, href):
+        assert normalise(f"{url}#top") == normalise(url)
         assert normalise(normalise(url)) == normalise(url)
 
 
@@ -53,7 +54,7 @@ def test_normalising_twice_changes_nothing_more(href):
     st.lists(st.sampled_from(["../", "a/", "b.c", "~d", "./", "-"]), min_size=1, max_size=6),
     st.booleans(),
 )
-def test_the_fast_path_agrees_with_the_standard_library(steps, rooted):
+def test_relative_links_agree_with_the_standard_library(steps, rooted):
     href = "/" * rooted + "".join(steps)
     assert resolve(BASE, href) == urljoin(BASE, href)
 
@@ -62,7 +63,7 @@ def test_the_fast_path_agrees_with_the_standard_library(steps, rooted):
     st.sampled_from(["", "/", "../a", "http://b.test/", "https://b.test/c.d"]),
     st.text("aZ0_.~=&%+,:/-", min_size=1, max_size=8),
 )
-def test_the_fast_path_keeps_a_query_as_w3lib_does(start, query):
+def test_a_query_is_kept_as_w3lib_keeps_it(start, query):
     href = f"{start}?{query}"
     assert resolve(BASE, href) == safe_url_string(urljoin(BASE, href))
 
