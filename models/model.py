@@ -10,13 +10,12 @@ from models import lsod  # it loads SciPy only when a detector is needed
 from models.errors import FocusError
 from models.files import atomic_write
 from models.lsod import DetectorOptions
-from models.migrations import migrate
+from models.migrations.model import FORMAT_VERSION, upgrade_detector, upgrade_model
 from models.page import Page
 from models.storage import State, pack, unpack
 from models.topic import FilterOptions, TopicFilter
 
 FILE_NAME = "model.npz"
-FORMAT_VERSION = 3
 
 
 @dataclass
@@ -94,7 +93,7 @@ class Model:
         """Return a stored model. `models` are `FilterOptions` that name other sentence models."""
         with _reading(data, what) as state:
             state["filter"]["options"] |= {option: name for option, name in models.items() if name}
-            state = migrate(state)
+            state = upgrade_model(state, what)
             return cls(
                 TopicFilter.from_state(state["filter"]),
                 state["filter_decides"],
@@ -107,7 +106,8 @@ class Model:
     def detector_in(data: bytes, what: str = "The model") -> "lsod.ObjectDetector | None":
         """Return a stored model's detector alone, which needs no sentence model."""
         with _reading(data, what) as state:
-            return lsod.ObjectDetector.from_state(state["detector"]) if state["detector"] else None
+            stored = upgrade_detector(state, what)
+            return lsod.ObjectDetector.from_state(stored) if stored else None
 
     def save(self, folder: Path | str) -> None:
         """Write the model to the folder, replacing an earlier one atomically."""
@@ -130,13 +130,9 @@ class Model:
 
 @contextmanager
 def _reading(data: bytes, what: str) -> Iterator[State]:
+    """Yield the unpacked state, and report a part that is missing or malformed as damage."""
     state = unpack(data, what)
     try:
-        if state["format"] > FORMAT_VERSION:
-            raise FocusError(
-                f"{what} has format {state['format']}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade the crawler."
-            )
         yield state
     except (LookupError, TypeError, ValueError) as error:
         raise FocusError(f"{what} is damaged ({error!r}).") from error

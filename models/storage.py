@@ -59,3 +59,12 @@ def unpack(data: bytes, what: str = "The stored state") -> State:
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
         raise FocusError(f"{what} is damaged ({error}).") from error
     return state
+
+
+def check_format(found: int, newest: int, what: str) -> None:
+    """Raise `FocusError` if `what` has a later format than this release can read."""
+    if found > newest:
+        raise FocusError(
+            f"{what} has format {found}, from a newer version. This release reads up to "
+            f"{newest}: upgrade the crawler."
+        )

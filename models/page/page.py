@@ -13,6 +13,7 @@ import msgspec
 from isal import isal_zlib
 
 from models.errors import FocusError
+from models.storage import check_format
 
 FORMAT = 3
 PAGE_TYPES = ("article", "forum", "product", "other", "listing", "error")
@@ -192,8 +193,7 @@ class Page:
             text = zlib.decompress(data)
         except zlib.error as error:
             raise FocusError(f"The job is damaged: a page cannot be read ({error}).") from error
-        if _decode(text, _Header).format > FORMAT:
-            raise FocusError("A newer version of the crawler wrote this job; upgrade to read it.")
+        check_format(_decode(text, _Header).format, FORMAT, "A page of the job")
         return _decode(text, cls)
 
 

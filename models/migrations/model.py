@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from models.page import Page
-from models.storage import State
+from models.storage import State, check_format
 from models.topic.labels import Document, Label, Source, labels_to_state
 from models.topic.languages import embedder_of
 from models.topic.options import FilterOptions
@@ -15,18 +15,27 @@ from models.topic.paper.designs import designs_for
 from models.topic.terms import spellings
 from models.topic.wording import MAX_LENGTH
 
+FORMAT_VERSION = 3
+
 _TAUGHT = {6: True, 7: False}
 """The kinds under which format 2 kept a teacher's labels."""
 _MOST_REPEATS = 20
 
 
-def migrate(state: State) -> State:
-    """Return a model's unpacked state in the current format."""
+def upgrade_model(state: State, what: str) -> State:
+    """Return a model's unpacked state in today's format. `what` names it in an error."""
+    check_format(state["format"], FORMAT_VERSION, what)
     if state["format"] == 1:
         state = state | {"format": 2, "filter": _filter_from_1(state["filter"])}
     if state["format"] == 2:
         state = state | {"format": 3, "filter": _filter_from_2(state["filter"])}
     return state
+
+
+def upgrade_detector(state: State, what: str) -> State | None:
+    """Return only the detector of a model's unpacked state. It is the same in every format."""
+    check_format(state["format"], FORMAT_VERSION, what)
+    return state["detector"] or None
 
 
 def _filter_from_1(state: State) -> State:

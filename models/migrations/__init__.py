@@ -1,0 +1,1 @@
+"""Upgrades what earlier releases stored, as it is read. Other code knows only today's format."""
