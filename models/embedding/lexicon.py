@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from models.arrays import counted
 from models.encoder import Encoder
 from models.page.tokens import split_words, stem
 
@@ -59,8 +58,8 @@ class Lexicon:
     def bags(self, texts: Sequence[str]) -> Bags:
         """Return the words of a few texts, which may be long."""
         rows, numbers = self._read(texts)
-        pairs, counts = counted(numbers.astype(np.int64) * len(texts) + rows)
-        used, repeats = counted(pairs // len(texts))
+        pairs, counts = np.unique(numbers.astype(np.int64) * len(texts) + rows, return_counts=True)
+        used, repeats = np.unique(pairs // len(texts), return_counts=True)
         table = np.zeros((len(texts), len(used)), np.float32)
         table[pairs % len(texts), np.arange(len(used)).repeat(repeats)] = counts
         # The numbers depend on what was read before, and a sum's rounding on its order.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import counted
 from models.embedding import Vectors
 from models.topic.labels import Document
 from models.topic.paper.meta import IS_COUNT
@@ -47,8 +46,8 @@ class Views(NamedTuple):
         content = {name: (terms[own > 0], own[own > 0]) for name, own in blocks.items()}
         scaled = np.where(IS_COUNT, np.log1p(meta) / 8, np.sqrt(meta))
         return cls(
-            _point(content | {"tags": counted(tags)}, 1.5**0.5 * embedding),
-            _point({"layout": counted(document.layout)}, 2**0.5 * scaled),
+            _point(content | {"tags": np.unique(tags, return_counts=True)}, 1.5**0.5 * embedding),
+            _point({"layout": np.unique(document.layout, return_counts=True)}, 2**0.5 * scaled),
         )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import distinct
 from models.embedding import Vectors, unit
 from models.topic.ensemble import Ensemble
 from models.topic.signals import matches
@@ -99,7 +98,7 @@ class LinkScorer:
     def _content_terms(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], Terms]:
         """Return the text index and the term of each text's distinct content words."""
         rows, terms = self._encoder.many(texts)
-        pairs = distinct((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
+        pairs = np.unique((rows.astype(np.int64) << 32 | terms)[terms % 2 == 0])
         return pairs >> 32, pairs.astype(np.uint32)
 
     def _look_up(self, terms: Terms) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from models.migrations.policy import FORMAT_VERSION, TAG, untagged
 from models.storage import State
-from models.value.formats import FORMAT_VERSION, TAG, untag
 from models.value.policy import Floats, LinkFeatures, Policy, Visit
 
 
@@ -38,7 +38,7 @@ class BreadthFirst(FixedPriority):
         return link_features, self.values(link_features), TAG + count.to_bytes(4)
 
     def observe(self, transition: bytes) -> None:
-        self._discovered += int.from_bytes(untag(transition)[1])
+        self._discovered += int.from_bytes(untagged(transition))
 
     def memory(self) -> State:
         return {"format": FORMAT_VERSION, "discovered": self._discovered}

@@ -13,9 +13,9 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from models.migrations.policy import TAG, untagged
 from models.page import Link, Page
 from models.storage import State
-from models.value.formats import TAG, untag
 
 Floats = NDArray[np.float32]
 
@@ -100,11 +100,8 @@ class Policy(ABC):
         Raises:
             FocusError: A record comes from a later release.
         """
-        start, zeros = len(TAG), bytes(self.dtype.itemsize)
-        bodies = [
-            r[start:] if r.startswith(TAG) else self._upgrade(*untag(r)) if r else zeros
-            for r in records
-        ]
+        zeros = bytes(self.dtype.itemsize)
+        bodies = [self._read_record(record) if record else zeros for record in records]
         return np.frombuffer(bytearray().join(bodies), self.dtype)
 
     def observe(self, transition: bytes) -> None:  # noqa: B027
@@ -135,9 +132,9 @@ class Policy(ABC):
     def load_memory(self, memory: State) -> None:  # noqa: B027
         """Restore what `memory` returned, in this release or an earlier one."""
 
-    def _upgrade(self, version: int, record: bytes) -> bytes:
-        """Return a link record of an earlier format in the layout of `dtype`."""
-        return record
+    def _read_record(self, record: bytes) -> bytes:
+        """Return a stored link record in the layout of `dtype`."""
+        return untagged(record)
 
 
 def extremes(weights: Mapping[str, float], count: int) -> list[tuple[str, float]]:

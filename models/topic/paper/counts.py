@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import counted, distinct
 from models.page import Page
 from models.topic.paper.meta import meta_features
 from models.topic.reading import excerpt
@@ -25,8 +24,8 @@ class TermCounts(NamedTuple):
     def of(cls, page: Page, language: str, tagger: str) -> Self:
         texts = [excerpt(page.title), excerpt(page.text), page.text[:_LEAD_LENGTH]]
         fields, sequence = encoder_for(language).many(texts)
-        triples, sums = counted(sequence.astype(np.int64) << 2 | fields)
-        terms = distinct(every := (triples >> 2).astype(np.uint32))
+        triples, sums = np.unique(sequence.astype(np.int64) << 2 | fields, return_counts=True)
+        terms = np.unique(every := (triples >> 2).astype(np.uint32))
         counts = np.zeros((len(terms), len(texts)), np.uint16)
         counts[terms.searchsorted(every), triples & 3] = sums
         return cls(terms, counts, meta_features(page, tagger))

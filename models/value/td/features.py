@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from models.arrays import distinct
 from models.page import Page
 from models.value.policy import Floats, LinkFeatures, Visit
 from models.value.td.groups import BAG_SIZE, COLUMNS, bag, columns, key
@@ -34,7 +33,7 @@ def blank(urls: Sequence[str], text: TextFeatures) -> LinkFeatures:
     if urls:
         keys, forms, names, folders = zip(*map(describe, urls), strict=True)
         link_features["keys"][:, _URL_KEYS] = keys
-        link_features["url"] = np.hstack([forms, *text.matches.each(names, folders)])
+        link_features["url"] = np.hstack([forms, *text.matches(names, folders)])
     return link_features
 
 
@@ -146,7 +145,7 @@ class _PageLinks:
             "parent title": [self._page.title[:200]],
             "parent text": [f"{self._page.title[:200]} {self._page.text[:LEAD_LENGTH]}"],
         }
-        for name, rows in zip(batches, text.matches.each(*batches.values()), strict=True):
+        for name, rows in zip(batches, text.matches(*batches.values()), strict=True):
             self._seen.update(zip(matches(name), rows.T, strict=True))
         self._seen["best meaning"] = self._seen["anchor meaning"].max()
 
@@ -166,7 +165,7 @@ class _PageLinks:
             seen[f"{name} yield"] = np.bincount(group, earned)[own] / (tries + 1)
             for match in ("words", "meaning"):
                 seen[f"{name} {match}"] = np.bincount(own, seen[f"anchor {match}"])[own] / waiting
-        seen["block folders"] = np.bincount(distinct(own << 16 | folders) >> 16)[own] / waiting
+        seen["block folders"] = np.bincount(np.unique(own << 16 | folders) >> 16)[own] / waiting
         self._keys["page"] = np.full(len(own), self._page_key)
         self._keys["block"] = _keys(f"block {self._page_key}", names)[own]
 

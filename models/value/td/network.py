@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.migrations.policy import FORMAT_VERSION
+from models.migrations.td import upgrade_weights
 from models.storage import State, unpack
-from models.value.formats import FORMAT_VERSION, version_of
 from models.value.policy import Floats
 from models.value.td.groups import COLUMNS, OFFSETS, SLOTS
-from models.value.td.migrations import by_name, upgrade_weights
 from models.value.td.statistics import STATISTICS, Features
 
 SHIPPED_FILE = "pretrained.npz"
@@ -113,12 +113,9 @@ class ValueNetwork:
 
     def load_state(self, state: State) -> None:
         """Load weights by the names of their statistics. A new statistic starts at zero."""
-        if (version := version_of(state)) < FORMAT_VERSION:
-            state = upgrade_weights(version, state, self.to_state())
+        state = upgrade_weights(state, self.to_state())
         self.look_ahead = state["look_ahead"]
-        first, *others = state["layers"]
-        first = by_name(first.T, state["statistics"], STATISTICS).T
-        self.layers = [np.array(layer, np.float32, order="C") for layer in (first, *others)]
+        self.layers = [np.array(layer, np.float32, order="C") for layer in state["layers"]]
         self.sparse[:] = 0
         self.sparse[state["slots"]] = state["sparse"]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from models.migrations.policy import FORMAT_VERSION
+from models.migrations.td import upgrade_memory, upgrade_record, upgrade_transition
 from models.storage import State
-from models.value.formats import FORMAT_VERSION, untag, version_of
 from models.value.options import PolicyOptions
 from models.value.policy import Floats, LinkFeatures, LinkTextScorer, Policy, Visit, extremes
 from models.value.td.features import PRIOR, as_bytes, blank, closeness, page_terms, update_features
 from models.value.td.groups import columns, slot
-from models.value.td.migrations import upgrade_memory, upgrade_record, upgrade_transition
 from models.value.td.network import ALIVE, OUTPUTS, REWARD, ValueNetwork
 from models.value.td.record import RECORD, URL
 from models.value.td.replay import STEP, SUCCESSORS, Replay, Transition
@@ -65,11 +65,7 @@ class TemporalDifference(Policy):
         return link_features, values, Transition(step, title, self._names_of(visit)).to_bytes()
 
     def observe(self, transition: bytes) -> None:
-        version, data = untag(transition)
-        is_old = version < FORMAT_VERSION
-        step, title, names = (
-            upgrade_transition(version, data) if is_old else Transition.from_bytes(data)
-        )
+        step, title, names = Transition.from_bytes(upgrade_transition(transition))
         link, fetch = step["link"], step[0]
         if _is_linked(link)[0]:
             self._replay.add(step, self.statistics.features(link))
@@ -80,9 +76,6 @@ class TemporalDifference(Policy):
         outcome = reward, *logs, fetch["listing"], score
         self.statistics.add(keys, [slot("anchor word", word) for word in title], outcome)
         self._note_names(names)
-        fetches = self.statistics.fetches
-        if fetches % min(1 << max(fetches.bit_length() - 2, 3), 1_024) == 0:
-            self._text.matches.forget()  # the scorer learns too, quickly at first
 
     def train(self) -> bool:
         """Take a step of learning. Values move even with frozen weights, as statistics do."""
@@ -121,14 +114,13 @@ class TemporalDifference(Policy):
         }
 
     def load_memory(self, memory: State) -> None:
-        if (version := version_of(memory)) < FORMAT_VERSION:
-            memory = upgrade_memory(version, memory)
+        memory = upgrade_memory(memory)
         self.statistics.load_state(memory["statistics"])
         self._replay.load_state(memory["replay"])
         self._names = dict(memory["names"])
 
-    def _upgrade(self, version: int, record: bytes) -> bytes:
-        return upgrade_record(version, record)
+    def _read_record(self, record: bytes) -> bytes:
+        return upgrade_record(record)
 
     def _evaluate(self, link_features: LinkFeatures) -> tuple[Floats, Floats]:
         """Return each link's priority, and the network's outputs for it."""

@@ -1,7 +1,5 @@
 """The layout of the features that `td` stores for one link."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
 from models.value.td.groups import BAG_SIZE, BAGS, GROUPS
@@ -54,10 +52,4 @@ FIELDS = {
 }
 """The names of a record's numbers. A change needs a new format and a migration."""
 
-
-def record_type(fields: Mapping[str, Sequence[str]]) -> np.dtype[np.void]:
-    """Return the type of a record with these names."""
-    return np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in fields.items()])
-
-
-RECORD = record_type(FIELDS)
+RECORD = np.dtype([(f, "<u2" if f == "keys" else "<f2", (len(n),)) for f, n in FIELDS.items()])

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.migrations.policy import TAG
 from models.storage import State
-from models.value.formats import TAG
 from models.value.td.groups import OFFSETS
 from models.value.td.record import RECORD
 from models.value.td.statistics import STATISTICS, Features

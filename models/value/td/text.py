@@ -1,12 +1,9 @@
-"""Features of anchors and other short texts. They are cached, as menus repeat on every page."""
+"""Features of anchors and other short texts. Anchors are cached, as menus repeat on every page."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from models.page.tokens import words
 from models.value.policy import Floats, LinkTextScorer
@@ -42,7 +39,14 @@ class TextFeatures:
         self.anchor = lru_cache(_CACHE_SIZE)(self._read_anchor)
         self.anchor_words: dict[int, str] = {}
         """By key, for naming what was learned."""
-        self.matches = CachedRows(scorer.link_scores, len(MATCHES))
+        self._scorer = scorer
+
+    def matches(self, *batches: Sequence[str]) -> list[Floats]:
+        """Return the `MATCHES` of each batch's texts. The scorer sees each distinct text once."""
+        places: dict[str, int] = {}
+        numbers = [[places.setdefault(text, len(places)) for text in batch] for batch in batches]
+        rows = self._scorer.link_scores(list(places))
+        return [rows[own] for own in numbers]
 
     def _read_anchor(self, anchor: str) -> Anchor:
         text, form = spaced(anchor), shape(anchor)
@@ -65,33 +69,6 @@ class TextFeatures:
                 self._shapes[form[:5]] * self._share,
             ),
         )
-
-
-class CachedRows:
-    """Caches a function from texts to rows of numbers."""
-
-    def __init__(self, function: Callable[[Sequence[str]], Floats], width: int) -> None:
-        self._function, self._width = function, width
-        self._rows: dict[str, bytes] = {}
-
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        if len(self._rows) > _CACHE_SIZE:
-            self.forget()
-        rows = self._rows
-        if unseen := [text for text in dict.fromkeys(texts) if text not in rows]:
-            results = np.ascontiguousarray(self._function(unseen), np.float32)
-            as_bytes = results.view(f"V{results.itemsize * self._width}").ravel().tolist()
-            rows.update(zip(unseen, as_bytes, strict=True))
-        joined = b"".join(map(rows.__getitem__, texts))
-        return np.frombuffer(joined, np.float32).reshape(len(texts), self._width)
-
-    def each(self, *batches: Sequence[str]) -> list[Floats]:
-        """Return the rows of several batches, with one call of the function."""
-        rows = self(list(chain(*batches)))
-        return [rows[start:stop] for start, stop in pairwise([0, *accumulate(map(len, batches))])]
-
-    def forget(self) -> None:
-        self._rows.clear()
 
 
 def _endings(text: str) -> set[str]:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
+from models.migrations.policy import FORMAT_VERSION, TAG, untagged
 from models.page.tokens import stems
 from models.storage import State
-from models.value.formats import FORMAT_VERSION, TAG, untag
 from models.value.policy import Visit
 
 MAX_WORDS = 200
@@ -56,7 +56,7 @@ class PageWords(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        data = untag(data)[1]
+        data = untagged(data)
         return cls(np.frombuffer(data, _RECORD, 1), data[_RECORD.itemsize :].decode().split())
 
 

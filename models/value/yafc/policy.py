@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from models.migrations.policy import FORMAT_VERSION
 from models.storage import State
-from models.value.formats import FORMAT_VERSION
 from models.value.options import PolicyOptions
 from models.value.policy import Floats, LinkFeatures, Policy, Visit, extremes
 from models.value.yafc.graph import PageGraph, PageWords, bags

@@ -6,14 +6,14 @@ waiting links, and the values that the release then gave them.
 """
 
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
 import pytest
 
 from models.errors import FocusError
+from models.migrations.policy import FORMAT_VERSION, TAG
+from models.migrations.td import Layout
 from models.storage import unpack
-from models.value.formats import FORMAT_VERSION, TAG
 from models.value.options import METHODS
 from models.value.td.record import FIELDS
 from models.value.td.replay import ROW
@@ -94,6 +94,8 @@ def test_data_of_a_later_release_is_refused():
 
 
 def test_a_change_of_layout_comes_with_a_new_format():
-    """If this fails, raise FORMAT_VERSION and add the old layout to td/migrations.py."""
-    layout = crc32(repr((FIELDS, STATISTICS, ROW.descr)).encode())
-    assert (FORMAT_VERSION, layout) == (3, 2657613464)
+    """If this fails, raise FORMAT_VERSION and add the new layout to td_formats.json."""
+    layout = Layout(FORMAT_VERSION)
+    assert (layout.fields, layout.statistics) == (FIELDS, STATISTICS)
+    assert layout.numbers == ROW["step"].names[1:-2]
+    assert layout.row.itemsize == ROW.itemsize

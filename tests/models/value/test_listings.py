@@ -2,7 +2,7 @@
 
 import pytest
 
-from models.value.formats import untag
+from models.migrations.policy import untagged
 from models.value.td.replay import Transition
 from tests.models.value.toy import Crawl, Web, policy_for
 
@@ -43,7 +43,7 @@ def test_a_listing_that_repeats_known_links_has_no_future():
     crawl = Crawl(web, policy_for("td"))
     for name in ("", "owls?sort=date", "owls?sort=name"):
         crawl.fetch(name)
-    first, second = (Transition.from_bytes(untag(t)[1]).step[0] for t in crawl.transitions[1:])
+    first, second = (Transition.from_bytes(untagged(t)).step[0] for t in crawl.transitions[1:])
     assert first["stands_for"][:-1].sum() == pytest.approx(9, rel=0.3)
     assert not second["stands_for"].any()
 

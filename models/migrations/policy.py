@@ -1,7 +1,9 @@
-"""Version tags for what a policy stores. Format 1 had none, so untagged data is format 1."""
+"""The format of what a crawl policy stores. Format 1 had no tags, so untagged data is format 1.
 
-from models.errors import FocusError
-from models.storage import State
+Only the data of `td` has changed since. The other policies need no more than `untagged`.
+"""
+
+from models.storage import State, check_format
 
 FORMAT_VERSION = 3
 
@@ -10,7 +12,12 @@ TAG = _MAGIC + bytes([FORMAT_VERSION])
 """What every link record and transition starts with."""
 
 
-def untag(data: bytes) -> tuple[int, bytes]:
+def untagged(data: bytes) -> bytes:
+    """Return a link record or transition without its tag."""
+    return split_tag(data)[1]
+
+
+def split_tag(data: bytes) -> tuple[int, bytes]:
     """Return the format of a link record or transition, and its bytes without the tag."""
     if not data.startswith(_MAGIC):
         return 1, data
@@ -23,9 +30,5 @@ def version_of(state: State) -> int:
 
 
 def _readable(version: int) -> int:
-    if version > FORMAT_VERSION:
-        raise FocusError(
-            f"The crawl policy's data has format {version}, and this release reads up to "
-            f"{FORMAT_VERSION}: upgrade the crawler."
-        )
+    check_format(version, FORMAT_VERSION, "The crawl policy's data")
     return version
