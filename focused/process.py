@@ -107,7 +107,9 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
             stdout=log if words[0] == "crawl" else out,
             stderr=log,
             bufsize=0,
-            start_new_session=True,  # Ctrl-C reaches it once, through `_stop`
+            # Ctrl-C reaches it once, through `_stop`. Windows needs the second way to say so.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         stack.callback(_stop, child)
         assert child.stdin is not None

@@ -1,10 +1,10 @@
 """`scrapy export`: a job's results as a file, a folder of Markdown, or a search index."""
 
 import argparse
-import re
 from contextlib import closing
 
 from crawler.command import FocusCommand, tell
+from crawler.utils.secrets import without_logins
 from models.errors import FocusError
 
 _NOUNS = {"objects": "object lines", "skipped": "skipped files"}
@@ -32,7 +32,11 @@ class Command(FocusCommand):
             "lines, object line, site, or file that was not read",
         )
         add("--chunk-size", metavar="N", help="the most characters in a chunk (default: 2000)")
-        add("--all", action="store_true", help="also rejected pages, duplicates and old pages")
+        add(
+            "--all",
+            action="store_true",
+            help="also rejected pages, copies and old pages, each with why it is left_out",
+        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.output.export import CHUNK_SIZE, Selection, export
@@ -47,7 +51,7 @@ class Command(FocusCommand):
             count = export(store, target, opts.rows, selection, size)
         if target != "-":
             noun = _NOUNS.get(opts.rows, opts.rows)
-            place = re.sub(r"(?<=://)[^/]*@", "", target)  # without the password
+            place = without_logins(target)
             tell(f"Wrote {count:,} {noun.removesuffix('s') if count == 1 else noun} to {place}.")
 
 

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
+from requests.utils import get_netrc_auth
 
-from crawler.utils.networks import literal_address
 from crawler.utils.retry_after import seconds_to_wait
+from crawler.utils.secrets import proxies_for
 from models.errors import FocusError
 
 T = TypeVar("T")
@@ -29,10 +30,12 @@ class ServiceError(FocusError):
 
 def call(method: str, url: str, timeout: float, **arguments: Any) -> Any:
     """Return the parsed reply, or raise `ServiceError`. `arguments` are those of `requests`."""
-    address = literal_address(urlsplit(url).hostname or "")
+    if has_key := "Authorization" in arguments.get("headers", {}):
+        arguments["auth"] = lambda request: request  # or ~/.netrc would replace the key
+    has_secret = has_key or "@" in urlsplit(url).netloc or bool(get_netrc_auth(url))
+    arguments["proxies"] = proxies_for(url, has_secret=has_secret)
     try:
         with requests.Session() as session:
-            session.trust_env = not (address and address.is_loopback)  # no proxy can reach that
             response = session.request(
                 method, url, timeout=timeout, stream=True, allow_redirects=False, **arguments
             )

@@ -11,6 +11,7 @@ from requests.cookies import create_cookie
 from scrapy.settings import BaseSettings
 
 from crawler.inputs import files
+from crawler.utils.secrets import quotable
 from models.errors import FocusError
 from models.page.urls import host_of, origin_of, resolve
 
@@ -80,7 +81,7 @@ def _names_of(site: str) -> list[str]:
     spellings = [site] if "://" in site else [f"http://{site}", f"https://{site}"]
     urls = [url for spelling in spellings if (url := resolve("", spelling))]
     if not urls or "*" in site:
-        raise FocusError(f"FOCUS_SITE_HEADERS has {site!r}, which is not a host.")
+        raise FocusError(f"FOCUS_SITE_HEADERS has {quotable(site)}, which is not a host.")
     return list(map(origin_of, urls)) if re.search(r"://|:\d+/?$", site) else [host_of(urls[0])]
 
 

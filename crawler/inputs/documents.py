@@ -16,6 +16,7 @@ from crawler.inputs.tables import MAX_TITLE_ROWS, Row, read_table
 from crawler.inputs.urls import SeedUrl, read_urls, urls_in
 from crawler.options import Options
 from crawler.parsing.formats import PDF, SUFFIX_TYPES, Formats, PdfReader
+from crawler.utils.secrets import without_logins
 from models.errors import FocusError
 from models.page import Page, PageError, segment
 from models.page.plain import markdown_to_html, text_to_html
@@ -220,7 +221,7 @@ def _record(record: Any, where: str) -> Document:
         if isinstance(value, list | dict):
             return Document(where, error=f'Its "{name}" is not text.')
         texts[name] = "" if value is None else _without_surrogates(str(value))
-    url = resolve("", texts["url"]) or texts["url"]
+    url = resolve("", texts["url"]) or without_logins(texts["url"])
     if fields.keys() & {"title", *_CONTENT}:
         body = texts["body"] or texts["text"]
         return Document(where, url, texts["html"] or None, texts["title"], body)

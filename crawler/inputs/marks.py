@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from crawler.inputs import files
 from crawler.inputs.tables import Row, column_name, read_table
+from crawler.utils.secrets import quotable
 from models.errors import FocusError
 from models.page.urls import resolve
 
@@ -61,7 +62,7 @@ def read_marks(path: Path) -> dict[str, Mark]:
                 f"""{where}: a mark is "want" or "don't want", not {row.mark[:40]!r}."""
             )
         if (url := resolve("", row.url)) is None:
-            raise FocusError(f"{where}: {row.url[:80]!r} is not a page's URL.")
+            raise FocusError(f"{where}: {quotable(row.url)} is not a page's URL.")
         mark = Mark(wanted, _seconds(row.time, where) if row.time else saved_at)
         other = marks.setdefault(url, mark)
         if other == (not wanted, mark.time):

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from crawler.inputs import files
 from crawler.inputs.tables import MAX_TITLE_ROWS, Row, read_table
+from crawler.utils.secrets import check_login, quotable
 from models.errors import FocusError
 from models.page.urls import resolve
 
@@ -94,7 +95,7 @@ def _typed(source: str) -> Iterator[SeedUrl]:
         elif _looks_like_url(word):
             yield _parse(word)
         else:
-            raise FocusError(f"{_shown(source)} is neither a URL nor an existing file.")
+            raise FocusError(f"{quotable(source)} is neither a URL nor an existing file.")
 
 
 def _words(line: str) -> list[str]:
@@ -111,11 +112,12 @@ def _looks_like_url(word: str) -> bool:
 
 
 def _parse(word: str, where: str = "") -> SeedUrl:
+    check_login(word, where)
     guessed = not _SCHEME.match(word)
     full = f"https://{word}" if guessed else word
     url = resolve("", full) if _looks_like_url(word) else None
     if url is None:
-        raise FocusError(f"{where}{_shown(word)} is not an http or https URL.")
+        raise FocusError(f"{where}{quotable(word)} is not an http or https URL.")
     if "@" not in full:
         return SeedUrl(url, guessed)
     parts = urlsplit(full)
@@ -123,10 +125,6 @@ def _parse(word: str, where: str = "") -> SeedUrl:
         (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
     )
     return SeedUrl(url, guessed, credentials)
-
-
-def _shown(text: str) -> str:
-    return repr(re.sub(r"(?:^|(?<=//))[^/\s]*:[^/\s]*@", "", text)[:100])
 
 
 def _column(text: Sequence[str], path: Path) -> list[tuple[int, list[str]]] | None:

@@ -6,8 +6,10 @@ import sys
 
 from scrapy.utils.log import get_scrapy_root_handler
 
+from crawler.utils.secrets import without_logins
+
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SECRET = re.compile(r"(?<=://)[^/\s@]*(?=@)|(?<='HTTPAUTH_PASS': ').*(?=')")
+_PASSWORD_SETTING = re.compile(r"(?<='HTTPAUTH_PASS': ').*(?=')")
 
 
 def printable(text: str) -> str:
@@ -45,5 +47,6 @@ def keep_log_clean() -> None:
 def _clean(record: logging.LogRecord) -> bool:
     if record.name == "twisted" and "verifying certificate" in record.getMessage():
         return False  # a traceback for what the job records as the fetch's error
-    record.msg, record.args = printable(_SECRET.sub("***", record.getMessage())), None
+    message = without_logins(_PASSWORD_SETTING.sub("***", record.getMessage()))
+    record.msg, record.args = printable(message), None
     return True

@@ -1,3 +1,4 @@
+import html
 import re
 
 from hypothesis import given
@@ -6,6 +7,8 @@ from markdown_it import MarkdownIt
 
 from crawler.output.export.chunks import split_markdown
 from crawler.output.export.markdown import markdown_of
+from models.page import segment
+from models.page.markdown import markdown_of as page_markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 BLOCKS = [
@@ -38,12 +41,14 @@ def test_chunks_are_bounded_lose_nothing_and_keep_code_and_tables(blocks, size):
     assert all(0 < len(chunk.markdown) <= size for chunk in chunks)
 
     def content(text):
-        return "".join(re.sub(r"```(html)?|\| a \| b \|\n\| --- \| --- \|", "", text).split())
+        return "".join(
+            re.sub(r"```(html)?|\| a \| b \|\n\| --- \| --- \||(?m:^[-> ]+)", "", text).split()
+        )
 
     assert content("\n".join(chunk.markdown for chunk in chunks)) == content(markdown)
-    html = "".join(PARSER.render(chunk.markdown) for chunk in chunks)
-    assert "<script>" not in html
-    assert html.count("<td>cell</td>") == markdown.count("cell")
+    shown = "".join(PARSER.render(chunk.markdown) for chunk in chunks)
+    assert "<script>" not in shown
+    assert shown.count("<td>cell</td>") == markdown.count("cell")
     assert {name for chunk in chunks for name in chunk.headings} <= {"Title", "Deep"}
 
 
@@ -53,3 +58,43 @@ def test_the_text_of_an_item_without_markdown_stays_text(text):
     assert {token.tag for token in tokens} <= {"p", ""}
     lines = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
     assert lines == [[("text", " ".join(t.split()))] for t in text.split("\n") if t.strip()]
+
+
+QUOTED = st.builds(
+    lambda parts, times: html.escape("".join(parts) * times + "<img>"),
+    st.lists(
+        st.sampled_from(["<img src=x>", "![a](b)", "`", "```", "\\", "|", "# ", " ", "\n", "a"])
+    ),
+    st.integers(1, 30),
+)
+MARKUP = st.recursive(
+    st.builds(
+        str.format,
+        st.sampled_from(
+            [
+                "<pre>{}</pre>",
+                "<p>{}</p>",
+                "<p>So <code>{}</code> <a href='/?`'>or</a> <code>&lt;img&gt;</code></p>",
+                "<h2><code>{}</code></h2>",
+                "<table><tr><th>a<th>b<tr><td><code>{}</code><td>c</table>",
+            ]
+        ),
+        QUOTED,
+    ),
+    lambda inner: st.builds(
+        lambda outer, parts: outer.format("".join(parts)),
+        st.sampled_from(["<ul><li>{}</ul>", "<ol><li>a<li>{}</ol>", "<blockquote>{}</blockquote>"]),
+        st.lists(inner, min_size=1, max_size=3),
+    ),
+    max_leaves=5,
+)
+
+
+@given(MARKUP, st.integers(100, 400))
+def test_what_a_page_quotes_is_never_markup_in_a_chunk(markup, size):
+    markdown = page_markdown(segment(f"<article>{markup}</article>", "http://a.test/"))
+    chunks = [chunk.markdown for chunk in split_markdown(markdown, size)]
+    assert not [chunk for chunk in chunks if "<img" in PARSER.render(chunk)]
+    assert sum(chunk.count("<") for chunk in chunks) >= markdown.count("<")
+    whole = split_markdown(markdown, 10**7)
+    assert "".join(PARSER.render(chunk.markdown) for chunk in whole) == PARSER.render(markdown)

@@ -56,3 +56,20 @@ def test_a_failure_is_named_without_the_password(index, response, words):
         SearchIndex(web.url.replace("//", "//ann:s3%2Fcret@") + "/i").write(ROWS)
     assert "s3" not in str(error.value)
     assert web.hits[-1].headers["Authorization"] == "Basic YW5uOnMzL2NyZXQ="
+
+
+def test_a_document_that_is_too_large_is_named_and_costs_no_other(index, caplog):
+    web = index(Answer(status=413), Answer(status=413), results(201))
+    with pytest.raises(FocusError, match="rejected 1 of 2"):
+        SearchIndex(f"{web.url}/i").write(ROWS)
+    assert f"rejected {ROWS[0]['url']}: its" in caplog.text
+    assert ROWS[1]["url"].encode() in web.hits[-2].body
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_the_crawls_proxy_gets_nothing_for_a_local_index(index, serve, monkeypatch, variable):
+    web, proxy = index(results(201, 201)), serve()
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv(variable, proxy.url)
+    assert SearchIndex(web.url.replace("//", "//ann:wren@") + "/i").write(ROWS) == 2
+    assert proxy.hits == []

@@ -92,9 +92,22 @@ def test_wikimedia_is_asked_slowly_without_a_contact(
 
 @pytest.mark.parametrize(
     ("answer", "words"),
-    [(Answer(status=403), "search.formats"), ("<html>", "not JSON"), ("{}", "not that of")],
+    [
+        (Answer(status=403), "search.formats"),
+        ("<html>", "not JSON"),
+        ("{}", "not that of"),
+        ('{"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}', "bing .CAPTCHA"),
+    ],
 )
 def test_a_failed_search_names_its_cause(answer, words, serve):
     web = serve(fallback=lambda target: answer)
     with pytest.raises(FocusError, match=words):
         search_service(web.url, "agent", 0, True).search("owls", 5)
+
+
+def test_a_search_keeps_the_urls_parameters_and_skips_results_without_a_url(serve):
+    results = [{"url": None}, {"answer": "42"}, {"url": "http://a.test/"}]
+    reply = json.dumps({"results": results, "unresponsive_engines": [["bing", "timeout"]]})
+    web = serve({"/search?language=de&q=owls&format=json": reply})
+    service = search_service(f"{web.url}/search?language=de&q=x", "agent", 0, True)
+    assert service.search("owls", 5).pages == ["http://a.test/"]

@@ -81,6 +81,14 @@ def test_all_pages_include_copies_and_old_ones_but_never_noindex(job):
     assert f"{HOME}/noindex" not in verdicts
 
 
+def test_all_pages_say_why_they_are_left_out_of_the_results(job):
+    reasons = {item["url"]: item["left_out"] for item in exported(job, everything=True)}
+    assert {url for url, reason in reasons.items() if reason is None} == set(RESULTS)
+    assert reasons[f"{HOME}/copy"] == f"a copy of {HOME}/birds/1"
+    assert reasons[f"{HOME}/old"].startswith("too old")
+    assert reasons[f"{HOME}/cars/1"] == "not relevant"
+
+
 def test_csv_defuses_formulas_and_has_a_column_for_every_field(job):
     path = exported(job, "out.csv")
     assert path.read_bytes().startswith(b"\xef\xbb\xbfurl,title,")

@@ -6,8 +6,10 @@ from abc import ABC, abstractmethod
 from itertools import chain, zip_longest
 from time import monotonic, sleep
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 from crawler.extras.http import ServiceError, call
+from crawler.utils.secrets import check_login
 from models.errors import FocusError
 from models.page.urls import host_of, resolve, site_of
 
@@ -33,7 +35,8 @@ class SearchService(ABC):
 
     def __init__(self, url: str, user_agent: str, interval: float) -> None:
         self.host = host_of(resolve("", url) or "")
-        self._url = url
+        self._url, _, query = url.partition("?")
+        self._parameters = dict(parse_qsl(query))  # the user's own, such as language=de
         self._headers = {"User-Agent": user_agent}
         self._interval = interval
         self._ready_at = 0.0
@@ -44,7 +47,7 @@ class SearchService(ABC):
             return self._search(query, count)
         except ServiceError as error:
             cause = self._explained(error)
-        except (LookupError, TypeError, AttributeError):
+        except (LookupError, TypeError, AttributeError, ValueError):
             cause = "its reply is not that of a MediaWiki or SearXNG server"
         raise FocusError(f"The search at {self.host} failed: {cause}.")
 
@@ -56,6 +59,7 @@ class SearchService(ABC):
 
     def _get(self, parameters: dict[str, Any], tries: int = _TRIES) -> Any:
         sleep(max(self._ready_at - monotonic(), 0))
+        parameters = self._parameters | parameters
         try:
             reply = call("GET", self._url, _TIMEOUT, params=parameters, headers=self._headers)
         except ServiceError as error:
@@ -100,8 +104,13 @@ class SearXNG(SearchService):
     """A SearXNG or searx server."""
 
     def _search(self, query: str, count: int) -> Hits:
-        results = self._get({"q": query, "format": "json"})["results"]
-        return Hits(self._urls([result["url"] for result in results])[:count], [])
+        reply = self._get({"q": query, "format": "json"})
+        # Some results are answers, and have no URL.
+        pages = self._urls([result["url"] for result in reply["results"] if result.get("url")])
+        if not pages and (failures := reply.get("unresponsive_engines")):
+            causes = ", ".join(f"{engine} ({cause})" for engine, cause, *_ in failures)
+            raise ServiceError(f"its engines do not respond: {causes[:200]}")
+        return Hits(pages[:count], [])
 
     def _explained(self, error: ServiceError) -> str:
         hints = {403: "add json to search.formats in its settings.yml", 429: "its limiter is on"}
@@ -119,13 +128,15 @@ def search_service(name: str, user_agent: str, delay: float, has_contact: bool) 
     """
     if edition := re.fullmatch(r"wikipedia(?::([a-z-]+))?", name.lower()):
         name = f"https://{edition[1] or 'en'}.wikipedia.org/w/api.php"
+    check_login(name)
     if (url := resolve("", name)) is None:
         raise FocusError(
             "search must be wikipedia, the URL of a wiki's api.php, or that of a SearXNG server."
         )
-    base = name.partition("?")[0].rstrip("/")
+    base, mark, query = name.partition("#")[0].partition("?")
+    base = base.rstrip("/")
     if not base.endswith("api.php"):
-        return SearXNG(f"{base.removesuffix('/search')}/search", user_agent, delay)
+        return SearXNG(f"{base.removesuffix('/search')}/search{mark}{query}", user_agent, delay)
     if _WIKIMEDIA.fullmatch(site_of(host_of(url))):
         delay = max(delay, 0.5 if has_contact else _INTERVAL_WITHOUT_CONTACT)
         if not has_contact:
@@ -133,4 +144,4 @@ def search_service(name: str, user_agent: str, delay: float, has_contact: bool) 
                 "Wikimedia asks for a contact, and searches are slow without one: "
                 "add -s FOCUS_CONTACT=you@example.org."
             )
-    return MediaWiki(base, user_agent, delay)
+    return MediaWiki(f"{base}{mark}{query}", user_agent, delay)

@@ -53,12 +53,16 @@ def export(
     Lines on standard output.
     """
     table, columns = _table(store, rows, selection, chunk_size)
+    if selection.everything and rows not in ("sites", "skipped"):
+        columns = {**columns, "left_out": str}
     if target == "-":
         return write_json_lines(table, columns, sys.stdout.buffer)
     if target.lower().startswith(("http://", "https://")):
         _require(rows, ["pages", "chunks", "records"], "An index")
         documents = pages_with_url(store, selection) if rows == "pages" else table
         return SearchIndex(target, holds_chunks=rows == "chunks").write(documents)
+    if "://" in target:
+        raise FocusError("An export goes to a local file or folder, or to an index's http URL.")
     path = Path(target).expanduser()
     ending = path.suffix.lower()
     if target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):

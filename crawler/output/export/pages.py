@@ -104,7 +104,25 @@ def selected(
             verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
             item = PageItem.judged(page, verdict, fetch)
         if item is not None:
+            if selection.everything:
+                item["left_out"] = "dropped by a pipeline" if was_dropped else _why_left_out(fetch)
             yield fetch, item, kept
+
+
+def _why_left_out(fetch: Fetch) -> str | None:
+    """Return why a page is not among the job's results, or None if it is."""
+    if fetch.found:
+        return None
+    if fetch.outcome == Outcome.DUPLICATE:
+        return f"a copy of {fetch.detail}"
+    if fetch.outcome == Outcome.OLD:
+        return "too old, or known to an earlier job"
+    return fetch.detail or "not relevant"
+
+
+def _left_out(item: Row) -> dict[str, object]:
+    """Return the field that `Selection.everything` adds to a page, for the rows made from it."""
+    return {"left_out": item["left_out"]} if "left_out" in item else {}
 
 
 def page_rows(store: Store, selection: Selection) -> Iterator[Row]:
@@ -122,7 +140,7 @@ def chunk_rows(store: Store, selection: Selection, size: int) -> Iterator[Row]:
     """Yield each page's chunks of at most `size` characters, with the page's metadata."""
     for item in pages_with_url(store, selection):
         name, chunks = page_id(item["url"]), split_markdown(markdown_of(item), size)
-        metadata = {field: item.get(field) for field in _METADATA}
+        metadata = {field: item.get(field) for field in _METADATA} | _left_out(item)
         for number, chunk in enumerate(chunks):
             place = {"id": f"{name}-{number}", "page_id": name, "chunk": number}
             yield place | {"chunks": len(chunks)} | chunk._asdict() | metadata
@@ -133,7 +151,7 @@ def object_rows(store: Store, selection: Selection) -> Iterator[Row]:
     for item in _pages_with_objects(store, selection):
         for line in item["objects"]:
             fields = {**item, **line}
-            yield {name: fields.get(name) for name in OBJECT_COLUMNS}
+            yield {name: fields.get(name) for name in OBJECT_COLUMNS} | _left_out(item)
 
 
 def record_rows(store: Store, selection: Selection) -> Iterator[Row]:
@@ -144,6 +162,7 @@ def record_rows(store: Store, selection: Selection) -> Iterator[Row]:
             "name": item.get("headline") or item.get("title"),
             "score": item.get("score"),
             "lines": [without_bullet(line["text"]) for line in item["objects"]],
+            **_left_out(item),
         }
 
 

@@ -10,9 +10,11 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 from requests.auth import HTTPBasicAuth
+from requests.utils import get_netrc_auth
 
 from crawler.output.export.markdown import page_id
 from crawler.output.export.tables import Row, as_json
+from crawler.utils.secrets import check_login, proxies_for
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
@@ -22,6 +24,7 @@ _BATCH_ROWS = 500
 _TIMEOUT = 120
 _WAITS = (1, 2, 4, 8, 16)  # seconds before each retry
 _BUSY = (429, 502, 503, 504)
+_TOO_LARGE = 413
 _URLS = ("url", "canonical_url", "referrer")
 _KEYWORDS = ("id", "page_id", "content_hash", "media_type", "page_type", "language")
 _MAPPINGS = {
@@ -42,11 +45,12 @@ class SearchIndex:
     """The index at a URL such as `https://user:password@host:9200/birds`."""
 
     def __init__(self, url: str, *, holds_chunks: bool = False) -> None:
+        check_login(url)
         try:
             parts = urlsplit(url)
-            _ = parts.port  # a password with a bare / or # fails here
+            _ = parts.port
         except ValueError:
-            raise FocusError("The index's URL is malformed; percent-encode its password.") from None
+            raise FocusError("The index's URL is malformed.") from None
         path = parts.path.rstrip("/")
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
         """Without credentials."""
@@ -58,6 +62,10 @@ class SearchIndex:
             self._session.auth = HTTPBasicAuth(user.encode(), password.encode())
         elif key := os.environ.get("ELASTIC_API_KEY"):
             self._session.headers["Authorization"] = f"ApiKey {key.strip()}"
+        has_secret = bool(
+            parts.username or os.environ.get("ELASTIC_API_KEY") or get_netrc_auth(url)
+        )
+        self._proxies = proxies_for(self.url, has_secret=has_secret)
         self._holds_chunks = holds_chunks
         self._rejected = 0
 
@@ -84,10 +92,12 @@ class SearchIndex:
         replaced: list[Row] = []
         for wait in (*_WAITS, 0):
             body = b"".join(lines for _, lines in batch)
-            response = self._request("POST", "/_bulk", body, tolerated=(413,) * (len(batch) > 1))
-            if response.status_code == 413:  # too large
-                half = len(batch) // 2
-                return replaced + self._send(batch[:half]) + self._send(batch[half:])
+            response = self._request("POST", "/_bulk", body, tolerated=(_TOO_LARGE,))
+            if response.status_code == _TOO_LARGE:
+                if half := len(batch) // 2:
+                    return replaced + self._send(batch[:half]) + self._send(batch[half:])
+                self._reject(batch[0][0], f"its {len(body):,} bytes are too many (HTTP 413)")
+                break
             sent, batch = zip(batch, self._results(response, len(batch)), strict=True), []
             for (row, lines), result in sent:
                 if result["status"] in _BUSY and wait:
@@ -95,14 +105,17 @@ class SearchIndex:
                 elif result["status"] in _BUSY:
                     raise FocusError(f"{self.url} takes no more documents: {_reason(result)}.")
                 elif "error" in result:
-                    self._rejected += 1
-                    logger.warning("The index rejected %s: %s.", row["url"], _reason(result))
+                    self._reject(row, _reason(result))
                 elif result.get("result") == "updated":
                     replaced.append(row)
             if not batch:
                 break
             time.sleep(wait)
         return replaced
+
+    def _reject(self, row: Row, reason: str) -> None:
+        self._rejected += 1
+        logger.warning("The index rejected %s: %s.", row["url"], reason)
 
     def _results(self, response: requests.Response, count: int) -> list[dict[str, Any]]:
         try:
@@ -138,6 +151,7 @@ class SearchIndex:
                     data=body,
                     headers={"Content-Type": kind},
                     timeout=_TIMEOUT,
+                    proxies=dict(self._proxies),  # which requests changes
                     allow_redirects=False,
                 )
             except requests.exceptions.SSLError as error:

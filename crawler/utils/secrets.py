@@ -1,0 +1,64 @@
+"""Keeps the logins in URLs out of messages, and away from the wrong hosts and from proxies."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from crawler.utils.networks import is_public, literal_address
+from models.errors import FocusError
+
+_LOGIN = re.compile(
+    # A password may hold any character. But in `host:8000/@ann` there is none.
+    r"(?<=://)(?:[^/\s:]*:(?!\d+(?:/|$|\s))\S*|[^/\s]*)(?=@)"
+)
+_AT_AFTER_HOST = re.compile(r"(?:\w+://)?+([^/\\?#]*:[^/\\?#]*)([/\\?#].*)@([^/?#]*)", re.DOTALL)
+_LOCAL_ENDINGS = (".local", ".internal", ".lan", ".home.arpa")
+
+
+def without_logins(text: str) -> str:
+    """Return a message with stars for the user and password of each URL in it."""
+    return _LOGIN.sub("***", text)
+
+
+def quotable(typed: str) -> str:
+    """Return the start of what a user has typed as a URL, without what may be a password."""
+    scheme, rest = re.split(r"(?<=://)", typed, maxsplit=1) if "://" in typed else ("", typed)
+    if re.search(":.*@", rest, re.DOTALL):
+        rest = rest.rpartition("@")[2]
+    else:  # a space or comma in the password may have cut off the rest
+        rest = re.sub(r"^([^/:\[\s]*:)(?!\d+(?:[/?#]|$))\S+", r"\1***", rest)
+    return repr((scheme + rest)[:100])
+
+
+def check_login(url: str, where: str = "") -> None:
+    """Refuse a URL whose password may hold a bare /, ? or #, and so pass for host and path."""
+    if not (parts := _AT_AFTER_HOST.match(url)):
+        return
+    start, path, after = parts.groups()
+    host, _, port = start.rpartition("@")[2].partition(":")
+    if literal_address(host) or host.startswith("["):
+        return
+    is_host = port.isdigit() or ("." in host and "@" in start)
+    is_handle = path.endswith("/") and ("." in host or "." not in after)  # as in host:8000/@ann
+    names_host = "." in after or ":" in after or after == "localhost" or "." not in host
+    if not is_host or (names_host and not is_handle):
+        raise FocusError(
+            f"{where}The URL that ends in {quotable(url)} has an @ after a /, ? or #. In a "
+            "password, write those as %2F, %3F and %23; in a path, write @ as %40."
+        )
+
+
+def proxies_for(url: str, *, has_secret: bool) -> dict[str, Any]:
+    """Return the `proxies` for a call of `requests` to one of the user's own services.
+
+    The environment's proxy is there for the crawl. It cannot reach a local server, and over plain
+    http it would read the secret.
+    """
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if address := literal_address(host):
+        is_local = not is_public(address)
+    else:
+        is_local = "." not in host or host.endswith(_LOCAL_ENDINGS)
+    is_direct = is_local or (has_secret and parts.scheme == "http")
+    return dict.fromkeys(["http", "https", "all"]) if is_direct else {}
