@@ -1,13 +1,44 @@
-"""Feed formats in which crawled text stays text."""
+"""The writers of feeds and exports, in which crawled text stays text."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from scrapy import Field
-from scrapy.exporters import CsvItemExporter, XmlItemExporter
+from scrapy.exporters import (
+    CsvItemExporter,
+    JsonItemExporter,
+    JsonLinesItemExporter,
+    XmlItemExporter,
+)
+from scrapy.utils.serialize import ScrapyJSONEncoder
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Utf8Encoder(ScrapyJSONEncoder):
+    """Replaces halves of surrogate pairs, which no reader of UTF-8 accepts."""
+
+    def encode(self, o: Any) -> str:
+        return super().encode(o).encode(errors="replace").decode()
+
+
+class SafeJsonLinesItemExporter(JsonLinesItemExporter):
+    """Writes JSON Lines, whatever an item's text holds."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.encoder = Utf8Encoder(**self._kwargs)
+
+
+class SafeJsonItemExporter(JsonItemExporter):
+    """Writes a JSON array, whatever an item's text holds."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.encoder = Utf8Encoder(**self._kwargs)
 
 
 def as_cell(value: Any) -> Any:
@@ -22,6 +53,9 @@ def as_cell(value: Any) -> Any:
 class SafeCsvItemExporter(CsvItemExporter):
     """Writes CSV that a spreadsheet can open without running anything."""
 
+    def __init__(self, *args: Any, errors: str = "replace", **kwargs: Any) -> None:
+        super().__init__(*args, errors=errors, **kwargs)  # type: ignore[misc]
+
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         return as_cell(field["serializer"](value) if "serializer" in field else value)
 
@@ -32,4 +66,13 @@ class SafeXmlItemExporter(XmlItemExporter):
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         if name in ("structured", "votes"):
             return json.dumps(value)
-        return super().serialize_field(field, name, value)
+        return _for_xml(super().serialize_field(field, name, value))
+
+
+def _for_xml(value: Any) -> Any:
+    """Return a value without the characters that XML cannot hold, even escaped."""
+    if isinstance(value, Mapping):
+        return {name: _for_xml(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_xml, value))
+    return _NOT_IN_XML.sub(" ", value) if isinstance(value, str) else value

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, overload
 
-from focused.process import FEED, Items, output_of
+from focused.process import Items, output_of
 
 Name = str | os.PathLike[str]
 Names = Name | Iterable[Name]
@@ -36,7 +36,8 @@ def crawl(
         examples: Wanted pages: files, folders, URLs, or items.
         counterexamples: Unwanted pages, likewise.
         budget: The most requests that the job sends.
-        job: A folder that keeps the job. Crawling it again goes on, and yields the new finds.
+        job: A folder that keeps the job. Crawling it again goes on, with the first find that
+            an earlier call has not yielded.
         settings: Any settings, by name.
         **arguments: `exclude`, `objects`, `model`, `since` and `search`, as for `-a`.
 
@@ -50,9 +51,7 @@ def crawl(
         known = {name: arguments.get(name) for name in _ARGUMENTS}
         values = _settings(settings, seeds=seeds, topic=topic, budget=budget, **known)
         values |= _examples(folder, examples=examples, counterexamples=counterexamples)
-        feeds = {str(uri): options for uri, options in values.get("FEEDS", {}).items()}
-        feeds[(folder / FEED).as_uri()] = {"format": "jsonlines", "encoding": "utf-8"}
-        return ["crawl", *words], values | {"FEEDS": feeds} | ({"JOBDIR": job} if job else {})
+        return ["crawl", *words], values | ({"JOBDIR": job} if job else {})
 
     return Items(command)
 

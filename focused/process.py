@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import subprocess
 import sys
 import time
@@ -11,21 +10,23 @@ from collections.abc import AsyncIterator, Callable, Generator, Iterator, Mappin
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, Self
+from typing import Any, Self
 
 from focused.errors import ROOT, FocusError
+from focused.spool import Spool
 
 logger = logging.getLogger("focused")
 
 Item = dict[str, Any]
 Command = Callable[[Path], tuple[list[str], Mapping[str, Any]]]
 """Given an empty folder, returns the words and settings of a command."""
-FEED = "feed.jsonl"
-"""The file in that folder from which a crawl's items are read. Other commands print theirs."""
 
+# Whatever FEED_* settings say, for the user's own feeds.
+_FEED = {"format": "jsonlines", "encoding": "utf-8", "batch_item_count": 0}
 _POLL = 0.05
 _SECONDS_TO_STOP = 10  # then it is killed, which a job survives
 _SERVE = "import sys; sys.path.append(sys.argv.pop()); from focused.__main__ import serve; serve()"
+_spools_in_use: set[Path] = set()
 
 
 class Items:
@@ -54,9 +55,9 @@ class Items:
 
         try:
             for item in self._stream:
-                await asyncio.sleep(_POLL if item is None else 0)
                 if item is not None:
-                    yield item
+                    yield item  # before any await, at which a cancellation would lose it
+                await asyncio.sleep(_POLL if item is None else 0)
         finally:
             await asyncio.to_thread(self.close)
 
@@ -97,15 +98,24 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="focused-")))
         words, settings = command(folder)
+        log = stack.enter_context(closing(Spool(folder / "log")))
+        output = stack.enter_context(closing(_spool_for(words[0], settings, folder)))
+        yield from _wait_for_turn(output.path, stack)
+        if is_crawl := words[0] == "crawl":
+            feeds = {str(uri): options for uri, options in settings.get("FEEDS", {}).items()}
+            settings = {
+                **settings,
+                "FEEDS": feeds | {output.path.as_uri(): _FEED},
+            }
         request = json.dumps(
             {"words": words, "settings": settings, "path": sys.path}, default=_plain
         )
-        out, log = (stack.enter_context((folder / name).open("ab")) for name in (FEED, "log"))
+        messages = stack.enter_context(log.path.open("ab"))
         child = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-c", _SERVE, str(ROOT)],
             stdin=subprocess.PIPE,
-            stdout=log if words[0] == "crawl" else out,
-            stderr=log,
+            stdout=messages if is_crawl else stack.enter_context(output.path.open("ab")),
+            stderr=messages,
             bufsize=0,
             # Ctrl-C reaches it once, through `_stop`. Windows needs the second way to say so.
             start_new_session=True,
@@ -114,25 +124,36 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
         stack.callback(_stop, child)
         assert child.stdin is not None
         child.stdin.write(request.encode() + b"\n")
-        output, messages = (stack.enter_context((folder / n).open("rb")) for n in (FEED, "log"))
         last_message = ""
         while True:
             status = child.poll()
-            for last_message in _whole_lines(messages):
+            for last_message in log.new_lines():
                 is_warning = "WARNING: " in last_message or last_message.startswith("Warning: ")
                 logger.log(logging.WARNING if is_warning else logging.INFO, "%s", last_message)
-            yield from _whole_lines(output)
+            yield from output.new_lines()
             if status is not None:
                 break
             yield None
     if status:
         raise FocusError(last_message.removeprefix("Error: ") or f"It ended with status {status}.")
+    output.remove()
 
 
-def _whole_lines(file: IO[bytes]) -> Iterator[str]:
-    while (line := file.readline()).endswith(b"\n"):
-        yield line.decode(errors="replace").rstrip()
-    file.seek(-len(line), os.SEEK_CUR)
+def _spool_for(command: str, settings: Mapping[str, Any], folder: Path) -> Spool:
+    """Return where the items wait. Those of a job do so in its folder, for the next call too."""
+    job = settings.get("JOBDIR") if command == "crawl" else None
+    return Spool(Path(job or folder).expanduser().absolute() / "unread.jsonl")
+
+
+def _wait_for_turn(spool: Path, stack: ExitStack) -> Iterator[None]:
+    """Wait for an earlier call on the job to stop. After `async for`, it does so only later."""
+    deadline = time.monotonic() + _SECONDS_TO_STOP + 1
+    while spool in _spools_in_use:
+        if time.monotonic() > deadline:
+            raise FocusError(f"An earlier call is still crawling {spool.parent}: close it first.")
+        yield None
+    _spools_in_use.add(spool)
+    stack.callback(_spools_in_use.remove, spool)
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:

@@ -34,8 +34,8 @@ class Publisher:
         if folder is None:
             raise NotConfigured
         self._crawler, self._folder = crawler, folder
-        # Scrapyd appends, and a kill tears the last line. A feed that overwrites is instead
-        # refilled from the job; but a worker's feed has only that worker's share of the job.
+        # Scrapyd appends. A feed that overwrites is refilled from the job, and so follows a
+        # rejudge; but a worker's feed has only that worker's share of the job.
         if isinstance(crawler.spider, FocusedSpider) and not settings["FOCUS_JOB"]:
             feeds = settings.getdict("FEEDS").items()
             feeds_anew = {uri: options | {"overwrite": True} for uri, options in feeds}

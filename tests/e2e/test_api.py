@@ -7,6 +7,7 @@ import pytest
 
 import focused
 from benchmarks.support.pages import page, site
+from tests.support.redis import wait_until
 
 QUICK = {"DOWNLOAD_DELAY": 0}
 
@@ -34,6 +35,20 @@ def test_leaving_the_loop_stops_the_crawl(serve, tmp_path):
         assert item["relevant"]
         break
     assert json.loads((tmp_path / "status.json").read_text())["state"] == "shutdown"
+
+
+def test_the_next_call_yields_what_a_loop_has_left(serve, tmp_path):
+    web, job = serve(site(6, topics=["birds"])), tmp_path / "my 100% job"
+
+    async def in_two_loops():
+        async for first in focused.crawl(web.url, "birds", job=job, settings=QUICK):  # noqa: B007
+            wait_until(lambda: len(web.fetched) > 4)
+            break
+        return [first] + [item async for item in focused.crawl(job=job, settings=QUICK)]
+
+    urls = [item["url"] for item in asyncio.run(in_two_loops())]
+    assert sorted(urls) == sorted(web.url + path for path in web.pages)
+    assert not list(job.glob("unread.*"))
 
 
 def test_dictionaries_serve_as_examples_and_as_pages(tmp_path):

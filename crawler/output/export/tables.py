@@ -1,7 +1,5 @@
-"""Rows as JSON and as CSV. Each writer streams, and returns how many rows it wrote."""
+"""Rows as JSON and as CSV, by the feeds' exporters. Each writer returns how many it wrote."""
 
-import codecs
-import csv
 import json
 import logging
 import tempfile
@@ -9,7 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from crawler.exporters import as_cell
+from scrapy.exporters import BaseItemExporter
+
+from crawler.exporters import (
+    SafeCsvItemExporter,
+    SafeJsonItemExporter,
+    SafeJsonLinesItemExporter,
+    Utf8Encoder,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -21,45 +26,47 @@ _SPREADSHEET_CELL = 32_767
 
 
 def as_json(row: Row) -> bytes:
-    # A page's JSON-LD may hold half of a surrogate pair, which no reader of UTF-8 accepts.
-    return json.dumps(row, ensure_ascii=False).encode(errors="replace")
+    return Utf8Encoder(ensure_ascii=False).encode(row).encode()
 
 
 def write_json_lines(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
-    count = 0
-    for row in rows:
-        file.write(as_json(row) + b"\n")
-        count += 1
-    return count
+    return _write(rows, SafeJsonLinesItemExporter(file, encoding="utf-8"))
 
 
 def write_json(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
-    count = 0
-    file.write(b"[")
-    for row in rows:
-        file.write((b",\n" if count else b"\n") + as_json(row))
-        count += 1
-    file.write(b"\n]\n")
-    return count
+    return _write(rows, SafeJsonItemExporter(file, encoding="utf-8", indent=0))
 
 
 def write_csv(rows: Iterable[Row], columns: Columns, file: BinaryIO) -> int:
     """Write CSV, with the byte order mark by which spreadsheets recognise UTF-8."""
-    count = overlong = 0
     with surveyed(rows, columns) as (kinds, again):
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
-        writer.writerow(map(as_cell, kinds))
-        for row in again:
-            cells = [as_cell(row.get(name)) for name in kinds]
-            writer.writerow(cells)
-            count += 1
-            overlong += any(len(str(cell)) > _SPREADSHEET_CELL for cell in cells)
+        exporter = SafeCsvItemExporter(
+            file, include_headers_line=False, fields_to_export=list(kinds), encoding="utf-8-sig"
+        )
+        exporter.export_item({name: name for name in kinds})  # also if there are no rows
+        return _write(_warning_of_long_cells(again), exporter)
+
+
+def _write(rows: Iterable[Row], exporter: BaseItemExporter) -> int:
+    count = 0
+    exporter.start_exporting()
+    for row in rows:
+        exporter.export_item(row)
+        count += 1
+    exporter.finish_exporting()
+    return count
+
+
+def _warning_of_long_cells(rows: Iterable[Row]) -> Iterator[Row]:
+    overlong = 0
+    for row in rows:
+        overlong += any(len(str(value)) > _SPREADSHEET_CELL for value in row.values())
+        yield row
     if overlong:
         logger.warning(
             "Excel holds 32,767 characters in a cell, and %d of the rows have a longer one.",
             overlong,
         )
-    return count
 
 
 @contextmanager
