@@ -1,6 +1,5 @@
 """Sends the user's credentials to the hosts that they are meant for, and nowhere else."""
 
-import logging
 import re
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -11,23 +10,32 @@ from scrapy.http import Headers
 
 from crawler.inputs.credentials import Credentials
 from crawler.job import Job
-from models.page.urls import resolve
+from crawler.spiders.focused import FocusedSpider
+from models.page.urls import host_of, resolve, site_of
 
-logger = logging.getLogger(__name__)
-
-_SECRET_NAME = re.compile(r"cookie|auth|token|key|secret|session", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"^(?!proxy-).*(?:cookie|auth|token|key|secret|session)", re.IGNORECASE)
 
 
 class CredentialSender:
     """Adds a seed's login, FOCUS_SITE_HEADERS and the cookies of FOCUS_COOKIES_FILE.
 
     A request carries them only while it is in the downloader. So no redirect, callback, cache or
-    stored copy of the request has them.
+    stored copy of the request has them. A secret in DEFAULT_REQUEST_HEADERS goes to the seeds'
+    sites alone, unless the spider chooses its own links.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._credentials = Credentials.from_settings(crawler.settings)
+        defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
+        is_ours = isinstance(crawler.spider, FocusedSpider)
+        self._default_secrets = Headers(
+            {
+                name: value
+                for name, value in defaults.items()
+                if is_ours and _SECRET_NAME.match(name)
+            }
+        )
         self._public_headers: WeakKeyDictionary[Request, Headers] = WeakKeyDictionary()
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._add, signals.request_reached_downloader)
@@ -35,21 +43,19 @@ class CredentialSender:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        headers = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
-        for name in filter(_SECRET_NAME.search, headers):
-            logger.warning(
-                "DEFAULT_REQUEST_HEADERS sends %s to every site that a link leads to. "
-                "FOCUS_SITE_HEADERS sends it to one host alone.",
-                name,
-            )
         return cls(crawler)
 
     def _open(self) -> None:
         self._seeds = Job.of(self._crawler).seeds
+        urls = self._seeds.urls if self._default_secrets else ()
+        self._sites = {site_of(host_of(url)) for url in urls}
 
     def _add(self, request: Request) -> None:
         if (url := resolve("", request.url)) is None:
             return
+        for name, values in self._default_secrets.items():
+            if request.headers.getlist(name) == values and site_of(host_of(url)) not in self._sites:
+                del request.headers[name]
         secrets = Headers(self._credentials.headers_for(url))
         if (login := self._seeds.authorization(url)) and "Authorization" not in request.headers:
             secrets.setdefault("Authorization", login)

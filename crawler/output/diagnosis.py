@@ -26,7 +26,7 @@ def diagnose(store: Store, options: Options) -> str:
     progress = store.progress()
     if progress.found >= _LITTLE * progress.fetched:
         return ""
-    fetches = [fetch for fetch, _ in store.journal()]
+    fetches = list({fetch.url: fetch for fetch, _ in store.journal()}.values())  # the latest
     pages = [fetch for fetch in fetches if fetch.outcome in _JUDGED]
     if options["FOCUS_SINCE"] or store.load("hubs"):
         return "" if progress.found else "Nothing relevant is new since the earlier job."

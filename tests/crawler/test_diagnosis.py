@@ -24,6 +24,7 @@ def diagnosis_of(*fetches):
     with closing(SqliteStore(None)) as store:
         for key, fetch in enumerate(fetches, 1):
             store.add([row := LinkRow(key, f"{URL}{key}")])
+            fetch = fetch._replace(url=row.url)
             store.lease(row, Terms())
             store.end(LeaseResult(row._replace(status=Status.DONE), fetch=fetch, parts=parts))
         return diagnose(store, Options.of())

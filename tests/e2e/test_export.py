@@ -19,7 +19,7 @@ from markdown_it import MarkdownIt
 from benchmarks.support.commands import read_json_lines, scrapy
 from benchmarks.support.pages import page, text
 from crawler.output.export import Selection, export
-from crawler.output.export.markdown import write_folder
+from crawler.output.export.markdown import file_name, write_folder
 from crawler.storage.records import Part
 from crawler.storage.sqlite import SqliteStore
 from models.errors import FocusError, MissingExtraError
@@ -285,3 +285,16 @@ def test_skipped_files_are_listed_with_their_cause(job):
     (row,) = exported(job, rows="skipped")
     assert (row["url"], row["referrer"]) == (f"{HOME}/picture", f"{HOME}/")
     assert row["cause"]
+
+
+def test_a_folder_loses_the_results_that_a_rejudge_has_rejected(tmp_path, in_process):
+    job, folder = mixed_job(tmp_path / "own"), tmp_path / "corpus"
+    in_process("export", job, f"{folder}/")
+    (folder / "notes.md").write_text("Mine")
+    before = {path.name for path in folder.iterdir()}
+    (tmp_path / "marks.csv").write_text(f"{HOME}/deep,unwanted")
+    in_process("rejudge", job, tmp_path / "marks.csv")
+    in_process("export", job, folder)
+    after = {path.name for path in folder.iterdir()}
+    assert after == {"notes.md", *(file_name(item["url"]) for item in exported(job))}
+    assert file_name(f"{HOME}/deep") in before - after

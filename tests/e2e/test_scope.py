@@ -34,7 +34,7 @@ def test_credentials_reach_their_host_alone_and_neither_the_job_nor_the_log(serv
         seeds="http://a.test/",
         FOCUS_SITE_HEADERS=json.dumps({"a.test": {"X-Key": SECRET}}),
         FOCUS_COOKIES_FILE=tmp_path / "cookies.txt",
-        DEFAULT_REQUEST_HEADERS='{"Authorization": "public"}',
+        DEFAULT_REQUEST_HEADERS='{"Authorization": "Bearer 7"}',
         FOCUS_KEEP_RESPONSES=True,
         JOBDIR=tmp_path / "job",
         LOG_LEVEL="DEBUG",
@@ -42,6 +42,7 @@ def test_credentials_reach_their_host_alone_and_neither_the_job_nor_the_log(serv
     assert {"http://c.test/", "http://c.test/rules", "http://sub.a.test/"} <= set(web.fetched)
     for hit in web.hits:
         assert str(hit.headers).count(SECRET) == 2 * hit.target.startswith("http://a.test/"), hit
-    assert "DEFAULT_REQUEST_HEADERS sends Authorization to every site" in run.err
+        assert "a.test/" in hit.target or "Authorization" not in hit.headers
+    assert web.hits[0].headers["Authorization"] == "Bearer 7"
     assert SECRET not in run.err
     assert not any(SECRET.encode() in file.read_bytes() for file in (tmp_path / "job").iterdir())

@@ -90,6 +90,17 @@ def test_a_page_with_fewer_chunks_than_before_keeps_no_old_ones(url, tmp_path):
     assert len(search(index)) == few < many
 
 
+@pytest.mark.parametrize("rows", ["pages", "chunks"])
+def test_a_result_that_a_rejudge_has_rejected_is_deleted(url, tmp_path, in_process, rows):
+    job, index = mixed_job(tmp_path), f"{url}/rejudged-{rows}"
+    (tmp_path / "marks.csv").write_text(f"{HOME}/deep,unwanted")
+    in_process("export", job, index, "--rows", rows)
+    in_process("rejudge", job, tmp_path / "marks.csv")
+    in_process("export", job, index, "--rows", rows)
+    urls = {page["url"] for page in search(index)}
+    assert (f"{HOME}/deep" in urls, f"{HOME}/birds/1" in urls) == (False, True)
+
+
 def test_odd_documents_are_taken_and_a_rejected_one_costs_no_other(url, caplog):
     rows = [
         {"url": f"{HOME}/{'long' * 500}", "structured": [{"author": "Ann"}], "own": 1},

@@ -18,6 +18,7 @@ from crawler.output.export.pages import (
     page_rows,
     pages_with_url,
     record_rows,
+    withdrawn,
 )
 from crawler.output.export.parquet import write_parquet
 from crawler.output.export.search_index import SearchIndex
@@ -60,14 +61,15 @@ def export(
     if target.lower().startswith(("http://", "https://")):
         _require(rows, ["pages", "chunks", "records"], "An index")
         documents = pages_with_url(store, selection) if rows == "pages" else table
-        return SearchIndex(target, holds_chunks=rows == "chunks").write(documents)
+        index = SearchIndex(target, holds_chunks=rows == "chunks")
+        return index.write(documents, withdrawn(store, selection))
     if "://" in target:
         raise FocusError("An export goes to a local file or folder, or to an index's http URL.")
     path = Path(target).expanduser()
     ending = path.suffix.lower()
     if target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):
         _require(rows, ["pages"], "A folder")
-        return write_folder(pages_with_url(store, selection), path)
+        return write_folder(pages_with_url(store, selection), path, withdrawn(store, selection))
     if path.name.lower().endswith((".warc", ".warc.gz")):
         _require(rows, ["pages"], "A WARC file")
         with write_file(path) as file:

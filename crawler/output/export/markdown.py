@@ -19,8 +19,11 @@ _NAME_LENGTH = 80
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # JSON leaves these bare
 
 
-def write_folder(rows: Iterable[Row], folder: Path) -> int:
-    """Write a file for each page, and return their number. Unchanged files are not touched."""
+def write_folder(rows: Iterable[Row], folder: Path, withdrawn: Iterable[str] = ()) -> int:
+    """Write a file for each page, and return their number. Delete those of `withdrawn` URLs.
+
+    Unchanged files are not touched.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -33,6 +36,8 @@ def write_folder(rows: Iterable[Row], folder: Path) -> int:
             with write_file(path) as file:
                 file.write(content)
         names.add(path.name)
+    for name in set(map(file_name, withdrawn)) - names:
+        (folder / name).unlink(missing_ok=True)
     return len(names)
 
 

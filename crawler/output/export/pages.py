@@ -10,6 +10,7 @@ from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
+from crawler.storage.versions import inherited_versions
 from crawler.workflows.jobs import job_options, stored_detector
 from models.errors import FocusError
 from models.lsod.layout import without_bullet
@@ -86,11 +87,15 @@ def selected(
 ) -> Iterator[tuple[Fetch, PageItem, dict[Part, bytes]]]:
     """Yield the selected pages. One without a stored item gets an item made from the page."""
     wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
+    replaced: set[int] = set()
     if selection != Selection():
+        replaced = _replaced(store)
         wanted.append(Part.PAGE)
         detector, threshold = stored_detector(store), job_options(store)["FOCUS_THRESHOLD"]
     for fetch, kept in store.journal(parts=wanted):
         was_dropped = fetch.found and Part.ITEM not in kept  # by one of the user's pipelines
+        if fetch.number in replaced:
+            continue
         if not selection.admits(fetch) or (was_dropped and not selection.everything):
             continue
         item = page = None
@@ -107,6 +112,24 @@ def selected(
             if selection.everything:
                 item["left_out"] = "dropped by a pipeline" if was_dropped else _why_left_out(fetch)
             yield fetch, item, kept
+
+
+def withdrawn(store: Store, selection: Selection) -> list[str]:
+    """Return the URLs of pages that were results once, and that a later verdict has rejected."""
+    earlier = {url for url, version in inherited_versions(store).items() if version.is_result}
+    is_withdrawn = {}
+    for fetch, parts in store.journal(parts=[Part.ITEM]):  # an item outlives its rejection
+        is_judged = fetch.outcome == Outcome.PAGE and fetch.detail != UNWANTED_TYPES["error"]
+        if is_judged and (parts or fetch.url in earlier):
+            is_withdrawn[fetch.url] = not (fetch.found or selection.admits(fetch))
+    return [url for url in is_withdrawn if is_withdrawn[url]]
+
+
+def _replaced(store: Store) -> set[int]:
+    """Return the numbers of pages that were fetched again, such as those that a block stood for."""
+    pages = [fetch for fetch, _ in store.journal() if fetch.outcome in _EXPORTABLE]
+    latest = {fetch.url: fetch.number for fetch in pages}
+    return {f.number for f in pages if not f.found and f.number != latest[f.url]}
 
 
 def _why_left_out(fetch: Fetch) -> str | None:

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -69,8 +69,10 @@ class SearchIndex:
         self._holds_chunks = holds_chunks
         self._rejected = 0
 
-    def write(self, rows: Iterable[Row]) -> int:
+    def write(self, rows: Iterable[Row], withdrawn: Sequence[str] = ()) -> int:
         """Add the rows, in place of those of the same pages, and return their number.
+
+        The documents of the `withdrawn` URLs are deleted.
 
         Raises:
             FocusError: The server cannot be used, or it rejected some rows and took the rest.
@@ -79,6 +81,9 @@ class SearchIndex:
         with self._session:
             if self._request("HEAD", "", tolerated=(403, 404)).status_code == 404:
                 self._request("PUT", "", as_json({"mappings": _MAPPINGS}))
+            for start in range(0, len(withdrawn), _BATCH_ROWS):
+                ids = list(map(page_id, withdrawn[start : start + _BATCH_ROWS]))
+                self._delete({"terms": {"page_id" if self._holds_chunks else "_id": ids}})
             for batch in _batches(rows, self._holds_chunks):
                 self._drop_old_chunks(self._send(batch))
                 count += len(batch)
@@ -134,9 +139,10 @@ class SearchIndex:
             "filter": {"terms": {"page_id": [row["page_id"] for row in firsts]}},
             "must_not": {"ids": {"values": current}},
         }
-        self._request(
-            "POST", "/_delete_by_query?conflicts=proceed", as_json({"query": {"bool": query}})
-        )
+        self._delete({"bool": query})
+
+    def _delete(self, query: dict[str, Any]) -> None:
+        self._request("POST", "/_delete_by_query?conflicts=proceed", as_json({"query": query}))
 
     def _request(
         self, method: str, path: str, body: bytes | None = None, tolerated: tuple[int, ...] = ()
