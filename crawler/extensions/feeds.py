@@ -25,6 +25,7 @@ from crawler.extensions.feed_bookmarks import Bookmarks
 from crawler.extensions.feed_files import RowFile, local_path, size_of
 from crawler.extensions.feed_items import FeedFilter, Position, StoredItems
 from crawler.job import Job
+from crawler.output.files import refuse_job_file
 from crawler.spiders.focused import FocusedSpider
 from models.errors import FocusError
 
@@ -77,7 +78,9 @@ class ResumingFeedExporter(FeedExporter):
 
     def _check(self, slot: FeedSlot) -> None:
         """Refuse a feed that would spoil what its file holds."""
-        if not size_of(path := local_path(slot)):
+        if path := local_path(slot):
+            refuse_job_file(path)
+        if not size_of(path):
             return
         if _overwrites(slot):
             if not self._items.is_complete:

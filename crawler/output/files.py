@@ -10,10 +10,15 @@ from models.errors import FocusError
 from models.files import atomic_write
 
 
+def refuse_job_file(path: Path) -> None:
+    """Raise `FocusError` for a job's database, and for SQLite's files beside it."""
+    if path.name.partition("-")[0] == FILE_NAME:
+        raise FocusError(f"{path} is where a job is kept; choose another name.")
+
+
 @contextmanager
 def write_file(path: Path) -> Iterator[BinaryIO]:
-    if path.name == FILE_NAME:
-        raise FocusError(f"{path} is where a job is kept; choose another name.")
+    refuse_job_file(path)
     try:
         is_stream = path.exists() and not path.is_file()  # a pipe or device is never replaced
         with path.open("wb") if is_stream else atomic_write(path) as file:

@@ -50,7 +50,7 @@ def describe_run(settings: BaseSettings, spider: Spider) -> Run | None:
         folder=str(Path.cwd()),
         job=_absolute(settings["JOBDIR"] or ""),
         settings=kept,
-        feeds=[word for uri, options in feeds.items() for word in _feed_option(str(uri), options)],
+        feeds=_feed_options(feeds),
     )
 
 
@@ -81,12 +81,16 @@ def _shown(name: str, value: object) -> str:
     return str(value) if is_public and not _URL_WITH_SECRET.search(str(value)) else HIDDEN
 
 
-def _feed_option(uri: str, options: Mapping[str, Any]) -> list[str]:
-    is_plain = options.keys() <= {"format", "overwrite"} and not _URL_WITH_SECRET.search(uri)
-    target = uri if is_plain else HIDDEN
-    if Path(uri).suffix != f".{options.get('format')}" and "format" in options:
-        target += f":{options['format']}"
-    return ["-O" if options.get("overwrite") else "-o", target]
+def _feed_options(feeds: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    words = []
+    for uri, options in feeds.items():
+        if options.keys() - {"format", "overwrite"} or _URL_WITH_SECRET.search(uri):
+            return ["-s", f"FEEDS={HIDDEN}"]
+        is_named = "format" not in options or uri.endswith(f".{options['format']}")
+        words += ["-O" if options.get("overwrite") else "-o"]
+        words += [uri if is_named else f"{uri}:{options['format']}"]
+    # Scrapy does not take both options in one command.
+    return ["-s", f"FEEDS={HIDDEN}"] if {"-o", "-O"} <= set(words) else words
 
 
 def _absolute(job: str) -> str:

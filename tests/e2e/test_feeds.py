@@ -120,6 +120,7 @@ def test_after_a_kill_appended_feeds_get_what_they_missed(serve, tmp_path):
     ("name", "content", "words"),
     [
         ("a.json", "[]", "invalid JSON"),
+        pytest.param("job.sqlite-wal", "", "where a job is kept", marks=pytest.mark.heavy),
         pytest.param("a.xml", "<items/>", "invalid XML", marks=pytest.mark.heavy),
         pytest.param("a.csv", "url;title\n", "has other columns", marks=pytest.mark.heavy),
     ],
@@ -129,7 +130,8 @@ def test_appending_that_would_spoil_a_file_is_refused_at_once(
 ):
     web, feed = serve(site(2)), tmp_path / name
     feed.write_text(content)
-    run = scrapy(*crawl_words(seeds=web.url, JOBDIR=tmp_path / "job"), "-o", feed, code=1)
+    target = feed if content else f"{feed}:jsonl"
+    run = scrapy(*crawl_words(seeds=web.url, JOBDIR=tmp_path / "job"), "-o", target, code=1)
     assert run.refused(words)
     assert (web.hits, feed.read_text()) == ([], content)
 

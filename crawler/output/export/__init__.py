@@ -77,7 +77,7 @@ def export(
     if ending not in _WRITERS:
         raise FocusError(
             f"{path.name} names no format: end it in .jsonl, .json, .csv, .parquet, .warc or "
-            ".warc.gz, or in / for a folder of Markdown files."
+            ".warc.gz, or in / for a folder of Markdown files. An index's URL starts with http."
         )
     with write_file(path) as file:
         return _WRITERS[ending](table, columns, file)
