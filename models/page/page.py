@@ -105,7 +105,7 @@ class Page:
     lines: tuple[Line, ...] = ()
     """All visible text, boilerplate included, in document order."""
     links: tuple[Link, ...] = ()
-    """One for each distinct URL, in document order."""
+    """One for each distinct URL, in document order. Those outside the page's text come last."""
     declared_language: str | None = None
     published: str | None = None
     """An ISO date."""

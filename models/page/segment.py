@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.page import limits
 from models.page.content.author import author_of
 from models.page.content.byline import Byline
 from models.page.content.categories import breadcrumbs_of, tags_of
@@ -37,7 +38,7 @@ def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
         The page, with what it states about itself.
 
     Raises:
-        PageError: If the page has too many tags or links, or is nested too deep.
+        PageError: If the page is past one of the `limits`.
     """
     layout = Layout(html, url, encoding)
     probabilities = type_probabilities(type_features(layout))
@@ -72,8 +73,8 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
     xpaths = xpaths_of(layout.elements, np.concatenate([layout.lines.owners, anchors.indexes]))
     paths = [xpaths[owner] for owner in layout.lines.owners.tolist()]
     links = anchors.links(xpaths, layout.in_template, url)
-    if layout.stated_next and layout.stated_next not in anchors.urls:
-        links += (Link(layout.stated_next, path="html head link"),)
+    links += _unseen_links(layout)
+    limits.LINKS.check(len(links))
     main, boilerplate = is_main.tolist(), (~is_main).tolist()
     headline = headline_candidates(layout, main, page_type).best()
     # The names and dates in a listing's text are those of other pages.
@@ -100,3 +101,18 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
         spans=spans_of(layout, is_main),
         code=tuple(layout.lines.code.items()),
     )
+
+
+def _unseen_links(layout: Layout) -> tuple[Link, ...]:
+    """Return the links that stand outside the page's text, to URLs that the text does not link."""
+    links = sorted(layout.notice_links, key=lambda link: link.nofollow)
+    if refresh := layout.metadata.noscript_refresh:
+        links.append(Link(refresh.url, path="noscript"))
+    if layout.stated_next:
+        links.append(Link(layout.stated_next, path="html head link"))
+    known = {layout.metadata.url, *layout.anchors.urls}
+    by_url: dict[str, Link] = {}
+    for link in links:
+        if link.url not in known:
+            by_url.setdefault(link.url, link)
+    return tuple(by_url.values())

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
+from models.page import limits
 from models.page.dates import iso_date
 from models.page.page import Link
 from models.page.parsing.characters import tidy, without_controls
@@ -21,6 +22,8 @@ from models.page.urls import resolve
 
 MAX_BYTES = 52_428_800  # the sitemap protocol's own limit, unpacked
 
+_MAX_PARTS = limits.TAGS.most
+"""How many elements, lines and stray ampersands are read. A small packed file can hold far more."""
 _ROOTS = {"urlset", "sitemapindex", "rss", "feed", "RDF"}
 _ENTRIES = {"url", "sitemap", "item", "entry"}
 _DATES = ("publication_date", "pubDate", "published", "date", "lastmod", "updated")
@@ -42,18 +45,32 @@ class Entry(NamedTuple):
 
 
 def read_sitemap(body: bytes, url: str, limit: int) -> list[Entry] | None:
-    """Return up to `limit` entries of a sitemap or feed, even a broken one. None if neither."""
+    """Return up to `limit` entries of a sitemap or feed, even a broken one. None if neither.
+
+    A file past a limit gives the entries before it, and the rest is left unread.
+    """
     _, text = html_to_unicode(None, _unpacked(body))
     if _FIRST_URL.match(text):
-        urls = filter(None, (resolve("", line[1]) for line in _URL_LINE.finditer(text)))
-        return [Entry(Link(found, path="url"), False, None) for found in islice(urls, limit)]
+        lines = islice(_URL_LINE.finditer(text), _MAX_PARTS)
+        urls = filter(None, (resolve("", line[1]) for line in lines))
+        return _first((Entry(Link(found, path="url"), False, None) for found in urls), limit)
     if not any(root in text[:_CHUNK] for root in _ROOTS):
         return None
-    events = _events(text)
+    events = islice(_events(text), 2 * _MAX_PARTS)
     if (first := next(events, None)) is None or _name(first[1]) not in _ROOTS:
         return None
     ended = (element for event, element in events if event == "end" and _name(element) in _ENTRIES)
-    return list(islice(filter(None, (_entry(element, url) for element in ended)), limit))
+    return _first(filter(None, (_entry(element, url) for element in ended)), limit)
+
+
+def _first(entries: Iterator[Entry], limit: int) -> list[Entry]:
+    """Return up to `limit` entries, whose URLs would fit in a sitemap if written in full."""
+    kept, size = [], 0
+    for entry in islice(entries, limit):
+        if (size := size + len(entry.link.url)) > MAX_BYTES:
+            break
+        kept.append(entry)
+    return kept
 
 
 def _unpacked(body: bytes) -> bytes:
@@ -67,17 +84,28 @@ def _unpacked(body: bytes) -> bytes:
 
 
 def _events(text: str) -> Iterator[tuple[str, etree._Element]]:
-    # After its first error, libxml2 drops every later entity, so the common errors are mended.
-    markup = _AMPERSAND.sub(
-        _mend_ampersand, without_controls(text).replace("\f", "").lstrip()
-    ).encode()
+    markup = _mended(text).encode()
     parser = etree.XMLPullParser(
-        ("start", "end"), encoding="utf-8", recover=True, resolve_entities=False, no_network=True
+        ("start", "end"),
+        encoding="utf-8",
+        recover=True,
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     with suppress(etree.XMLSyntaxError):
         for start in range(0, len(markup), _CHUNK):
             parser.feed(markup[start : start + _CHUNK])
             yield from parser.read_events()
+
+
+def _mended(text: str) -> str:
+    """Mend the common errors. After the first one, libxml2 would drop every later entity."""
+    text = without_controls(text).replace("\f", "").lstrip()
+    if too_many := next(islice(_AMPERSAND.finditer(text), _MAX_PARTS, None), None):
+        text = text[: too_many.start()]
+    return _AMPERSAND.sub(_mend_ampersand, text)
 
 
 def _mend_ampersand(match: re.Match[str]) -> str:

@@ -101,7 +101,7 @@ def _add_marked(found: Candidates, layout: Layout, byline: Byline) -> None:
     marked = marked[lines.sizes[lines.firsts[marked]] < 2 * _MAX_LINE]
     for number, line in enumerate(dict.fromkeys(byline.nearest(lines.firsts[marked], _MAX_LINES))):
         for index in marked[lines.firsts[marked] == line][:3].tolist():
-            text = tidy(elements.text_of(index))
+            text = tidy(elements.start_of(index))
             name = _name_in(text[by.end() :] if (by := _BY.search(text)) else text)
             place = byline.place_of(line)
             found.add(

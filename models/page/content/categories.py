@@ -12,6 +12,7 @@ from models.page.urls import origin_of, resolve
 
 _MAX_CATEGORIES = 30
 _MAX_NAME = 80
+_MAX_LIST = 5_000  # characters of names with commas between them
 _DEFAULT_SECTIONS = ("post", "posts", "blog")  # what site generators state for every post
 _TAG_URL = re.compile(r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]")
 
@@ -23,7 +24,7 @@ def tags_of(layout: Layout) -> tuple[Category, ...]:
     for thing in metadata.things:
         if "headline" in thing:
             names += strings(thing.get("articleSection")) + strings(thing.get("keywords"))
-    found += [Category(_name(name)) for text in names for name in text.split(",")]
+    found += [Category(_name(name)) for text in names for name in text[:_MAX_LIST].split(",")]
     distinct: dict[str, Category] = {}
     for tag in found:
         if tag.text and (tag.url or tag.text.lower() not in _DEFAULT_SECTIONS):
@@ -39,7 +40,8 @@ def breadcrumbs_of(layout: Layout) -> tuple[Category, ...]:
     found = [Category(_name(anchors.texts[number]), anchors.urls[number]) for number in numbers]
     for thing in metadata.things:
         if not found and thing.get("@type") == "BreadcrumbList":
-            found = [_crumb(step, metadata.base) for step in listed(thing.get("itemListElement"))]
+            steps = listed(thing.get("itemListElement"))[: 2 * _MAX_CATEGORIES]
+            found = [_crumb(step, metadata.base) for step in steps]
     crumbs = (crumb for crumb in found if crumb.text and crumb.url not in ("", metadata.url))
     return tuple(dict.fromkeys(crumbs))[:_MAX_CATEGORIES]
 

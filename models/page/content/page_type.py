@@ -89,7 +89,7 @@ def is_shell(layout: Layout) -> bool:
     mounted = (lines.stops - lines.starts)[[bool(_MOUNT_POINT.search(name)) for name in names]]
     if said <= _SHELL_TEXT and (mounted <= _PLACEHOLDER).any():
         return True
-    notices = [*texts, *map(elements.text_of, elements.find("noscript"))]
+    notices = [*texts, *map(elements.start_of, elements.find("noscript"))]
     if said <= _PLACEHOLDER and any("javascript" in notice.lower() for notice in notices):
         return True
     return len(layout.anchors.urls) < 3 and int(lines.edges[-1]) <= _PLACEHOLDER

@@ -60,7 +60,7 @@ def stated_time(layout: Layout) -> str:
     for index in elements.find("time")[:_MAX_DATES]:
         attributes = elements.attributes[index]
         if "datePublished" in attributes.get("itemprop", "") or "pubdate" in attributes:
-            stated.append(attributes.get("datetime") or elements.text_of(index, 8))
+            stated.append(attributes.get("datetime") or elements.start_of(index, 8))
     return next((text for text in stated if iso_date(text) not in _NO_DATES), "")
 
 

@@ -149,7 +149,8 @@ class _Writer:
     def _place(self, span: Span) -> None:
         numbers = self._numbers(span)
         if span.tag == "pre":
-            self._wholes.update(dict.fromkeys(numbers, span))
+            if numbers.start not in self._wholes:  # else an outer <pre> has these lines
+                self._wholes.update(dict.fromkeys(numbers, span))
         elif not numbers:
             self._images[numbers.start].append(span)
         else:
@@ -217,14 +218,24 @@ class _Writer:
     def _table(self, rows: list[list[Span]]) -> list[str]:
         table = []
         for row in rows:
-            ranges = [(cell.start, cell.stop) for cell in row]
-            numbers = self._numbers(Span("tr", row[0].start, row[-1].stop, ""))
-            parts = zip(*(self._parts(number, ranges) for number in numbers), strict=True)
             cells = []
-            for cell, pieces in zip(row, parts, strict=False):
+            for cell, text in zip(row, self._cell_texts(row), strict=True):
                 width = min(int(cell.value), _MAX_COLUMNS) if cell.value.isdecimal() else 1
-                cells += [" ".join(filter(None, pieces)).replace("|", "\\|"), *[""] * (width - 1)]
+                cells += [text.replace("|", "\\|"), *[""] * (width - 1)]
             table.append(cells)
         columns = max(map(len, table))
         table[:1] = [table[0] + [""] * (columns - len(table[0])), ["---"] * columns]
         return [f"| {' | '.join(cells)} |" for cells in table]
+
+    def _cell_texts(self, row: list[Span]) -> list[str]:
+        """Return the Markdown of each cell, which may share a line or have several."""
+        cells_by_line: dict[int, list[Span]] = defaultdict(list)
+        for cell in row:
+            for number in self._numbers(cell):
+                cells_by_line[number].append(cell)
+        pieces: dict[Span, list[str]] = defaultdict(list)
+        for number, cells in cells_by_line.items():
+            parts = self._parts(number, [(cell.start, cell.stop) for cell in cells])
+            for cell, part in zip(cells, parts, strict=True):
+                pieces[cell].append(part)
+        return [" ".join(filter(None, pieces[cell])) for cell in row]

@@ -15,14 +15,11 @@ import numpy as np
 from lxml import etree
 from numpy.typing import NDArray
 
-from models.page.page import PageError
+from models.page import limits
 
 Attributes = Mapping[str, str]
 Integers = NDArray[np.intp]
 Booleans = NDArray[np.bool_]
-
-MAX_TAGS = 1_000_000
-MAX_NESTING = 2_000  # in a tree, libxml2 drops the rest of the page at 2,048
 
 HEADINGS = "h1 h2 h3 h4 h5 h6"
 LISTS = "ul ol dl dir menu table"
@@ -43,6 +40,8 @@ _CODES = {tag: code for code, tag in enumerate(TAGS)}
 _OPENING = dict.fromkeys(f"{BLOCKS} br hr".split(), BREAK) | {"td": " ", "th": " "}
 _CLOSING = dict.fromkeys(BLOCKS.split(), BREAK)
 _NO_ATTRIBUTES: Attributes = {}
+_MAX_DEPTH = limits.NESTING.most  # a call for every element would slow the parser
+_START_LENGTH = 10_000
 _NOTICE_LENGTH = 400
 _FALLBACK_LENGTH = 80
 
@@ -57,7 +56,8 @@ class Elements:
         closes: The piece of each element's end tag.
         ends: For each element, the first element after its descendants.
         depths: How many ancestors each element has.
-        is_seen: Whether a browser without scripts would show the element.
+        is_seen: Whether the element's text is part of the page's text.
+        in_notice: Whether it is unseen only for standing in a <noscript> that has little to say.
         distinct_tags: The page's tags, each once.
         tag_numbers: The place of each element's tag in `distinct_tags`.
         codes: The place of each element's tag in `TAGS`.
@@ -67,8 +67,7 @@ class Elements:
     """
 
     def __init__(self, html: str) -> None:
-        if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
-            raise PageError("tags", f"The page has over {MAX_TAGS:,} tags.")
+        limits.TAGS.check(html.count("<"))
         recorder: Any = _Recorder()  # lxml's stubs want methods that a target may leave out
         parser = etree.HTMLParser(target=recorder, encoding="utf-8", huge_tree=True)
         etree.fromstring(html.encode(errors="replace").replace(b"\0", b"") or b" ", parser)
@@ -92,8 +91,10 @@ class Elements:
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)
         self._hide(self.find(_UNSEEN))
+        seen_before = self.is_seen.copy()
         if "noscript" in numbers:
-            self._hide([index for index in self.find("noscript") if not self._is_fallback(index)])
+            self._hide_notices()
+        self.in_notice = seen_before & ~self.is_seen
         self._space_touching_elements()
 
     def has_tag(self, tags: str) -> Booleans:
@@ -127,11 +128,14 @@ class Elements:
         """The innermost block element at or around each element."""
         return self.nearest(self.has_tag(BLOCKS))
 
-    def text_of(self, index: int, max_pieces: int = 64) -> str:
-        """Return the start of an element's raw text, whether it is seen or not."""
+    def text_of(self, index: int) -> str:
+        """Return an element's raw text, whether it is seen or not."""
+        return "".join(self._all_pieces[self.opens[index] : self.closes[index]]).replace(BREAK, " ")
+
+    def start_of(self, index: int, max_pieces: int = 64) -> str:
+        """Return the start of `text_of`. Its cost is bounded, as nested elements share text."""
         first = self.opens[index]
-        stop = min(self.closes[index], first + max_pieces)
-        return "".join(self._all_pieces[first:stop]).replace(BREAK, " ")
+        return _start(self._all_pieces[first : min(self.closes[index], first + max_pieces)])
 
     def _hide(self, indexes: list[int]) -> None:
         """Blank the text of some elements, which stay seen, and mark their descendants unseen."""
@@ -145,11 +149,15 @@ class Elements:
                 hidden_until = end
         self._seen_codes *= self.is_seen
 
+    def _hide_notices(self) -> None:
+        """Hide each <noscript> that holds a mere notice or a tracking image."""
+        outermost = self.has_tag("noscript")
+        outermost &= self.nearest(outermost)[self.parents] == 0
+        self._hide([at for at in outermost.nonzero()[0].tolist() if not self._is_fallback(at)])
+
     def _is_fallback(self, noscript: int) -> bool:
-        """Return whether a <noscript> holds content, and no mere notice or tracking image."""
-        first = self.opens[noscript]
-        pieces = self.pieces[first : min(self.closes[noscript], first + 2_000)]
-        text = " ".join("".join(pieces).replace(BREAK, " ").split())
+        raw = "".join(self.pieces[self.opens[noscript] : self.closes[noscript]][:2_000])
+        text = " ".join(raw.replace(BREAK, " ").split())
         return len(text) > (_NOTICE_LENGTH if "javascript" in text.lower() else _FALLBACK_LENGTH)
 
     def _space_touching_elements(self) -> None:
@@ -183,8 +191,8 @@ class _Recorder:
 
     def start(self, tag: str, attributes: Attributes) -> None:
         open_elements, pieces = self._open, self.pieces
-        if len(open_elements) > MAX_NESTING:
-            raise PageError("nesting", f"The page nests over {MAX_NESTING:,} deep.")
+        if len(open_elements) > _MAX_DEPTH:
+            limits.NESTING.check(len(open_elements))
         self.tags.append(tag)
         self.attributes.append(attributes or _NO_ATTRIBUTES)
         self.parents.append(open_elements[-1])
@@ -201,6 +209,13 @@ class _Recorder:
         while self._open:
             self.end(self.tags[self._open[-1]])
         self.pieces.append(" ")
+
+
+def _start(pieces: list[str]) -> str:
+    text = ""
+    for piece in pieces:
+        text += piece[: _START_LENGTH - len(text)]
+    return text.replace(BREAK, " ")
 
 
 def integers(values: Iterable[int]) -> Integers:

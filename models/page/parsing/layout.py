@@ -7,7 +7,7 @@ import numpy as np
 from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers, totals_before
 from models.page.parsing.hints import bits
 from models.page.parsing.lines import Lines
-from models.page.parsing.links import Anchors
+from models.page.parsing.links import Anchors, notice_links
 from models.page.parsing.metadata import Metadata
 from models.page.parsing.pagination import numbered_next_page
 
@@ -21,7 +21,7 @@ class Layout:
     """A parsed page: its elements, lines and anchors, and what it states about itself.
 
     Raises:
-        PageError: If the page has too many tags or links, or is nested too deep.
+        PageError: If the page is past one of the `limits`.
     """
 
     def __init__(self, html: str, url: str = "", encoding: str = "utf-8") -> None:
@@ -29,6 +29,7 @@ class Layout:
         self.metadata = Metadata(self.elements, url)
         self.lines = Lines(self.elements)
         self.anchors = Anchors(self.elements, self.lines, self.metadata.base, encoding)
+        self.notice_links = notice_links(self.elements, self.metadata.base, encoding)
 
     def hinted(self, hints: str) -> Booleans:
         """Return which elements have any of some space-separated hints."""

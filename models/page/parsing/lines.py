@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from models.page import limits
 from models.page.parsing.characters import Kind, kinds_in, tidy, without_controls
 from models.page.parsing.elements import BLOCKS, BREAK, Booleans, Elements, Integers, integers
 from models.page.parsing.hints import bits, hints_of
@@ -24,6 +25,9 @@ class Lines:
         starts, stops: The positions between which each element's text lies.
         firsts, lasts: Each element's first line, and the line after its last.
         hints: Each element's bit mask of hints.
+
+    Raises:
+        PageError: If the page has too many lines.
     """
 
     def __init__(self, elements: Elements) -> None:
@@ -73,6 +77,7 @@ class Lines:
         order = breaks.argsort()
         edges = np.append(positions[breaks[order]], len(self._kinds))
         filled = (edges[1:] > edges[:-1]).nonzero()[0]
+        limits.LINES.check(len(filled))
         self.owners = elements.blocks[inside[order[filled]]]
         self.edges = np.append(edges[filled], len(self._kinds))
         raw = [stretches[index] for index in filled.tolist()]
@@ -83,6 +88,8 @@ class Lines:
 
     def _cut_code(self, stretches: list[str], are_code: list[bool]) -> None:
         """Make a line of each stretch, or of each of its own lines if it is preformatted."""
+        breaks = sum(code.count("\n") for code in compress(stretches, are_code))
+        limits.LINES.check(len(stretches) + breaks)
         self.texts, counts = [], []
         for stretch, is_code in zip(stretches, are_code, strict=True):
             before = len(self.texts)

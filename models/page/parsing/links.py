@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from models.page.page import Link, PageError, from_rows
+from models.page import limits
+from models.page.page import Link, from_rows
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import (
     BREAK,
@@ -19,8 +20,6 @@ from models.page.parsing.elements import (
 from models.page.parsing.lines import Lines
 from models.page.urls import resolve
 
-MAX_LINKS = 50_000
-MAX_URL_CHARACTERS = 10_000_000  # a long base URL is repeated in every relative link
 _CONTEXT = 80
 _PATH_BLOCKS = 5
 _URL_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
@@ -42,25 +41,8 @@ class Anchors:
 
     def __init__(self, elements: Elements, lines: Lines, base: str, encoding: str) -> None:
         self._elements, self._lines = elements, lines
-        self.urls: list[str] = []
-        resolved: dict[str, str | None] = {}
-        indexes: list[int] = []
-        room = MAX_URL_CHARACTERS
-        for index in elements.find(" ".join(_URL_ATTRIBUTES)):
-            href = elements.attributes[index].get(_URL_ATTRIBUTES[elements.tags[index]])
-            if not href or href[0] == "#":
-                continue
-            if href not in resolved:
-                resolved[href] = resolve(base, href, encoding)
-            if url := resolved[href]:
-                if len(indexes) == MAX_LINKS:
-                    raise PageError("links", f"The page has over {MAX_LINKS:,} links.")
-                if (room := room - len(url)) < 0:
-                    raise PageError(
-                        "links", f"The page's links have over {MAX_URL_CHARACTERS:,} characters."
-                    )
-                indexes.append(index)
-                self.urls.append(url)
+        targets = _targets(elements, elements.find(" ".join(_URL_ATTRIBUTES)), base, encoding)
+        indexes, self.urls = list(targets), list(targets.values())
         self.indexes: Integers = integers(indexes)
         self.relations = [elements.attributes[index].get("rel", "") for index in indexes]
         self._is_nofollow = np.array(["nofollow" in rel.lower() for rel in self.relations], bool)
@@ -102,7 +84,7 @@ class Anchors:
         columns: list[Iterable[Any]] = [
             best,
             [
-                (text or self._label(index))[: 2 * _CONTEXT]
+                (text or _label(elements, index))[: 2 * _CONTEXT]
                 for text, index in zip(texts, indexes.tolist(), strict=True)
             ],
             map(_around, texts, [line_texts[line] for line in lines.tolist()]),
@@ -132,7 +114,7 @@ class Anchors:
         headings = (elements.has_tag(HEADINGS) & (lines.lasts > lines.firsts)).nonzero()[0]
         headings = headings[elements.closes[headings].argsort()]
         ended = elements.closes[headings].searchsorted(elements.opens[anchors]).tolist()
-        texts = {n: tidy(elements.text_of(headings[n - 1]))[:_CONTEXT] for n in set(ended) - {0}}
+        texts = {n: tidy(elements.start_of(headings[n - 1]))[:_CONTEXT] for n in set(ended) - {0}}
         return [texts.get(count, "") for count in ended]
 
     def _paths(self, blocks: Integers) -> list[str]:
@@ -149,12 +131,51 @@ class Anchors:
         columns = [map(steps.__getitem__, level) for level in reversed(levels)]
         return [" ".join(path).lstrip() for path in zip(*columns, strict=True)]
 
-    def _label(self, index: int) -> str:
-        """Return the title of an anchor without text, or the text of its image."""
-        elements = self._elements
-        inside = elements.attributes[index : min(elements.ends[index], index + 20)]
-        image_text = next((own["alt"] for own in inside if own.get("alt")), "")
-        return tidy(inside[0].get("title") or image_text)
+
+def notice_links(elements: Elements, base: str, encoding: str) -> list[Link]:
+    """Return the links in <noscript> elements whose text is too slight to be part of the page.
+
+    Raises:
+        PageError: If there are too many.
+    """
+    linking = elements.find(" ".join(_URL_ATTRIBUTES), unseen_too=True)
+    shown = [at for at in linking if elements.in_notice[at] and not _is_pixel(elements, at)]
+    links = []
+    for index, url in _targets(elements, shown, base, encoding).items():
+        anchor = (tidy(elements.start_of(index)) or _label(elements, index))[: 2 * _CONTEXT]
+        nofollow = "nofollow" in elements.attributes[index].get("rel", "").lower()
+        links.append(Link(url, anchor, path="noscript", nofollow=nofollow))
+    return links
+
+
+def _targets(elements: Elements, indexes: list[int], base: str, encoding: str) -> dict[int, str]:
+    """Return the URL of each of some elements that links to one."""
+    resolved: dict[str, str | None] = {}
+    targets, characters = {}, 0
+    for index in indexes:
+        href = elements.attributes[index].get(_URL_ATTRIBUTES[elements.tags[index]])
+        if not href or href[0] == "#":
+            continue
+        if href not in resolved:
+            resolved[href] = resolve(base, href, encoding)
+        if url := resolved[href]:
+            targets[index] = url
+            characters += len(url)
+            limits.LINKS.check(len(targets))
+            limits.URL_CHARACTERS.check(characters)
+    return targets
+
+
+def _is_pixel(elements: Elements, index: int) -> bool:
+    """Return whether a frame is too small to be seen, as those of trackers are."""
+    return elements.attributes[index].get("height") in ("0", "1")
+
+
+def _label(elements: Elements, index: int) -> str:
+    """Return the title of an anchor without text, or the text of its image."""
+    inside = elements.attributes[index : min(elements.ends[index], index + 20)]
+    image_text = next((own["alt"] for own in inside if own.get("alt")), "")
+    return tidy(inside[0].get("title") or image_text)
 
 
 def _around(anchor: str, line: str) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from models.page.page import Refresh
@@ -12,7 +13,9 @@ from models.page.parsing.elements import Attributes, Elements
 from models.page.urls import resolve, url_key
 
 _MAX_JSON_DEPTH = 50
-_MAX_TEXT_PIECES = 1_000_000
+# How much JSON-LD is searched for the page's own title, author and date. All of it is kept.
+_MAX_THINGS = 500
+_MAX_STRINGS = 50
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
 _DIRECTIVE = re.compile(r"[a-z-]+(?::\s*[\w-]+)?")
 _RESTRICTIONS = frozenset(["noindex", "nofollow", "none"])
@@ -35,6 +38,7 @@ class Metadata:
         self.has_scripts = False
         self._named: dict[str, list[str]] = {}
         self._related: dict[str, str] = {}
+        self._noscript_refresh = ""
         self._root = elements.attributes[min(1, len(elements.tags) - 1)]
         bases = []
         for index in elements.find("meta link script title base", unseen_too=True):
@@ -48,9 +52,9 @@ class Metadata:
                 bases.append(attributes.get("href"))
             elif tag == "title":
                 if not self.title and elements.is_seen[index]:  # an <svg> has titles too
-                    self.title = tidy(elements.text_of(index, _MAX_TEXT_PIECES))
+                    self.title = tidy(elements.text_of(index))
             elif "ld+json" in attributes.get("type", "").lower():
-                self._read_json(elements.text_of(index, _MAX_TEXT_PIECES))
+                self._read_json(elements.text_of(index))
             else:
                 self.has_scripts = True
         self.base = resolve(self.base, next(filter(None, bases), "")) or self.base
@@ -87,6 +91,11 @@ class Metadata:
         return parse_refresh(self.get("refresh"), self.base, self.url)
 
     @property
+    def noscript_refresh(self) -> Refresh | None:
+        """Where a browser without scripts is sent, which is often only a notice."""
+        return parse_refresh(self._noscript_refresh, self.base, self.url)
+
+    @property
     def robots(self) -> tuple[str, ...]:
         return tuple(_DIRECTIVE.findall(",".join(self.all("robots")).lower()))
 
@@ -105,7 +114,7 @@ class Metadata:
     @cached_property
     def things(self) -> list[dict[str, Any]]:
         """The JSON-LD objects at the top level, in a graph, or named as the main entity."""
-        return list(_things(self.structured))
+        return list(islice(_things(self.structured), _MAX_THINGS))
 
     @cached_property
     def types(self) -> str:
@@ -116,7 +125,9 @@ class Metadata:
     def _read_meta(self, attributes: Attributes, parent: str) -> None:
         get = attributes.get
         name = (get("name") or get("property") or get("itemprop") or get("http-equiv", "")).lower()
-        if (content := get("content")) and (name != "refresh" or parent != "noscript"):
+        if name == "refresh" and parent == "noscript":
+            self._noscript_refresh = get("content", "")
+        elif content := get("content"):
             self._named.setdefault(name.strip(), []).append(content)
 
     def _read_json(self, text: str) -> None:
@@ -140,8 +151,8 @@ def parse_refresh(content: str, base: str, own_url: str) -> Refresh | None:
 
 
 def strings(value: object) -> list[str]:
-    """Return the texts in a JSON-LD value, which may be one or a list of them."""
-    return [item for item in listed(value) if isinstance(item, str)]
+    """Return the first texts in a JSON-LD value, which may be one or a list of them."""
+    return [item for item in listed(value)[:_MAX_STRINGS] if isinstance(item, str)]
 
 
 def listed(value: object) -> list[Any]:

@@ -18,7 +18,7 @@ def xpaths_of(elements: Elements, chosen: Integers) -> dict[int, str]:
     Otherwise memory would grow with depth times size.
     """
     count = int(np.count_nonzero(_with_ancestors(elements, chosen)[1:]))
-    limit = min(max(_TOTAL_LENGTH // max(count, 1), _SHORTEST_LIMIT), _LONGEST_LIMIT)
+    limit = min(max(_TOTAL_LENGTH // max(count, len(chosen), 1), _SHORTEST_LIMIT), _LONGEST_LIMIT)
     needed = _with_ancestors(elements, elements.blocks[chosen]).nonzero()[0][1:]
     names = set(filter(_PLAIN_NAME.fullmatch, elements.distinct_tags))
     positions = _positions(elements)[needed].tolist()

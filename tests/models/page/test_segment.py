@@ -157,6 +157,33 @@ def test_a_link_tag_to_the_next_page_is_a_link():
     assert [link.url for link in page.links] == [page.next_page] == ["http://a.test/page/2"]
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<p>Herons</p><noscript><a href="/b">Owls</a></noscript>',
+        '<head><noscript><a href="/b">Owls</a></noscript></head><p>Herons',
+        '<p>Herons</p><noscript>Turn on JavaScript, or <ul><li><a href="b">go on</ul></noscript>',
+        '<p>Herons</p><noscript><a href="/b"><img alt="Owls"></a></noscript>',
+        '<p>Herons</p><noscript><iframe src="/b"></iframe></noscript>',
+        '<noscript><meta http-equiv="refresh" content="0; url=/b"></noscript><p>Herons',
+        '<p><a href="/b">Herons</a></p><noscript><a href="/b">Owl</a><a href="/">Up</a></noscript>',
+    ],
+)
+def test_a_link_in_noscript_counts_though_the_notice_is_no_text(markup):
+    page = segment(markup, "http://a.test/")
+    assert (page.text, [link.url for link in page.links]) == ("Herons", ["http://a.test/b"])
+
+
+def test_noscript_keeps_anchors_and_nofollow_and_gives_no_tracker_or_template():
+    html = (
+        '<noscript><a rel="nofollow" href="/b">Barn <b>owls</b></a><img src="/pixel">'
+        '<iframe src="/tracker" height="0" width="0"></iframe>'
+        '<template><a href="/{id}">x</a></template></noscript>'
+    )
+    (link,) = segment(html, "http://a.test/").links
+    assert (link.url, link.anchor, link.nofollow) == ("http://a.test/b", "Barn owls", True)
+
+
 def test_robots_tags_hold_for_all_crawlers_or_the_one_they_name():
     html = '<meta name="robots" content="noarchive"><meta name="WrenBot" content="NoIndex,follow">'
     page = Page.from_bytes(segment(html).to_bytes())
