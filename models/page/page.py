@@ -143,13 +143,19 @@ class Page:
     """What `markdown_of` needs beside the lines."""
     code: tuple[tuple[int, str], ...] = ()
     """The numbers of the lines whose layout matters, each with its text as laid out."""
+    license: str | None = None
+    """The URL or name of the main content's licence."""
+    opt_outs: tuple[str, ...] | None = None
+    """The uses that the publisher refuses. None if the page was stored without them."""
+    tdm_reservation: bool | None = None
+    """What the meta tag says, which takes the place of the header."""
 
     @classmethod
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:
         """Return a page without links that has a line for each non-blank line of `body`."""
         texts = (" ".join(line.split()) for line in body.splitlines())
         title, lines = " ".join(title.split()), tuple(Line(text) for text in texts if text)
-        return cls(url, title, lines, headline=title or None, spans=Spans())
+        return cls(url, title, lines, headline=title or None, spans=Spans(), opt_outs=())
 
     @cached_property
     def main_lines(self) -> list[Line]:

@@ -24,6 +24,7 @@ from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
 from models.page.parsing.spans import spans_of
 from models.page.parsing.xpaths import xpaths_of
+from models.page.rights import license_of, opt_outs_in, tdm_reservation_of
 
 
 def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
@@ -100,6 +101,9 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
         author=author_of(layout, byline) if byline else None,
         spans=spans_of(layout, is_main),
         code=tuple(layout.lines.code.items()),
+        license=license_of(layout),
+        opt_outs=opt_outs_in(metadata),
+        tdm_reservation=tdm_reservation_of(metadata.get("tdm-reservation")),
     )
 
 

@@ -18,7 +18,7 @@ _MAX_THINGS = 500
 _MAX_STRINGS = 50
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
 _DIRECTIVE = re.compile(r"[a-z-]+(?::\s*[\w-]+)?")
-_RESTRICTIONS = frozenset(["noindex", "nofollow", "none"])
+_RESTRICTIONS = frozenset(["noindex", "nofollow", "none", "noai"])
 _NOT_AGENTS = frozenset(["description", "keywords", "title", "referrer"])
 
 
