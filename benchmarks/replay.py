@@ -18,7 +18,7 @@ from benchmarks.graph import graph_of, sitemap_of
 from benchmarks.sentences import cache_sentences
 from benchmarks.webs import WEBS, Task, stored_web, tasks_of
 from crawler import settings
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.learning.replay import Replay
 from crawler.options import Options
 from crawler.storage.records import Flag, LinkRow
@@ -63,7 +63,7 @@ def crawl(
         replay.frontier.add([LinkRow(url_key(u), u, flags=Flag.SEED.value) for u in task.seeds])
         asked: set[str] = set()
         while replay.store.progress().fetched < task.budget:
-            while len(in_flight) < limits.frontier.concurrency and (row := dispatcher.lease()):
+            while len(in_flight) < concurrency and (row := dispatcher.lease()):
                 in_flight.append(row)
                 if task.has_sitemaps and row.host not in asked:
                     asked.add(row.host)

@@ -3,20 +3,14 @@
 from scrapy.settings import Settings
 
 from crawler import settings as project
+from crawler.declarations import Use, declarations_in
 
-_COMPONENTS = ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
-_DEFAULTS = (
-    "SCHEDULER",
-    "ITEM_PROCESSOR",
-    "ROBOTSTXT_OBEY",
-    "DOWNLOAD_DELAY",
-    "DOWNLOAD_DELAY_JITTER",
-    "CONCURRENT_REQUESTS_PER_DOMAIN",
-    "DOWNLOAD_VERIFY_CERTIFICATES",
-    "DOWNLOAD_TIMEOUT",
-    "DOWNLOAD_MAXSIZE",
-    "TELNETCONSOLE_ENABLED",
-    "REMOTE_CONTROL_ENABLED",
+_COMPONENTS = (
+    "DOWNLOAD_HANDLERS",
+    "DOWNLOADER_MIDDLEWARES",
+    "SPIDER_MIDDLEWARES",
+    "ITEM_PIPELINES",
+    "EXTENSIONS",
 )
 _CONSOLES = {
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
@@ -33,9 +27,9 @@ class FocusAddon:
 
     def update_settings(self, settings: Settings) -> None:
         """Add this project's components and defaults to `settings`. Scrapy calls this."""
-        for name, value in vars(project).items():
-            if name.startswith("FOCUS_") or name in _DEFAULTS:
-                settings.set(name, value, "addon")
+        for name, declared in declarations_in(project).items():
+            if name.startswith("FOCUS_") or Use.ADD_ON in declared.uses:
+                settings.set(name, declared.default, "addon")
         # In the base dictionaries they outlast a `-s ITEM_PIPELINES=...`, which replaces the other.
         for name in _COMPONENTS:
             settings[f"{name}_BASE"].update(getattr(project, name), "addon")

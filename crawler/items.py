@@ -1,32 +1,22 @@
 """The item: one judged page. docs/reference.md explains the fields."""
 
-import hashlib
 import json
 import zlib
+from dataclasses import replace
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.http import Response
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from crawler.frontier.lease import Lease
-from crawler.storage.records import Fetch
+from crawler.frontier.result import Result
+from crawler.storage.migrations import ITEM_TAG, upgrade_item
+from crawler.storage.records import Fetch, Lease
 from models.errors import FocusError
 from models.page import Page
 from models.page.language import language_of
 from models.page.markdown import markdown_of
 from models.verdict import Verdict
-
-_FORMAT = b"\x02"  # format 1 is bare zlib, and lacks the fields below
-_NEW_FIELDS = (
-    "page_type",
-    "markdown",
-    "headline",
-    "author",
-    "canonical_url",
-    "content_hash",
-    "media_type",
-)
 
 
 class PageItem(dict[str, Any]):
@@ -35,13 +25,17 @@ class PageItem(dict[str, Any]):
     Every field of docs/reference.md is always present. A spider's `extract` may add more.
     """
 
-    # The fetch that the item stands for, while it passes this project's pipelines.
-    lease: Lease | None = None
-    response: Response | None = None
+    # An item has these while it is in flight: from `fetched` to `detach`.
+    lease: Lease
+    result: Result
+    response: Response
+    page: Page
+
+    _verdict = Verdict()
 
     @classmethod
     def of(cls, page: Page, fetch: Fetch | None = None) -> Self:
-        """Return an item that awaits `take` and `complete`."""
+        """Return an item that awaits its `verdict` and `complete`."""
         return cls(
             url=page.url or None,
             title=page.title,
@@ -67,25 +61,30 @@ class PageItem(dict[str, Any]):
         )
 
     @classmethod
+    def fetched(cls, lease: Lease, result: Result, response: Response) -> Self:
+        """Return the item that takes a fetched page through the pipelines."""
+        assert result.page is not None
+        item = cls.of(result.page, result.journal_entry(lease.row))
+        item.lease, item.result, item.response, item.page = lease, result, response, result.page
+        item.verdict = Verdict()  # it accepts, until a pipeline lowers it
+        return item
+
+    @classmethod
     def judged(cls, page: Page, verdict: Verdict, fetch: Fetch | None = None) -> Self:
         """Return the whole item of a page."""
         item = cls.of(page, fetch)
-        item.take(verdict)
+        item.verdict = verdict
         item.complete(page)
         return item
 
-    def complete(self, page: Page, without_template: Page | None = None) -> None:
-        """Fill in the fields that cost too much to compute for every page.
+    @property
+    def verdict(self) -> Verdict:
+        """The page's verdict. The fields `relevant` and `score` are part of it."""
+        return replace(self._verdict, relevant=self["relevant"], score=self["score"])
 
-        The hash is that of `page`, so that it does not depend on which pages came before.
-        """
-        shown = without_template or page
-        self.update(text=shown.text, markdown=markdown_of(shown))
-        self["language"] = language_of(page)
-        self["content_hash"] = hashlib.sha256(page.text.encode(errors="replace")).hexdigest()
-
-    def take(self, verdict: Verdict) -> None:
-        """Fill in the fields of the verdict."""
+    @verdict.setter
+    def verdict(self, verdict: Verdict) -> None:
+        self._verdict = verdict
         lines = verdict.detection.lines if verdict.detection and verdict.detection.found else ()
         self.update(
             relevant=bool(verdict.relevant),
@@ -94,13 +93,31 @@ class PageItem(dict[str, Any]):
             votes={member: round(float(vote), 6) for member, vote in verdict.votes.items()},
         )
 
+    @property
+    def is_in_flight(self) -> bool:
+        """Whether the item stands for a fetch that has yet to be committed."""
+        return hasattr(self, "lease")
+
+    def complete(self, page: Page) -> None:
+        """Fill in the fields that cost too much to compute for every page."""
+        if self["content_hash"] is None:
+            self.update(
+                markdown=markdown_of(page),
+                language=language_of(page),
+                content_hash=page.content_hash,
+            )
+
+    def detach(self) -> None:
+        """Leave only the fields, since the user's pipelines may copy or keep the item."""
+        vars(self).clear()
+
 
 def item_to_bytes(item: Any) -> bytes:
     """Return an item of any of Scrapy's types as the job stores it."""
     fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
     text = _Encoder(ensure_ascii=False).encode(fields)
     data = text.encode(errors="backslashreplace")  # as JSON escapes a surrogate
-    return _FORMAT + zlib.compress(data, 1)
+    return ITEM_TAG + zlib.compress(data, 1)
 
 
 def item_from_bytes(data: bytes) -> PageItem:
@@ -111,10 +128,7 @@ def item_from_bytes(data: bytes) -> PageItem:
 def json_from_bytes(data: bytes) -> bytes:
     """Return a stored item as one line of JSON in UTF-8."""
     try:
-        if data.startswith(_FORMAT):
-            return zlib.decompress(data[len(_FORMAT) :])
-        fields = json.loads(zlib.decompress(data))
-        return json_from_bytes(item_to_bytes(fields | {n: fields.get(n) for n in _NEW_FIELDS}))
+        return zlib.decompress(upgrade_item(data)[len(ITEM_TAG) :])
     except (zlib.error, ValueError) as error:
         raise FocusError(f"The job is damaged: an item cannot be read ({error}).") from error
 

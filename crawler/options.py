@@ -9,10 +9,10 @@ from typing import Any, Self, TypeVar
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.misc import load_object
+from scrapy.utils.python import global_object_name
 
 from crawler import settings as project
-from crawler.frontier.hosts import Politeness
-from crawler.frontier.options import FrontierOptions
+from crawler.declarations import Declaration, Use, declarations_in
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
@@ -23,32 +23,17 @@ from models.value import PolicyOptions
 
 T = TypeVar("T", DetectorOptions, FilterOptions, PolicyOptions)
 
-DEFAULTS = {name: value for name, value in vars(project).items() if name.startswith("FOCUS_")}
+_DECLARED = declarations_in(project)
+DEFAULTS = {name: each.default for name, each in _DECLARED.items() if name.startswith("FOCUS_")}
+SCOPE_SETTINGS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY", "FOCUS_ALLOW")
 
-_SCRAPY_TYPES = {
-    "CONCURRENT_REQUESTS": int,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": int,
-    "DEPTH_LIMIT": int,
-    "DOWNLOAD_DELAY": float,
-    "DOWNLOAD_DELAY_JITTER": float,
-    "DOWNLOAD_MAXSIZE": int,
-    "DOWNLOAD_TIMEOUT": float,
-    "REDIRECT_MAX_TIMES": int,
-    "RETRY_TIMES": int,
-    "URLLENGTH_LIMIT": int,
-}
-_BOUNDS = {
-    "FOCUS_THRESHOLD": (0, 1),
-    "FOCUS_PATIENCE": (0, 1),
-    "FOCUS_FRONTIER_SIZE": (1, math.inf),
-    "FOCUS_PROCESSES": (0, 32),
-    "FOCUS_WORKER_TIMEOUT": (2, math.inf),
-    "CONCURRENT_REQUESTS_PER_DOMAIN": (1, math.inf),
-}
+# The families of Scrapy's own settings that say how to fetch.
+_SCRAPY_FETCHING = re.compile(
+    "AUTOTHROTTLE|CONCURRENT_REQ|COOKIES|DEFAULT_REQUEST|DNS|DOWNLOAD|HTTP|REDIRECT|ROBOTSTXT"
+    "|RETRY_(ENABLED|TIMES)|TWISTED_DNS|USER_AGENT"
+)
 _TRUTH = dict.fromkeys(["1", "true", "yes", "on"], True)
 _TRUTH |= dict.fromkeys(["0", "false", "no", "off"], False)
-
-_INPUTS = {"SEEDS", "EXAMPLES", "COUNTEREXAMPLES", "OBJECTS"}
 
 
 def _settings_of(options: type, **others: str) -> dict[str, str]:
@@ -79,8 +64,8 @@ class Options:
             if str(name).upper().startswith("FOCUS_") and name not in DEFAULTS:
                 raise unknown("setting", str(name), DEFAULTS)
         self.settings = settings
-        types = {name: type(value) for name, value in DEFAULTS.items()} | _SCRAPY_TYPES
-        self._values = {name: self._read(name, kind) for name, kind in types.items()}
+        self._values = {name: self._read(name, each) for name, each in _DECLARED.items()}
+        self.extras: dict[str, str] = project.CRAWLER_EXTRAS | settings.getdict("CRAWLER_EXTRAS")
         self.detector = self._fill(DetectorOptions(), DETECTOR_SETTINGS)
         is_off = self["FOCUS_FILTER"] == "off"
         self.filter = None if is_off else self._fill(FilterOptions(), FILTER_SETTINGS)
@@ -113,6 +98,40 @@ class Options:
         """Return whether this run names the setting itself, as against settings.py."""
         return (self.settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["project"]
 
+    def values_for(self, use: Use) -> dict[str, Any]:
+        """Return the settings that settings.py declares with this use."""
+        return {name: self[name] for name, each in _DECLARED.items() if use in each.uses}
+
+    def updated(self, values: Mapping[str, Any], priority: str) -> Self:
+        """Return these options with other values. `priority` is one of Scrapy's."""
+        settings = self.settings.copy()
+        settings.frozen = False
+        settings.setdict(dict(values), priority)
+        return type(self)(settings)
+
+    def extra(self, name: str) -> Any:
+        """Import and return the optional part that CRAWLER_EXTRAS has under this name."""
+        return load_object(self.extras[name])
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether requests may carry a login: from a setting, or from a cookie that a site set."""
+        names = ("FOCUS_SITE_HEADERS", "FOCUS_COOKIES_FILE", "HTTPAUTH_USER")
+        headers = {name.lower() for name in self.settings.getdict("DEFAULT_REQUEST_HEADERS")}
+        is_named = any(map(self.settings.get, names)) or headers & {"cookie", "authorization"}
+        return bool(is_named) or self.settings.getbool("COOKIES_ENABLED")
+
+    @property
+    def has_own_pipelines(self) -> bool:
+        """Whether ITEM_PIPELINES has any beside this project's."""
+        pipelines = self.settings.getdict("ITEM_PIPELINES").items()
+        names = (
+            p if isinstance(p, str) else global_object_name(p)
+            for p, at in pipelines
+            if at is not None
+        )
+        return not all(map(_is_our_pipeline, names))
+
     @property
     def user_agent(self) -> str:
         """USER_AGENT, with FOCUS_CONTACT if that is set."""
@@ -126,35 +145,8 @@ class Options:
             name: self[FILTER_SETTINGS[name]] for name in FILTER_SETTINGS if "embeddings" in name
         }
 
-    @property
-    def frontier(self) -> FrontierOptions:
-        return FrontierOptions(
-            budget=self["FOCUS_BUDGET"],
-            target=self["FOCUS_TARGET"],
-            site_min=self["FOCUS_SITE_MIN"],
-            site_max=self["FOCUS_SITE_MAX"],
-            concurrency=self["CONCURRENT_REQUESTS"],
-            patience=self["FOCUS_PATIENCE"],
-            queue_size=self["FOCUS_FRONTIER_SIZE"],
-            trap_limit=self["FOCUS_TRAP_LIMIT"],
-            crash_limit=self["FOCUS_CRASH_LIMIT"],
-        )
-
-    @property
-    def politeness(self) -> Politeness:
-        return Politeness(
-            delay=self["DOWNLOAD_DELAY"],
-            jitter=self["DOWNLOAD_DELAY_JITTER"],
-            host_concurrency=self["CONCURRENT_REQUESTS_PER_DOMAIN"],
-            slots=self.settings.getdict("DOWNLOAD_SLOTS"),
-            stall=self["FOCUS_STALL"],
-            backoff=self["FOCUS_BACKOFF"],
-            max_pause=self["FOCUS_MAX_PAUSE"],
-            obeys_robots=self.settings.getbool("ROBOTSTXT_OBEY"),
-        )
-
-    def _read(self, name: str, kind: type) -> Any:
-        value = self.settings.get(name, DEFAULTS.get(name))
+    def _read(self, name: str, declared: Declaration) -> Any:
+        value, kind = self.settings.get(name, declared.default), declared.kind
         if kind is bool:
             if (truth := _TRUTH.get(str(value).strip().lower())) is None:
                 raise FocusError(f"{name} must be True or False, not {value!r}.")
@@ -163,7 +155,7 @@ class Options:
             return value
         if kind in (int, float):
             return _number(name, value, kind)
-        if kind is list or name.removeprefix("FOCUS_") in _INPUTS:
+        if kind is list or Use.INPUT in declared.uses:
             entries = value if isinstance(value, list | tuple | set) else [value]
             if kind is list and isinstance(value, str):  # a comma in braces belongs to a pattern
                 entries = re.split(r",(?![^{]*})", value)
@@ -186,8 +178,34 @@ class Options:
         return options
 
 
+def fetch_settings(settings: BaseSettings) -> dict[str, Any]:
+    """Return the settings that the user has set and that say how to fetch, as against what."""
+    own = {name for name, each in _DECLARED.items() if Use.FETCH in each.uses}
+    return {
+        str(name): value
+        for name, value in settings.copy_to_dict().items()
+        if (name in own or _SCRAPY_FETCHING.match(str(name))) and settings.getpriority(name)
+    }
+
+
+def spelled(setting: tuple[str, Any]) -> str:
+    """Return a setting's name and value for a message."""
+    name, value = setting
+    text = ",".join(value) if isinstance(value, list) else str(value)
+    return f"{name}={text[:100]}" if text else f"no {name}"
+
+
+def _is_our_pipeline(path: str) -> bool:
+    """Return whether a pipeline is one of the crawl's stages, and not one that a user has added."""
+    module = path.rpartition(".")[0]
+    stages = ("lsod", "ensemble", "screening", "rap", "selection")
+    return module.startswith("crawler.extras.") or module in {
+        f"crawler.pipelines.{s}" for s in stages
+    }
+
+
 def _number(name: str, value: Any, kind: type) -> Any:
-    low, high = _BOUNDS.get(name, (0, math.inf))
+    low, high = _DECLARED[name].range
     try:
         number = kind(str(value).removesuffix(".0"))
     except ValueError:

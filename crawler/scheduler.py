@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from typing import Self
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -10,10 +9,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncio import CallLaterResult, call_later, create_looping_call
 
-from crawler.frontier.finish import NATURAL_ENDS, finish_reason, is_dry, why_nothing_was_fetched
-from crawler.frontier.probes import Prober
-from crawler.job import Job
-from crawler.middlewares.requests import IS_REDIRECT, RequestHandler
+from crawler.frontier.finish import (
+    NATURAL_ENDS,
+    finish_reason,
+    is_dry,
+    outage_message,
+    why_nothing_was_fetched,
+)
+from crawler.job import Component, Job
+from crawler.middlewares.requests import IS_REDIRECT, RequestBuilder
 from crawler.signals import fetch_completed
 from crawler.storage.records import Flag
 from crawler.utils.process import collect_garbage_if_due
@@ -22,7 +26,7 @@ _TICK = 0.25
 _HEARTBEAT = 1.0
 
 
-class FocusedScheduler(BaseScheduler):
+class FocusedScheduler(Component, BaseScheduler):
     """Builds each request when it is handed out, so that it is chosen on the latest knowledge."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
@@ -30,20 +34,15 @@ class FocusedScheduler(BaseScheduler):
         self._options, self._store, self._guard = job.options, job.store, job.guard
         self._frontier, self._leases, self._learner = job.frontier, job.leases, job.learner
         self._seeds = job.seeds
-        self._requests = RequestHandler(
-            crawler, job.store, job.leases, job.guard, job.options["FOCUS_KEEP_ALL"]
-        )
-        self._prober = Prober(job.frontier, job.leases, job.guard, self._requests.repeat)
+        self._requests = RequestBuilder(crawler, job)
+        # A spider's start requests may bring the credentials that its stored requests lack.
+        self._awaits_start = job.has_own_start
         self._alarm: CallLaterResult | None = None
         self._ticker = create_looping_call(self._tick)
         self._last_heartbeat = time.monotonic()
         self._has_news = False  # whether the journal has grown since the learner caught up
         crawler.signals.connect(self._on_idle, signals.spider_idle)
         crawler.signals.connect(self._on_fetch, fetch_completed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler, Job.of(crawler))
 
     def open(self, spider: Spider) -> None:
         self._ticker.start(_TICK, now=False)
@@ -59,6 +58,8 @@ class FocusedScheduler(BaseScheduler):
                 self._frontier.close()
                 if reason in NATURAL_ENDS:
                     self._guard.failure = why_nothing_was_fetched(self._store)
+                elif reason == "outage":
+                    self._guard.failure = outage_message(self._frontier)
 
     def has_pending_requests(self) -> bool:
         return self._finish_reason() is None
@@ -66,6 +67,7 @@ class FocusedScheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         if request.meta.get(IS_REDIRECT):
             return True
+        self._awaits_start = False
         with self._guard:
             if (row := self._requests.row_for(request)) is None:
                 return False
@@ -78,14 +80,12 @@ class FocusedScheduler(BaseScheduler):
         self._learn()  # so that no choice depends on the order of the loop's callbacks
         with self._guard:
             is_full = 0 < self._options["CONCURRENT_REQUESTS"] <= self._leases.in_flight
-            if self._guard.failure or is_full or self._frontier.outages.network.has_given_up:
+            if self._guard.failure or is_full or self._awaits_start:
                 return None
-            if not is_dry(self._store, self._options):
-                if probe := self._prober.next_request():
-                    return probe
-                if lease := self._leases.take():
+            while not is_dry(self._store, self._options) and (lease := self._leases.take()):
+                if request := self._requests.request_for(lease):
                     self._crawler.stats.inc_value("scheduler/dequeued")
-                    return self._requests.request_for(lease)
+                    return request
             if not self._leases.is_paused:
                 self._wake_in(self._frontier.dispatcher.seconds_to_wait())
         return None
@@ -111,6 +111,7 @@ class FocusedScheduler(BaseScheduler):
 
     def _tick(self) -> None:
         """Do what must go on while no response arrives."""
+        self._awaits_start = False
         with self._guard:
             if time.monotonic() - self._last_heartbeat >= _HEARTBEAT:
                 self._last_heartbeat = time.monotonic()

@@ -3,5 +3,8 @@
 fetch_completed = object()
 """A fetch is committed to the job. Arguments: `url` and `result`."""
 
+item_stored = object()
+"""A page's item is committed, and goes on to the feeds. Argument: `item`."""
+
 status_changed = object()
 """Sent at each progress report and at the end. Argument: `status`, as in status.json."""

@@ -55,6 +55,11 @@ class Command(FocusCommand):
             changes = rejudging.apply()
             for note in _notes_on_marks(rejudging, store):
                 tell(note)
+            if changes.to_fetch:
+                tell(
+                    f"{changes.to_fetch:,} more pages are relevant now, but have not passed your "
+                    "pipelines. The job's next crawl fetches them first."
+                )
             if rejudging.teacher:
                 tell(_note_on_teacher(rejudging))
             print(
@@ -77,7 +82,10 @@ def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:
         (marks.reversed, "Marks that reverse an earlier one"),
         (marks.outdated, "Warning: marks left out, since the job has a later one to the contrary"),
         (marks.unknown, "Warning: marks left out, since the job lacks the page"),
-        (barred, "Warning: wanted pages that stay out as copies, old pages or noindex pages"),
+        (
+            barred,
+            "Warning: wanted pages that stay out, as old or noindex pages or for your pipelines",
+        ),
     ]:
         if urls:
             yield f"{what}: {_some(urls)}"

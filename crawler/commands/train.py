@@ -42,8 +42,7 @@ class Command(FocusCommand):
                 self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.extras.teacher.teacher import Teacher
-        from crawler.workflows.corrections import TeacherLabels
+        from crawler.workflows.corrections import TeacherLabels, teacher_for
         from crawler.workflows.jobs import open_job, stored_model
         from crawler.workflows.train import Inputs, judge_for
         from crawler.workflows.train_policy import train_policy
@@ -65,7 +64,7 @@ class Command(FocusCommand):
             raise FocusError("Say what to look for: add --topic, --examples or --objects.")
         judge_for(model, self.options).prepare()
         if self.options["FOCUS_LLM_URL"] and model.filter_decides:
-            Teacher(self.options, model.filter, TeacherLabels(None, model.filter)).imagine()
+            teacher_for(self.options, model.filter, TeacherLabels(None, model.filter)).imagine()
         model.save(args[0])
         _describe(model)
         print(f"Saved the model in {args[0]}. Crawl with it by -a model={args[0]}.")

@@ -15,11 +15,11 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler import signals as focus_signals
-from crawler.extensions.advice import NOTHING_MATCHES
 from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
 from crawler.extensions.summary import Summary
 from crawler.job import Job
+from crawler.output.diagnosis import diagnose
 from crawler.output.files import write_file
 from crawler.utils.log import is_talkative, logs_to_file, say
 
@@ -43,6 +43,7 @@ class Monitor:
         self._reports = create_looping_call(self._report)
         self._frames = create_looping_call(self._draw)
         self._reason = ""
+        self._diagnosis: str | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
 
     @classmethod
@@ -91,8 +92,9 @@ class Monitor:
         """Print the summary. Only now is it known whether the feeds were written."""
         with self._guard:
             figures = self._figures()
-            self._write_status(figures, "failed" if self._guard.failure else self._reason)
-            if not self._guard.failure:
+            has_failed = self._guard.failure and self._reason != "outage"
+            self._write_status(figures, "failed" if has_failed else self._reason)
+            if not has_failed:
                 summary = Summary(self._options, self._run, figures, self._reason)
                 set_aside = list(set_aside_lines(self._store, self._options, self._causes))
                 say(
@@ -109,6 +111,8 @@ class Monitor:
                 f"Rendered {counted(pages, 'page')}, with {requests} for scripts and data, which "
                 "the budget does not count."
             )
+        if self._reason != "shutdown" and (diagnosis := diagnose(self._store, self._options)):
+            yield diagnosis
 
     def _draw(self) -> None:
         assert self._view is not None
@@ -134,8 +138,11 @@ class Monitor:
         for name, value in stats.items():
             self._crawler.stats.set_value(f"focus/{name}", value)
         notices = list(islice(self._outages.notices(), _NOTICES))
-        is_fruitless = not figures.found and self._run.reasons.total() >= _ENOUGH_TO_TELL
-        return replace(figures, notices=notices + [NOTHING_MATCHES] * is_fruitless)
+        if not figures.found and self._run.outcomes.total() >= _ENOUGH_TO_TELL:
+            if self._diagnosis is None:  # once, since it reads the journal
+                self._diagnosis = diagnose(self._store, self._options)
+            notices += filter(None, [self._diagnosis])
+        return replace(figures, notices=notices)
 
     def _write_status(self, figures: Figures, state: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,22 +1,17 @@
 """Counts how a crawl is going."""
 
-import re
 import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from crawler.frontier.finish import LOGIN_REFUSALS
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.storage.records import Outcome, Progress
-from models.page.language import language_of
 from models.page.urls import host_of
-from models.verdict import OTHER_LANGUAGE
 
 _RECENT = 100
 _SHOWN = 5
 _COUNTED_HOSTS = 5_000
 _NO_FETCH = (Outcome.REFUSED, Outcome.REDIRECT)
-_LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,13 +49,6 @@ class RunStatistics:
         self.unreadable: Counter[str] = Counter()
         """By cause."""
         self.needs_javascript = 0
-        self.reasons: Counter[str] = Counter()
-        """The judged pages, by `Verdict.reason`."""
-        self.best_scores: dict[str, float] = {}
-        """Likewise."""
-        self.other_languages: Counter[str] = Counter()
-        self.logins = 0
-        """Responses that ask for a login."""
         self.started_at = time.monotonic()
         self._recent: deque[tuple[float, bool]] = deque(maxlen=_RECENT)
         self._hosts: Counter[str] = Counter()
@@ -69,11 +57,10 @@ class RunStatistics:
     def count(self, url: str, result: Result) -> None:
         """Count one fetch."""
         outcome, page = result.outcome, result.page
-        score, found = result.verdict.score, result.found
+        score, found = result.score, result.found
         self.outcomes[outcome] += 1
         if outcome is Outcome.UNREADABLE:
             self.unreadable[result.detail] += 1
-        self._count_rejection(result)
         if outcome not in _NO_FETCH:
             self._recent.append((time.monotonic(), found))
         if page and page.needs_javascript:
@@ -83,18 +70,6 @@ class RunStatistics:
             self._hosts[host_of(url)] += 1
             if len(self._hosts) > _COUNTED_HOSTS:
                 self._hosts = Counter(dict(self._hosts.most_common(_COUNTED_HOSTS // 2)))
-
-    def _count_rejection(self, result: Result) -> None:
-        reason = result.verdict.reason
-        if result.outcome is Outcome.REDIRECT:
-            self.logins += bool(_LOGIN_URL.search(result.detail))
-        elif result.page is None:
-            self.logins += result.detail in LOGIN_REFUSALS
-        elif result.outcome is not Outcome.LISTING:
-            self.reasons[reason] += 1
-            self.best_scores[reason] = max(self.best_scores.get(reason, 0.0), result.verdict.score)
-            if reason == OTHER_LANGUAGE:
-                self.other_languages[language_of(result.page) or "unknown"] += 1
 
     def figures(self, progress: Progress, budget: int, target: int) -> Figures:
         """Return the figures of this moment."""

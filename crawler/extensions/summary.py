@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.extensions.advice import why_nothing_was_found
 from crawler.extensions.progress import Figures, RunStatistics, counted, duration
 from crawler.frontier.finish import REASONS
 from crawler.options import Options
@@ -67,8 +66,6 @@ class Summary:
             yield f"{pages} seemed to need JavaScript{advice if is_off else ''}."
         yield from set_aside
         yield from remarks
-        if run.outcomes and not figures.found and reason != "shutdown":
-            yield why_nothing_was_found(run, self.options)
         yield from self._next_steps()
         has_fetched = run.outcomes.keys() - {Outcome.REFUSED}
         if reason == "finished" and not (has_fetched or set_aside) and self._job:

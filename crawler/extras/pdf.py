@@ -31,16 +31,19 @@ class PdfReader:
         """Return the PDF as HTML. This blocks for up to the time limit.
 
         Raises:
-            PageError: If the file is encrypted, scanned, broken or past a limit.
+            PageError: If the file is encrypted, scanned, broken or past a limit, or with the
+                reason `crash` if the child was killed.
             OSError: If the child cannot be started.
         """
         self._child.start()
         started_at, limits = time.monotonic(), self._limits
         try:
             reply: _Reply = self._child.call(data, _Reply, limits.seconds)
-        except ChildDiedError:
+        except ChildDiedError as death:
             if time.monotonic() - started_at >= limits.seconds:
                 raise PageError("time", f"PDF: not read in {limits.seconds:g} seconds") from None
+            if not death.has_crashed:
+                raise PageError("crash", "PDF: its reader was killed") from None
             cause = f"PDF: broken, or needs over {limits.megabytes:,} MB"
             raise PageError("memory", cause) from None
         if reply.error:

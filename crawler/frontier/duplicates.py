@@ -12,9 +12,6 @@ from models.page.urls import host_of, normalise, site_of, text_key
 # Pages from one template differ in little but their titles, and are not copies.
 _ALIKE_WITH_SAME_TITLE = 0.85
 _ALIKE_WITH_OTHER_TITLE = 0.97
-# A template may give every page one canonical URL, so that only lowers the thresholds.
-_CANONICAL_WITH_SAME_TITLE = 0.4
-_CANONICAL_WITH_OTHER_TITLE = 0.7
 _BANDS = 8
 _BAND_SIZE = 4
 
@@ -54,13 +51,12 @@ def original_of(page: Page, sketch: Sketch, relevant: bool, store: Store) -> str
                 continue
         except (ValueError, TypeError):  # damaged
             continue
-        is_namesake = other.title == own.title
-        if position > 0:
-            least = _ALIKE_WITH_SAME_TITLE if is_namesake else _ALIKE_WITH_OTHER_TITLE
-        elif is_namesake:
-            least = _CANONICAL_WITH_SAME_TITLE if own.sketch.any() else 0.0
-        else:
-            least = _CANONICAL_WITH_OTHER_TITLE
+        is_namesake, has_same_identity = other.title == own.title, position == 0
+        if is_namesake and has_same_identity and not (own.sketch.any() or other.sketch.any()):
+            return other.url
+        # A template may give every page one canonical URL, so that counts no more than a title.
+        is_akin = is_namesake or has_same_identity
+        least = _ALIKE_WITH_SAME_TITLE if is_akin else _ALIKE_WITH_OTHER_TITLE
         if similarity(own.sketch, other.sketch) >= least:
             return other.url
     return None

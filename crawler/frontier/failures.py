@@ -1,12 +1,13 @@
 """Classifies a failed request: what it says about its link and its host."""
 
 import errno
+import sys
 from typing import NamedTuple
 
 from scrapy import exceptions
 from scrapy.http import Response
 
-from crawler.frontier.breaker import Symptom
+from crawler.frontier.events import Symptom
 from crawler.storage.records import Outcome
 from crawler.utils.retry_after import seconds_to_wait
 from models.errors import FocusError
@@ -24,6 +25,14 @@ class PostponedError(exceptions.IgnoreRequest):
         self.cause = cause
 
 
+class DeniedError(exceptions.IgnoreRequest):
+    """Raised for a response that says 200, but only denies access or asks for a login."""
+
+
+class ReaderDiedError(exceptions.IgnoreRequest):
+    """Raised when the process that read a page has died, which need not be the page's doing."""
+
+
 class LocalError(exceptions.IgnoreRequest):
     """Raised for a fault of this machine. It stops the crawl, and the link waits for the next run.
 
@@ -31,57 +40,61 @@ class LocalError(exceptions.IgnoreRequest):
     """
 
 
-class FetchFailure(NamedTuple):
-    """A failed request."""
+class Failure(NamedTuple):
+    """Why a request failed."""
 
     cause: str
     """In the user's words."""
+    symptom: Symptom | None = None
+    """Set if an outage or a block could have caused it."""
     penalty: float = 0.0
-    """How much it counts against the host. See `politeness.health`."""
-    retryable: bool = False
+    """How much it counts against the host."""
+    retries: int = 0
+    """The most retries that are worth it. RETRY_TIMES may allow fewer."""
     retry_after: float = 0.0
     outcome: Outcome = Outcome.ERROR
     has_response: bool = False
     of_robots: bool = False
-    """Whether it was robots.txt that failed, so that the link itself is untried."""
-    is_refusal: bool = False
-    """Whether the server would not give the page to this client."""
+    """Whether the link only waits for robots.txt, and so is untried."""
 
-    @property
-    def symptom(self) -> Symptom | None:
-        """What this is to a circuit breaker, if an outage or a block could have caused it."""
-        if self.penalty:
-            return Symptom.ROBOTS if self.of_robots else Symptom.ERROR
-        return Symptom.REFUSAL if self.is_refusal else None
+
+def _error(cause: str, penalty: float) -> Failure:
+    return Failure(cause, Symptom.ERROR, penalty, retries=_ANY_NUMBER)
+
+
+def _refusal(cause: str) -> Failure:
+    return Failure(cause, Symptom.REFUSAL, penalty=0.3, retries=1, has_response=True)
 
 
 NO_NETWORK_STATUSES = (407, 511)  # a proxy or a captive portal wants a login
-_BAD_URL_STATUSES = (400, 404, 410, 414)
+_ANY_NUMBER = sys.maxsize
+_MISSING_STATUSES = (400, 404, 410, 414)
 _NETWORK_ERRNOS = (errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH)
 _FILE_NAME_ERRNOS = {errno.ENOENT, errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST}
 _FILE_NAME_ERRNOS |= {errno.EISDIR, errno.ENOTDIR}
 _ROBOTS_PENALTY = 1.2
-_TOO_LARGE = FetchFailure("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
-_BAD_CERTIFICATE = FetchFailure("invalid TLS certificate", 6, True)
-_LOST = FetchFailure("connection lost", 1, True)
+_TOO_LARGE = Failure("larger than DOWNLOAD_MAXSIZE", outcome=Outcome.OVER_LIMIT)
+_BAD_CERTIFICATE = _error("invalid TLS certificate", 6)
+_LOST = _error("connection lost", 1)
 # An exception's class, and a word in its description: TLS errors come wrapped in others.
-_KNOWN: list[tuple[type[Exception], str, FetchFailure]] = [
+_KNOWN: list[tuple[type[Exception], str, Failure]] = [
+    (DeniedError, "", _refusal("an error or login page")),
     (exceptions.DownloadCancelledError, "", _TOO_LARGE),
     (exceptions.IgnoreRequest, "maxsize", _TOO_LARGE),
-    (exceptions.CannotResolveHostError, "", FetchFailure("DNS lookup failed", 3, True)),
-    (exceptions.DownloadConnectionRefusedError, "", FetchFailure("connection refused", 2, True)),
-    (exceptions.DownloadTimeoutError, "", FetchFailure("timed out", 1.5, True)),
+    (exceptions.CannotResolveHostError, "", _error("DNS lookup failed", 3)),
+    (exceptions.DownloadConnectionRefusedError, "", _error("connection refused", 2)),
+    (exceptions.DownloadTimeoutError, "", _error("timed out", 1.5)),
     (exceptions.DownloadFailedError, "certificate", _BAD_CERTIFICATE),
     (exceptions.DownloadFailedError, "verification", _BAD_CERTIFICATE),
-    (exceptions.DownloadFailedError, "ssl", FetchFailure("TLS handshake failed", 3, True)),
+    (exceptions.DownloadFailedError, "ssl", _error("TLS handshake failed", 3)),
     (exceptions.DownloadFailedError, "", _LOST),
     (exceptions.ResponseDataLossError, "", _LOST),
-    (Exception, "tunnelerror", FetchFailure("the proxy refused a tunnel", 3, True)),
-    (Exception, "twisted.", FetchFailure("connection failed", 2, True)),
+    (Exception, "tunnelerror", _error("the proxy refused a tunnel", 3)),
+    (Exception, "twisted.", _error("connection failed", 2)),
 ]
 
 
-def classify(cause: BaseException | Response, sent: bool, codes: frozenset[int]) -> FetchFailure:
+def classify(cause: BaseException | Response, sent: bool, codes: frozenset[int]) -> Failure:
     """Return the failure that an exception or an error response stands for.
 
     Args:
@@ -93,13 +106,17 @@ def classify(cause: BaseException | Response, sent: bool, codes: frozenset[int])
         return _of_status(cause, codes)
     if isinstance(cause, PostponedError):
         if cause.cause is None:
-            return FetchFailure("", of_robots=True)
+            return Failure("", outcome=Outcome.REFUSED, of_robots=True)
         failure = classify(cause.cause, True, codes)
-        words = f"robots.txt: {failure.cause}" if failure.has_response else failure.cause
-        penalty = max(failure.penalty, _ROBOTS_PENALTY)
-        return failure._replace(cause=words, penalty=penalty, of_robots=True)
+        return failure._replace(
+            cause=f"robots.txt: {failure.cause}" if failure.has_response else failure.cause,
+            symptom=Symptom.ROBOTS,
+            penalty=max(failure.penalty, _ROBOTS_PENALTY),
+            outcome=Outcome.REFUSED,
+            of_robots=True,
+        )
     failure = _of_exception(cause)
-    if isinstance(cause, RefusedError) or not (sent or failure.penalty):
+    if isinstance(cause, RefusedError) or not (sent or failure.symptom):
         return failure._replace(outcome=Outcome.REFUSED)
     return failure
 
@@ -115,26 +132,32 @@ def is_local_fault(error: object) -> bool:
     return type(error).__module__ == "builtins" and not is_remote
 
 
-def _of_exception(error: BaseException) -> FetchFailure:
+def _of_exception(error: BaseException) -> Failure:
+    if isinstance(error, ReaderDiedError):
+        return Failure(str(error), retries=1, outcome=Outcome.UNREADABLE, has_response=True)
     text = f"{type(error).__module__} {error!r} {error}".lower()
     for kind, sign, failure in _KNOWN:
         if isinstance(error, kind) and sign in text:
             return failure
     if isinstance(error, exceptions.IgnoreRequest):
-        return FetchFailure(str(error) or "ignored by a middleware")
-    return FetchFailure(f"unreadable response ({type(error).__name__})")
+        return Failure(str(error) or "ignored by a middleware")
+    return Failure(f"unreadable response ({type(error).__name__})")
 
 
-def _of_status(response: Response, codes: frozenset[int]) -> FetchFailure:
+def _of_status(response: Response, codes: frozenset[int]) -> Failure:
     status, cause = response.status, f"HTTP {response.status}"
+    retries = _ANY_NUMBER if status in codes else 0
     if status in (429, 503) and (seconds := _retry_after(response)) is not None:
-        return FetchFailure(cause, 0.5, True, seconds, has_response=True)
+        return _error(cause, 0.5)._replace(retry_after=seconds, has_response=True)
     if status in NO_NETWORK_STATUSES:
-        return FetchFailure(cause, 0.8, True, has_response=True)
+        return _error(cause, 0.8)._replace(has_response=True)
     # A plain 500 is more often one page's bug than the server's.
-    penalty = {429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0)
-    is_refusal = 400 <= status < 500 and status not in _BAD_URL_STATUSES
-    return FetchFailure(cause, penalty, status in codes, has_response=True, is_refusal=is_refusal)
+    if penalty := {408: 0.1, 429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0):
+        return Failure(cause, Symptom.ERROR, penalty, retries, has_response=True)
+    if 400 <= status < 500 and status not in _MISSING_STATUSES:
+        return _refusal(cause)._replace(retries=max(retries, 1))
+    symptom = Symptom.MISSING if status in _MISSING_STATUSES else None
+    return Failure(cause, symptom, retries=retries, has_response=True)
 
 
 def _retry_after(response: Response) -> float | None:

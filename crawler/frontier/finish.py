@@ -1,6 +1,7 @@
 """Decides when a crawl ends, and says why in the user's words."""
 
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.outages import NETWORK
 from crawler.options import Options
 from crawler.storage.base import Store
 from crawler.storage.records import Outcome
@@ -10,7 +11,7 @@ REASONS = {
     "target": "the target is reached",
     "finished": "no links are left",
     "dry": "the harvest has dried up",
-    "outage": "the network stayed down",
+    "outage": "a site or the network stayed down, or kept blocking the crawl",
     "shutdown": "it was asked to",
     "failed": "of an error",
 }
@@ -24,19 +25,27 @@ LOGIN_ADVICE = "If the site needs a login, see FOCUS_SITE_HEADERS and FOCUS_COOK
 
 def finish_reason(store: Store, options: Options, frontier: Frontier) -> str | None:
     """Return a key of `REASONS`, or None while this worker or another has something to do."""
-    progress = store.progress()
-    if frontier.outages.network.has_given_up:
+    progress, outages = store.progress(), frontier.outages
+    if NETWORK in outages.given_up:
         return "outage"
     if progress.leased:
         return None
     if 0 < options["FOCUS_TARGET"] <= progress.found:
         return "target"
     is_spent = 0 < options["FOCUS_BUDGET"] <= progress.spent
-    if not (is_spent or is_dry(store, options)):
-        return None if progress.has_waiting or frontier.has_more_to_try() else "finished"
-    if not progress.has_waiting:
-        return "finished"
-    return "budget" if is_spent else "dry"
+    if is_spent or is_dry(store, options):
+        if progress.has_waiting or outages.resting():
+            return "budget" if is_spent else "dry"
+    elif progress.has_waiting or frontier.has_more_to_try():
+        return None
+    return "outage" if outages.given_up else "finished"
+
+
+def outage_message(frontier: Frontier) -> str:
+    """Return the error message for a crawl that has ended for an outage."""
+    given_up = list(frontier.outages.given_up.items())
+    shown = ", ".join(f"{name} ({cause})" for name, cause in given_up[:_SHOWN])
+    return f"The crawl gave up waiting for {shown}. Its links are kept for the job's next run."
 
 
 def is_dry(store: Store, options: Options) -> bool:

@@ -7,18 +7,19 @@ import numpy as np
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.duplicates import original_of
-from crawler.frontier.health import Health
 from crawler.frontier.hosts import Hosts
-from crawler.frontier.lease import Result
 from crawler.frontier.links import LinkRanker
+from crawler.frontier.monotony import Monotony
 from crawler.frontier.options import FrontierOptions
 from crawler.frontier.outages import Outages
 from crawler.frontier.queue import Queue
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.sessions import SessionIds
 from crawler.frontier.traps import Traps
 from crawler.storage.base import LeaseResult, Store, load_json, to_json
 from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
+from crawler.storage.requests import first_key
 from models.page.shingles import fingerprint_of
 from models.page.urls import url_key
 from models.value.policy import Policy
@@ -26,7 +27,7 @@ from models.value.policy import Policy
 _RUNNING = "running"
 _RECALLED_FETCHES = 500
 _SUSPICIOUS_CRASHES = 2
-_INHERITED_FLAGS = (Flag.SEED | Flag.SITEMAP | Flag.URGENT).value
+_REDIRECTED_FLAGS = (Flag.SEED | Flag.SITEMAP | Flag.URGENT).value
 
 
 class Frontier:
@@ -38,18 +39,19 @@ class Frontier:
         if not policy.patient or not options.budget:
             options = replace(options, patience=0.0)  # waiting would save nothing
         self.hosts = hosts
-        self.health = Health(hosts.politeness.backoff)
         self.scope = scope
         self.queue = Queue(store, policy, options)
         self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
-        self.outages = Outages(store, self.queue, hosts, self.health)
+        self.outages = Outages(store, self.queue, hosts)
         self._store = store
         self._sessions = SessionIds(store)
         self._tries_suspects = False
+        self._awaited: dict[int, list[LinkRow]] = {}
         self._options = options
         self._retry_interval = hosts.politeness.max_pause
         self._retry_at = hosts.clock() + self._retry_interval
         self._traps = Traps(options.trap_limit, load_json(store, "traps", []))
+        self._monotony = Monotony(options.trap_limit if policy.patient else 0)
         self.ranker = LinkRanker(store, policy, scope, self._traps)
 
     def open(self) -> None:
@@ -90,23 +92,42 @@ class Frontier:
         self._store.rescore(self.queue.offer_some(changed))
         return len(changed)
 
+    def fetch_again(self, key: int, flags: Flag) -> None:
+        """Let a link that is done wait again, with these flags, and go first."""
+        if (row := self._store.lookup([key]).get(key)) and row.status == Status.DONE:
+            self._put(row.again(flags))
+
+    def await_remaking(self, row: LinkRow) -> None:
+        """Note a link that is set aside until the spider yields its request once more."""
+        self._awaited.setdefault(first_key(row), []).append(row)
+
+    def remade(self, key: int) -> None:
+        """Let the links wait again whose request the spider has just yielded."""
+        for row in self._awaited.pop(key, ()):
+            self._put(row._replace(status=Status.WAITING.value))
+
     def add_links(self, parent: LinkRow, result: Result) -> None:
         """Rank and store some links of a page ahead of its commit."""
         rows, _ = self.ranker.rank(parent, result)
         self._store.add(rows)
         self.queue.offer(rows)
 
-    def deduplicate(self, result: Result) -> Result:
-        """Return the result of a judged page, marked as a duplicate or as stale if it is one."""
-        page = result.page
-        assert page is not None
-        sketch, phrases = result.fingerprint or fingerprint_of(page.text)
+    def mark_copy(self, result: Result, is_relevant: bool) -> None:
+        """Index a judged page, and make it a duplicate if the job has it under another URL."""
+        assert result.page is not None
+        result.fingerprint = result.fingerprint or fingerprint_of(result.page.text)
         if result.outcome is Outcome.PAGE and (
-            original := original_of(page, sketch, result.verdict.relevant, self._store)
+            original := original_of(
+                result.page, result.fingerprint.sketch, is_relevant, self._store
+            )
         ):
-            result = replace(result, outcome=Outcome.DUPLICATE, detail=original)
-        name = page.title if result.found else ""
-        return replace(result, stale=self._traps.is_stale(page.url, phrases, name))
+            result.outcome, result.detail = Outcome.DUPLICATE, original
+
+    def mark_stale(self, result: Result, is_relevant: bool) -> None:
+        """Note whether a page that has passed `mark_copy` says anything new for its host."""
+        assert result.page and result.fingerprint
+        name = result.page.title if is_relevant and result.outcome is Outcome.PAGE else ""
+        result.stale = self._traps.is_stale(result.page.url, result.fingerprint.phrases, name)
 
     def end(
         self,
@@ -143,21 +164,16 @@ class Frontier:
         if result and result.page:
             self.queue.priority_queue.note_fetch(row.host)
             self._note_for_traps(row, result)
+        if result:
+            self._leave_monotony(row, result, ending.links)
         return True
-
-    def served(self, row: LinkRow) -> None:
-        """Note that the link's server has responded, and release the retries that waited."""
-        self.hosts.responded(row.host)
-        if deferred := self.health.served(row.url):
-            self._store.add(deferred)
-            self.queue.offer(deferred, rescore=True)
 
     def retry_hosts(self) -> None:
         """Give the hosts that were given up another try, at growing intervals."""
         if self.hosts.clock() >= self._retry_at:
             self._retry_interval *= 2
             self._retry_at = self.hosts.clock() + self._retry_interval
-            if self.health.forgive() or self.dispatcher.parked[Status.UNREACHABLE]:
+            if self.outages.give_another_chance() or self.dispatcher.parked[Status.UNREACHABLE]:
                 self.queue.revive(Status.UNREACHABLE)
 
     def has_more_to_try(self) -> bool:
@@ -171,6 +187,10 @@ class Frontier:
     def is_suspect(self, row: LinkRow) -> bool:
         """Return whether the link may be what crashes the crawl."""
         return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
+
+    def _put(self, row: LinkRow) -> None:
+        self._store.add([row])
+        self.queue.offer([row])
 
     def _latest_fetches(self) -> list[Fetch]:
         """Return the last fetches that could be repeated: those in scope, and no POST."""
@@ -186,6 +206,16 @@ class Frontier:
         for group in changed:
             if not self._traps.is_closed(group):
                 self.queue.revive(Status.TRAPPED, group)
+
+    def _leave_monotony(self, row: LinkRow, result: Result, links: Sequence[LinkRow]) -> None:
+        waiting = (link for link in links if link.status == Status.WAITING)
+        if (key := self._monotony.note(row, result, waiting)) is None:
+            return
+        link = self._store.lookup([key])[key]
+        if link.status == Status.WAITING and not self._reason_to_park(link):
+            self.add([link._replace(flags=link.flags | Flag.URGENT.value)])
+        else:
+            self._monotony.cancel()
 
     def _lease_result(self, row: LinkRow, result: Result | None, status: Status) -> LeaseResult:
         stored = row._replace(status=status.value)
@@ -214,7 +244,8 @@ class Frontier:
         key = url_key(url)
         known = self._store.lookup([key]).get(key, row._replace(flags=0))
         flags = (
-            row.flags & _INHERITED_FLAGS | known.flags & ~(Flag.GUESSED_SCHEME | Flag.REVISIT).value
+            row.flags & _REDIRECTED_FLAGS
+            | known.flags & ~(Flag.GUESSED_SCHEME | Flag.REVISIT).value
         )
         has_redirected = known.status in (Status.DONE, Status.BLOCKED) and known.reward is None
         if has_redirected and known.hops < row.hops and not row.flags & Flag.REVISIT:
@@ -231,7 +262,7 @@ class Frontier:
             return Status.SUSPECT
         if not self.scope.admits(row.url, row.depth, is_sitemap=bool(row.flags & Flag.SITEMAP)):
             return Status.OUT_OF_SCOPE
-        if self.health.of(row.url).is_given_up or self.hosts.is_away(row.host):
+        if self.outages.is_set_aside(row):
             return Status.UNREACHABLE
         if (not row.urgent and self._traps.holds(row)) or self._sessions.is_fetched(row):
             return Status.TRAPPED

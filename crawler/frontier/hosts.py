@@ -4,10 +4,12 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from cachetools import LRUCache
 
 from crawler.frontier.domains import Domains
+from crawler.options import Options
 from crawler.storage.base import Hold
 
 _REMEMBERED = 50_000
@@ -27,6 +29,20 @@ class Politeness:
     backoff: float = 1.0
     max_pause: float = 600.0
     obeys_robots: bool = True
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        """Return the delays and limits that the settings give."""
+        return cls(
+            delay=options["DOWNLOAD_DELAY"],
+            jitter=options["DOWNLOAD_DELAY_JITTER"],
+            host_concurrency=options["CONCURRENT_REQUESTS_PER_DOMAIN"],
+            slots=options.settings.getdict("DOWNLOAD_SLOTS"),
+            stall=options["FOCUS_STALL"],
+            backoff=options["FOCUS_BACKOFF"],
+            max_pause=options["FOCUS_MAX_PAUSE"],
+            obeys_robots=options["ROBOTSTXT_OBEY"],
+        )
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.traps import Traps
 from crawler.storage.base import Store
@@ -96,7 +96,7 @@ class LinkRanker:
             depth=parent.depth,
             link_features=features_of([parent], self._policy),
             page=result.page,
-            score=result.verdict.score,
+            score=result.score,
             reward=result.reward,
             links=list(links.values()),
             link_keys=np.array(list(links), np.int64),
@@ -118,7 +118,14 @@ class LinkRanker:
         if parent.depth + 1 < depth:
             depth, referrer = parent.depth + 1, parent.url
         priority = URGENT if row.urgent else value
-        return LinkRow(row.key, row.url, depth, referrer, priority, record, status, group, *row[8:])
+        return row._replace(
+            depth=depth,
+            referrer=referrer,
+            priority=priority,
+            link_features=record,
+            status=status,
+            trap_group=group,
+        )
 
 
 def _new_row(key: int, url: str, parent: LinkRow, result: Result) -> LinkRow:

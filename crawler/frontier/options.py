@@ -1,6 +1,9 @@
 """The frontier's limits. settings.py explains each, and holds the defaults that users get."""
 
 from dataclasses import dataclass
+from typing import Self
+
+from crawler.options import Options
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,18 @@ class FrontierOptions:
     queue_size: int = 30_000
     trap_limit: int = 20
     crash_limit: int = 3
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        """Return the limits that the settings give."""
+        return cls(
+            budget=options["FOCUS_BUDGET"],
+            target=options["FOCUS_TARGET"],
+            site_min=options["FOCUS_SITE_MIN"],
+            site_max=options["FOCUS_SITE_MAX"],
+            concurrency=options["CONCURRENT_REQUESTS"],
+            patience=options["FOCUS_PATIENCE"],
+            queue_size=options["FOCUS_FRONTIER_SIZE"],
+            trap_limit=options["FOCUS_TRAP_LIMIT"],
+            crash_limit=options["FOCUS_CRASH_LIMIT"],
+        )

@@ -1,232 +1,243 @@
-"""Notices when a server or the whole network stops serving, waits for it, and keeps its links."""
+"""Keeps the `HostState` of each origin and of the network, and carries out what `advance` says."""
 
 import logging
-import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from cachetools import LRUCache
 
-from crawler.frontier.breaker import Breaker, Failed, Symptom
-from crawler.frontier.health import Health
+from crawler.frontier.domains import domain_of
+from crawler.frontier.events import Answer, Event, Redirected, Served, Turn
+from crawler.frontier.health import Condition, HostState, Move, Rules, advance
 from crawler.frontier.hosts import Hosts
-from crawler.frontier.lease import Lease
 from crawler.frontier.queue import Queue
-from crawler.frontier.refusals import Refusals, keeps_path, place_of
 from crawler.storage.base import Store
-from crawler.storage.records import Fetch, LinkRow, Outcome, Status
+from crawler.storage.records import Fetch, Flag, Lease, LinkRow, Outcome, Status
 from models.page.urls import host_of, origin_of, url_key
 
 logger = logging.getLogger(__name__)
 
-_REMEMBERED = 50_000
-_CONTROLS = 4
-_MANY_HOSTS = 3
-_REFUSALS_OF_A_STRANGER = 20
+NETWORK = "the network"
+"""The name of the network's state. A host's name is its origin, since each port may fail alone."""
+
+_REMEMBERED = 20_000
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
+_SET_ASIDE = (Status.BLOCKED, Status.UNREACHABLE, Status.REFUSED)
 
 
 class Outages:
-    """Keeps a `Breaker` for each server and one for the network. `Prober` sends their probes."""
+    """Tells each response to its host's state and the network's, and stores the links' fate."""
 
-    def __init__(self, store: Store, queue: Queue, hosts: Hosts, health: Health) -> None:
-        self.network = Breaker()
-        self.admits_trial = False
-        """Whether one link may go while the network's breaker is open: its controls may be dead."""
+    def __init__(self, store: Store, queue: Queue, hosts: Hosts) -> None:
         self.recoveries = 0
-        self._queue, self._hosts, self._health = queue, hosts, health
-        self._refusals = Refusals(store, queue)
-        self._origins = LRUCache[str, Breaker](_REMEMBERED)
-        self._open: dict[str, Breaker] = {}
+        self.given_up: dict[str, str] = {}
+        """By name, why a host that had served pages, or the network, is set aside."""
+        self._store, self._queue, self._hosts = store, queue, hosts
+        self._states = LRUCache[str, HostState](_REMEMBERED)
+        self._resting: dict[str, HostState] = {}
+        self._trials: set[str] = set()  # resting, but one link may go: the probes may be dead
+        self._moves: list[Move] = []
+        politeness = hosts.politeness
+        patience = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
+        self._rules = Rules(politeness.backoff, patience, politeness.obeys_robots)
+        self._network_rules = self._rules._replace(
+            patience=_NETWORK_WAIT * patience, is_network=True
+        )
+
+    def state(self, name: str) -> HostState:
+        """Return the state of an origin, or of `NETWORK`."""
+        return self._resting.get(name) or self._states.get(name) or HostState()
+
+    def note(self, url: str, event: Event) -> HostState:
+        """Advance the URL's host and the network, and return the host's state.
+
+        Call `move_links` once the request's own lease has ended.
+        """
+        network, origin = self.advance(NETWORK, event), origin_of(url)
+        is_landing = isinstance(event, Served) and event.lease.row.hops and network.is_redirecting
+        if isinstance(event, Served) and is_landing and not self.state(origin).probe_pages:
+            event = event._replace(can_repeat=False)  # a captive portal is no host to wait for
+        return self.advance(origin, event)
+
+    def advance(self, name: str, event: Event) -> HostState:
+        """Advance one state, and return it."""
+        old, rules = self.state(name), self._network_rules if name == NETWORK else self._rules
+        new, moves = advance(old, event, self._hosts.clock(), rules)
+        self._moves += moves
+        self._put(name, new)
+        if new.is_down and not old.is_down:
+            logger.warning("%s", _notice(name, new, self._hosts.clock()))
+        elif new.condition is Condition.SET_ASIDE and new.probe_pages:
+            cause = old.failures[-1].cause if old.failures else "it asks for a long pause"
+            self.given_up.setdefault(name, cause)
+        elif old.is_down and not new.is_down:
+            self._recover(name, old)
+        elif old.condition is Condition.SET_ASIDE and not new.was_set_aside:
+            self._queue.revive(Status.UNREACHABLE)  # a response that was late
+        return new
+
+    def move_links(self) -> None:
+        """Store what the events so far have made of links."""
+        moves, self._moves = self._moves, []
+        if not moves:
+            return
+        stored = self._store.lookup(list({move.row.key for move in moves}))
+        changed: dict[int, LinkRow] = {}
+        for move in moves:
+            key = move.row.key
+            if key in stored and (row := _moved(stored[key], move)):
+                stored[key] = changed[key] = row
+        self._store.add(list(changed.values()))
+        self._queue.offer(changed.values(), rescore=True)
 
     def recall(self, fetches: Iterable[Fetch], *, was_killed: bool) -> None:
-        """Take controls from the last run's fetches, and doubt the redirects that it ended on."""
-        landings, unsettled = set(), {}
+        """Take probe pages from the last run's fetches.
+
+        After a kill, the links that have given no page since their host's last get another try.
+        """
+        landings: set[str] = set()
+        unsettled: dict[str, list[int]] = {}
         for fetch in fetches:
-            if fetch.outcome == Outcome.REDIRECT and not keeps_path(fetch.url, fetch.detail):
+            row = LinkRow(url_key(fetch.url), fetch.url, fetch.depth, fetch.referrer)
+            origin = origin_of(row.url)
+            has_moved = fetch.outcome == Outcome.REDIRECT and not keeps_path(row.url, fetch.detail)
+            if has_moved:
                 landings.add(fetch.detail)
-                if self.has_control(fetch.url):
-                    unsettled[origin_of(fetch.url)] = fetch
-            elif fetch.outcome == Outcome.PAGE and fetch.url not in landings:
-                self._add_control(fetch.url)
-                unsettled.pop(origin_of(fetch.url), None)
-        for fetch in unsettled.values() if was_killed else ():
-            self._refusals.block(
-                LinkRow(url_key(fetch.url), fetch.url, fetch.depth, fetch.referrer)
-            )
+            if has_moved or fetch.outcome == Outcome.ERROR:
+                if self.state(origin).probe_pages:
+                    unsettled.setdefault(origin, []).append(row.key)
+            elif fetch.outcome == Outcome.PAGE and row.url not in landings:
+                self.note(row.url, Served(Lease(row, 0), Answer(fetch.title), can_repeat=True))
+                for name in (origin, NETWORK):  # without their texts, pages cannot be compared
+                    self._put(name, replace(self.state(name), last=None))
+                unsettled.pop(origin, None)
+        if was_killed:
+            rows = self._store.lookup([key for keys in unsettled.values() for key in keys])
+            self._moves += [Move(row, Status.BLOCKED) for row in rows.values()]
+            self.move_links()
 
-    def has_control(self, url: str) -> bool:
-        """Return whether the URL's server has served a page."""
-        return bool(self._breaker(url).controls)
+    @property
+    def is_paused(self) -> bool:
+        """Whether all links must wait for the network."""
+        is_resting = NETWORK in self._resting and NETWORK not in self._trials
+        return is_resting or NETWORK in self.given_up
 
-    def failed(self, lease: Lease, symptom: Symptom, cause: str) -> None:
-        """Count a failed request."""
-        own = self._breaker(lease.row.url)
-        for breaker in (own, self.network):
-            self._add(breaker, Failed(lease.row, lease.number, symptom, cause))
-        if not own.controls and len(own.of(Symptom.REFUSAL)) >= _REFUSALS_OF_A_STRANGER:
-            self._health.give_up(lease.row.url)
+    def is_set_aside(self, row: LinkRow) -> bool:
+        """Return whether the link's host is not to be asked for now."""
+        origin = origin_of(row.url)
+        if self._hosts.is_away(row.host):
+            self.advance(origin, Turn.ASKS_TOO_LONG_A_PAUSE)
+        return self.state(origin).condition is Condition.SET_ASIDE
 
-    def redirected(self, lease: Lease, target: str) -> bool:
-        """Count a redirect. Return whether others led to the same place just before."""
-        row, place, is_repeated = lease.row, place_of(target), False
-        if keeps_path(row.url, target):
-            return False
-        own = self._breaker(row.url)
-        for breaker in (own, self.network):
-            is_next_hop = row.hops and (breaker is not own or place_of(row.url) == own.place)
-            if is_next_hop or not breaker.controls:
-                continue
-            earlier = breaker.of(Symptom.REDIRECT)
-            if breaker.failed_probes:
-                is_repeated = True
-            elif earlier and place == breaker.place:
-                self._refusals.block(earlier[0].row)
-                is_repeated = True
-            elif breaker.opened_at is None:
-                breaker.failures = breaker.of(Symptom.ERROR, Symptom.ROBOTS, Symptom.REFUSAL)
-                breaker.place, breaker.landings = place, 0
-                self._end_run(breaker, earlier)
-            self._add(breaker, Failed(row, lease.number, Symptom.REDIRECT, f"redirects to {place}"))
-        return is_repeated
+    def resting(self) -> dict[str, HostState]:
+        """Return the states to send probes for. While the network is in doubt, hosts wait."""
+        if NETWORK in self._resting:
+            return {NETWORK: self._resting[NETWORK]}
+        return dict(self._resting)
 
-    def succeeded(self, lease: Lease, *, is_new_page: bool = False) -> None:
-        """Count a response that is neither a failure nor a redirect."""
-        row, is_ordinary = lease.row, True
-        for breaker in (self.network, self._breaker(row.url)):
-            self._refusals.succeeded(breaker, row)
-            if row.hops and breaker.of(Symptom.REDIRECT):
-                breaker.landings += is_new_page
-                if breaker.landings < 2:  # it may be the login page
-                    is_ordinary = False
-                    continue
-            # A request that was sent before the failures says nothing about them.
-            if not breaker.failures or breaker.failures[0].number < lease.number:
-                self.close(breaker, lease.number)
-        # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
-        if is_new_page and is_ordinary and (not row.request or row.key == url_key(row.url)):
-            self._add_control(row.url)
+    def allow_trial(self, name: str) -> None:
+        """Let one link go while a host or the network rests."""
+        self._trials.add(name)
+        self._put(name, self.state(name))
 
-    def close(self, breaker: Breaker, before: float = math.inf) -> None:
-        """End a run of failures, since a request has succeeded."""
-        was_down, breaker.has_given_up = breaker.failed_probes > 0, False
-        if was_down:
-            logger.warning("%s is back.", self._name(breaker))
-        run = self._close(breaker, math.inf if was_down else before)
-        if not was_down:
-            self._end_run(breaker, run)
-            return
-        self.recoveries += 1
-        self._refusals.revive(failed.row.key for failed in run)
-        if breaker is self.network:
-            for origin in {origin_of(failed.row.url) for failed in run} | self._open.keys():
-                self._health.forget(origin)
-                self._refusals.revive(f.row.key for f in self._close(self._breaker(origin)))
-            self._queue.revive(Status.UNREACHABLE)
+    def leased(self, row: LinkRow) -> None:
+        """Note that a link goes out, which uses up a trial."""
+        for name in self._trials & {NETWORK, origin_of(row.url)}:
+            self._trials.remove(name)
+            self._put(name, self.state(name))
 
-    def probe_failed(self, breaker: Breaker) -> None:
-        """Keep the breaker open, or give up if that has lasted too long."""
-        politeness = self._hosts.politeness
-        patience = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
-        if breaker is self.network and len(breaker.controls) > 1:
-            patience *= _NETWORK_WAIT
-        is_overdue = breaker.probe_failed(self._hosts.clock(), politeness.backoff, patience)
-        if breaker.failed_probes == 1:
-            logger.warning("%s", self._describe(breaker))
-        if breaker is self.network:
-            self.admits_trial = breaker.failed_probes % 2 == 0
-        else:
-            self._hosts.suspended[host_of(breaker.controls[0])] = True
-        if is_overdue or breaker.has_given_up:
-            self.give_up(breaker)
-
-    def give_up(self, breaker: Breaker) -> None:
-        """Stop waiting. A server's links are set aside; without a network, the crawl ends."""
-        keys = [failed.row.key for failed in breaker.failures]
-        if breaker is not self.network:
-            self._health.give_up(breaker.controls[0])
-            self._refusals.settle(keys, Status.UNREACHABLE)
-            self._close(breaker)
-            breaker.has_given_up = True
-        elif len(breaker.controls) > 1:
-            breaker.has_given_up = True
-        else:  # one host cannot speak for the network
-            self._close(breaker)
-            breaker.controls = []
-
-    def open_breakers(self) -> list[Breaker]:
-        """Return the breakers to probe for. While the network is in doubt, servers wait."""
-        return [*self._open.values()] if self.network.opened_at is None else [self.network]
+    def give_another_chance(self) -> bool:
+        """Let the hosts that are set aside be asked again. Return whether there are any."""
+        names = [n for n, state in self._states.items() if state.condition is Condition.SET_ASIDE]
+        for name in names:
+            self.advance(name, Turn.ANOTHER_CHANCE)
+        return bool(names)
 
     def check_before_ending(self) -> bool:
-        """Probe the servers whose last links failed. Return whether any probing goes on."""
-        if self._hosts.politeness.obeys_robots:
-            for breaker in self._origins.values():
-                is_new = breaker.opened_at is None and not breaker.has_given_up
-                if is_new and breaker.controls and breaker.of(Symptom.ERROR):
-                    self._open_breaker(breaker)
-        return bool(self.open_breakers())
+        """Follow up the failures that no later link has explained. Return whether work is left."""
+        for name in [n for n, state in self._states.items() if state.failures and n != NETWORK]:
+            self.advance(name, Turn.NO_LINKS_LEFT)
+        self.move_links()
+        return bool(self._resting) or self._store.progress().has_waiting
 
     def notices(self) -> Iterator[str]:
         """Yield a sentence for each outage or block that is being waited out."""
-        return (self._describe(b) for b in self.open_breakers() if b.failed_probes)
+        now = self._hosts.clock()
+        return (_notice(name, s, now) for name, s in self.resting().items() if s.is_down)
 
-    def _add_control(self, url: str) -> None:
-        own, host = self._breaker(url), host_of(url)
-        own.controls = [url, *own.controls[:1]]
-        others = [other for other in self.network.controls if host_of(other) != host]
-        self.network.controls = [url, *others[: _CONTROLS - 1]]
-
-    def _add(self, breaker: Breaker, failed: Failed) -> None:
-        breaker.add(failed)
-        if breaker.is_due and (
-            breaker is not self.network
-            or len({failed.row.host for failed in breaker.failures}) >= _MANY_HOSTS
-        ):
-            self._open_breaker(breaker)
-
-    def _open_breaker(self, breaker: Breaker) -> None:
-        breaker.open(self._hosts.clock(), obeys_robots=self._hosts.politeness.obeys_robots)
-        if breaker is self.network:
-            failing = {failed.row.host for failed in breaker.failures}
-            breaker.controls.sort(key=lambda url: host_of(url) in failing)
+    def _put(self, name: str, state: HostState) -> None:
+        self._states[name] = state
+        if not state.was_set_aside:
+            self.given_up.pop(name, None)
+        if state.condition is Condition.RESTING:
+            self._resting[name] = state
+        elif self._resting.pop(name, None):
+            self._trials.discard(name)
         else:
-            self._open[origin_of(breaker.controls[0])] = breaker
-            self._hosts.suspended[host_of(breaker.controls[0])] = False
-
-    def _close(self, breaker: Breaker, before: float = math.inf) -> list[Failed]:
-        if breaker is self.network:
-            self.admits_trial = False
-        elif breaker.opened_at is not None:
-            del self._open[origin_of(breaker.controls[0])]
-            self._hosts.suspended.pop(host_of(breaker.controls[0]), None)
-        return breaker.close(before)
-
-    def _end_run(self, breaker: Breaker, run: list[Failed]) -> None:
-        """Use up the links of a run that was no outage. Only its own server can clear a refusal."""
-        if not run:
             return
-        if breaker is self.network:
-            self._refusals.doubt(breaker, run if len({f.row.host for f in run}) > 1 else [])
-            run = [f for f in run if f.symptom is Symptom.REDIRECT]
-            run = [f for f in run if f not in self._breaker(f.row.url).failures]
+        if name == NETWORK:
+            return
+        if name in self._resting and name not in self._trials:
+            self._hosts.suspended[host_of(f"{name}/")] = state.is_down
         else:
-            self._refusals.doubt(breaker, run)
-        self._refusals.settle({f.row.key for f in run} - breaker.doubtful - self.network.doubtful)
+            self._hosts.suspended.pop(host_of(f"{name}/"), None)
 
-    def _breaker(self, url: str) -> Breaker:
-        if (origin := origin_of(url)) not in self._origins:
-            self._origins[origin] = self._open.get(origin) or Breaker()
-        return self._origins[origin]
+    def _recover(self, name: str, old: HostState) -> None:
+        logger.warning("%s is back.", _shown(name))
+        self.recoveries += 1
+        if name != NETWORK:
+            return
+        # The hosts' failures were not their own.
+        for origin in {origin_of(f.lease.row.url) for f in old.failures} | self._resting.keys():
+            state = self.state(origin)
+            rows = (failed.lease.row._replace(tries=0) for failed in state.failures)
+            self._moves += [Move(row, Status.WAITING) for row in rows]
+            self._put(origin, HostState(probe_pages=state.probe_pages, refusals=state.refusals))
+        self._queue.revive(Status.UNREACHABLE)
 
-    def _name(self, breaker: Breaker) -> str:
-        return "The network" if breaker is self.network else host_of(breaker.controls[0])
 
-    def _describe(self, breaker: Breaker) -> str:
-        cause = f" ({breaker.failures[-1].cause})" if breaker.failures else ""
-        seconds = max(breaker.probe_at - self._hosts.clock(), 0)
-        waiting = "The crawl is paused" if breaker is self.network else "Its links are kept"
-        return (
-            f"{self._name(breaker)} is down or blocks the crawl{cause}. "
-            f"{waiting}; next try in {seconds:.0f} s."
-        )
+def redirect_event(lease: Lease, target: str) -> Redirected | None:
+    """Return the event for a redirect, unless it leads to the same page."""
+    return None if keeps_path(lease.row.url, target) else Redirected(lease, _place_of(target))
+
+
+def keeps_path(url: str, target: str) -> bool:
+    """Return whether a redirect leads to the same page, under another scheme, host or prefix."""
+    old, new = (_place_of(each).split("/", 3)[3].rstrip("/") for each in (url, target))
+    if old:
+        return old in new
+    return not new and domain_of(host_of(url)) == domain_of(host_of(target))
+
+
+def _place_of(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def _moved(stored: LinkRow, move: Move) -> LinkRow | None:
+    """Return a stored link as a move leaves it, or None if it has gone another way meanwhile."""
+    if move.status is Status.BLOCKED and stored.status == Status.DONE:
+        flags = move.row.flags | Flag.REVISIT.value
+        return move.row._replace(status=move.status.value, flags=flags, reward=stored.reward)
+    if move.status is Status.WAITING and stored.status in _SET_ASIDE:
+        return stored._replace(status=move.status.value, tries=move.row.tries, reward=None)
+    if move.status is Status.UNREACHABLE and stored.status == Status.BLOCKED:
+        return stored._replace(status=move.status.value)
+    if move.status is Status.DONE and stored.status == Status.BLOCKED:
+        reward = stored.reward or 0.0
+        return stored._replace(status=move.status.value, link_features=b"", reward=reward)
+    return None
+
+
+def _shown(name: str) -> str:
+    return "The network" if name == NETWORK else host_of(f"{name}/")
+
+
+def _notice(name: str, state: HostState, now: float) -> str:
+    assert state.rest is not None
+    cause = f" ({state.failures[-1].cause})" if state.failures else ""
+    waiting = "The crawl is paused" if name == NETWORK else "Its links are kept"
+    return (
+        f"{_shown(name)} is down or blocks the crawl{cause}. "
+        f"{waiting}; next try in {max(state.rest.probe_at - now, 0):.0f} s."
+    )

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from string import punctuation
 from urllib.parse import quote, urlsplit
 
+from crawler.frontier.logout import is_logout
 from models.errors import FocusError
 from models.page.readers import UNREADABLE_EXTENSIONS
 from models.page.urls import host_of, resolve, site_of
@@ -29,6 +30,7 @@ class Scope:
         depth_limit: DEPTH_LIMIT.
         url_length_limit: URLLENGTH_LIMIT.
         allowed: FOCUS_ALLOW. Seeds and sitemaps need not match it.
+        is_logged_in: Whether the crawl has credentials, and so must not log out.
     """
 
     def __init__(
@@ -39,7 +41,9 @@ class Scope:
         depth_limit: int = 0,
         url_length_limit: int = 0,
         allowed: Iterable[str] = (),
+        is_logged_in: bool = False,
     ) -> None:
+        self.is_logged_in = is_logged_in
         self._seeds = list(seeds)
         self._sites = UrlFilter("FOCUS_ALLOWED_DOMAINS", ())
         self._sites.domains.update(self._domains(list(domains)))
@@ -57,13 +61,13 @@ class Scope:
         depth_limit, length_limit = self._limits
         if 0 < depth_limit < depth or 0 < length_limit < len(url):
             return False
-        if (self._denied and self._denied(url)) or (self._sites and not self._sites(url)):
+        if self.denies(url) or (self._sites and not self._sites(url)):
             return False
         return is_sitemap or not (depth and self._allowed) or self._allowed(url)
 
     def denies(self, url: str) -> bool:
-        """Return whether FOCUS_DENY rules the URL out."""
-        return self._denied(url)
+        """Return whether FOCUS_DENY rules the URL out, or it would end the user's session."""
+        return bool(self._denied and self._denied(url)) or (self.is_logged_in and is_logout(url))
 
     def signature(self) -> str:
         """Return a text that is equal for scopes that admit the same links."""

@@ -2,27 +2,26 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.options import Options
-from crawler.storage.records import Flag, LinkRow, Outcome
+from crawler.storage.records import Outcome
 from models.errors import FocusError
 
 
-def screen(row: LinkRow, result: Result, frontier: Frontier, options: Options) -> Result:
-    """Return the result of a judged page with its final outcome."""
+def screen(result: Result, is_relevant: bool, frontier: Frontier, options: Options) -> None:
+    """Give the result of a judged page its final outcome."""
     assert result.page is not None
     date = result.page.published
     is_old = date < options.published_after if date else options["FOCUS_REQUIRE_DATE"]
-    result = replace(result, detail=result.verdict.reason)
     if result.noindex:
-        result = replace(result, outcome=Outcome.NOINDEX)
-    elif is_old or row.flags & Flag.SEEN_BEFORE:
-        result = replace(result, outcome=Outcome.OLD)
-    return frontier.deduplicate(result)
+        result.outcome = Outcome.NOINDEX
+    elif is_old or result.seen_before:
+        result.outcome = Outcome.OLD
+    frontier.mark_copy(result, is_relevant)
+    frontier.mark_stale(result, is_relevant)
 
 
 def custom_reward(function: Callable[[Any], float], item: Any) -> float:

@@ -11,7 +11,7 @@ from collections.abc import Container
 
 from cachetools import LRUCache
 
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Flag, LinkRow, Outcome, Status
 from models.page.urls import host_of, normalise, origin_of, url_key

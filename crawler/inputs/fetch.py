@@ -6,7 +6,6 @@ just those URLs, as politely as any crawl, and its job is read afterwards.
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ from scrapy.utils.python import global_object_name
 
 from crawler.inputs.documents import Document
 from crawler.inputs.urls import SeedUrl
+from crawler.options import fetch_settings
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import load_json
 from crawler.storage.records import Fetch, Outcome, Part
@@ -31,12 +31,6 @@ from models.errors import FocusError
 from models.page import Page
 from models.page.urls import host_of, url_key
 
-# The settings that say how to fetch, as against what to fetch and what to do with it.
-_INHERITED = re.compile(
-    "AUTOTHROTTLE|CONCURRENT_REQ|COOKIES|DEFAULT_REQUEST|DNS|DOWNLOAD|HTTP|REDIRECT|ROBOTSTXT"
-    "|RETRY_(ENABLED|TIMES)|TWISTED_DNS|USER_AGENT|FOCUS_(ALLOW_PRIVATE|BACKOFF|CONTACT|MAX_PAUSE)"
-    "|FOCUS_(DOCUMENTS|PDF|RENDER|SITE_HEADERS|COOKIES_FILE)"
-)
 _ONLY_FETCH = {"FOCUS_FILTER": "off", "FOCUS_POLICY": "breadth", "FOCUS_BUDGET": 0}
 _LONGEST_REST = 30.0
 
@@ -66,8 +60,7 @@ def fetched(
 
 
 def _crawl(urls: list[SeedUrl], folder: str, settings: BaseSettings) -> SqliteStore:
-    given = settings.copy_to_dict().items()
-    values = {name: v for name, v in given if _INHERITED.match(name) and settings.getpriority(name)}
+    values = fetch_settings(settings)
     values |= {"JOBDIR": folder, "FOCUS_SEEDS": [seed.spelled() for seed in urls]}
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__],

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.lease import Result
+from crawler.frontier.options import FrontierOptions
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.screening import screen
 from crawler.learning.learner import Learner
@@ -35,8 +35,8 @@ class Replay:
         self, judge: Judge, policy: Policy, options: Options, clock: Callable[[], float] = time.time
     ) -> None:
         self.store = SqliteStore(clock=clock)
-        hosts = Hosts(options.politeness, clock)
-        self.frontier = Frontier(self.store, policy, options.frontier, Scope(), hosts)
+        hosts = Hosts(Politeness.of(options), clock)
+        self.frontier = Frontier(self.store, policy, FrontierOptions.of(options), Scope(), hosts)
         self.learner = Learner(self.store, policy, judge.model, self.frontier.queue)
         self._judge, self._policy, self._options = judge, policy, options
         self._parser = ResponseParser.from_options(options)
@@ -46,13 +46,14 @@ class Replay:
 
         A `page` of None is a dead link.
         """
-        self.frontier.served(row)
+        self.frontier.hosts.responded(row.host)
         result = self._parser.result_of(page) if page else Result(Outcome.ERROR, "HTTP 404")
         if page and row.flags & Flag.SITEMAP:
-            result = replace(result, outcome=Outcome.LISTING)
+            result.outcome = Outcome.SITEMAP
         elif page and result.page:  # a page that only refreshes to another is a redirect
-            result = replace(result, verdict=self._judge(page))
-            result = screen(row, result, self.frontier, self._options)
+            verdict = self._judge(page)
+            screen(result, verdict.relevant, self.frontier, self._options)
+            result.settle(verdict)
         self._end(row, result)
         return result
 
@@ -83,7 +84,7 @@ class Replay:
                     keys = {url_key(link.url): link for link in page.links}
                     seen = job.lookup(list(keys))
                     links = [link for key, link in keys.items() if _was_ranked(seen.get(key))]
-                    result = replace(result, links=links)
+                    result.links = links
                 yield row, result
                 self._end(row, result, status)
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -15,33 +15,28 @@ from tldextract import TLDExtract
 from twisted.internet.defer import Deferred
 
 from crawler.frontier.failures import RefusedError
-from crawler.job import Job
-from crawler.utils.networks import Address, PrivateNetworks, literal_address
+from crawler.job import Component, Job
+from crawler.utils.networks import Address, is_private_name, literal_address
 from models.page.urls import host_of, resolve
 
 _PRIVATE = "a private address (see FOCUS_ALLOW_PRIVATE)"
 
 
-class AddressGuardMiddleware:
+class AddressGuardMiddleware(Component):
     """Refuses private addresses, also for robots.txt and each hop of a redirect.
 
     A name is resolved through Scrapy's DNS cache, so the connection goes to the address that was
-    checked. Behind a proxy nothing is resolved: only the proxy knows what a name means there.
+    checked. Behind a proxy nothing is resolved, since only the proxy knows what a name means
+    there. Names that are private by convention are refused instead.
     """
 
-    def __init__(self, networks: PrivateNetworks, seed_hosts: set[str], dns_timeout: float) -> None:
-        self._networks = networks
-        self._seed_hosts = seed_hosts
-        self._dns_timeout = dns_timeout
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        job = Job.of(crawler)
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._networks, self._seed_hosts = job.private_networks, job.seeds.hosts
+        self._dns_timeout = crawler.settings.getfloat("DNS_TIMEOUT")
         # Scrapy's own would download the public suffix list, past every check, and block meanwhile.
         cookies._split_domain = TLDExtract(
             suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
         )
-        return cls(job.private_networks, job.seeds.hosts, crawler.settings.getfloat("DNS_TIMEOUT"))
 
     async def process_request(self, request: Request) -> None:
         if (host := self._untrusted_host(request)) is None:
@@ -49,6 +44,8 @@ class AddressGuardMiddleware:
         if literal := literal_address(host):
             addresses = [literal]
         elif request.meta.get("proxy"):
+            if is_private_name(host):
+                raise RefusedError(_PRIVATE)
             return
         else:
             addresses = await _addresses_of(host, self._dns_timeout)

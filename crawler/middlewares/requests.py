@@ -1,7 +1,7 @@
-"""The owner of each request: builds it from a lease, and receives whatever comes of it."""
+"""Builds Scrapy's requests from leases, and ends the leases of those that give no response."""
 
-from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
+import logging
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,69 +9,74 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
-from scrapy.utils.asyncgen import as_async_generator
-from scrapy.utils.defer import ensure_awaitable
-from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
-from crawler.frontier.guard import ErrorGuard
-from crawler.frontier.lease import Lease
-from crawler.items import PageItem
-from crawler.pipelines.commit import Leases
-from crawler.spiders.focused import FocusedSpider
-from crawler.storage.base import Store
-from crawler.storage.records import Flag, LinkRow, Outcome
-from crawler.storage.requests import LEASE_KEY, RequestSerializer
-from models.page import Link
+from crawler.frontier.probes import is_robots_probe
+from crawler.frontier.result import Result
+from crawler.job import Job
+from crawler.storage.records import Flag, Lease, LinkRow, Outcome, Status
 from models.page.urls import origin_of, resolve, url_key
 
-Callback = Callable[..., Any]
-IS_REDIRECT = "focus_redirect"  # in the `meta` of a request that the frontier has already
+logger = logging.getLogger(__name__)
+
+# Keys of `Request.meta`.
+LEASE = "focus_lease"
+RESULT = "focus_result"
+_OWN_ERRBACK = "focus_errback"
+IS_REDIRECT = "focus_redirect"  # the frontier has this request already
+
+_AS_IT_COMES = dict.fromkeys(["dont_redirect", "dont_cache", "handle_httpstatus_all"], True)
+_NOT_STORED = "the job holds only a part of this request"
 
 
 def lease_of(request: Request) -> Lease | None:
-    """Return the request's open lease. Requests for robots.txt, for one, have none."""
-    lease: Lease | None = request.meta.get(LEASE_KEY)
-    return lease if lease and not lease.is_over else None
+    """Return the request's lease. The downloads of robots.txt and of scripts have none."""
+    lease: Lease | None = request.meta.get(LEASE)
+    return lease
 
 
-class RequestHandler:
-    """Converts between the frontier's links and Scrapy's requests, callbacks and errbacks."""
+def result_of(request: Request) -> Result | None:
+    """Return what `SegmentMiddleware` made of the request's response, if that was a success."""
+    result: Result | None = request.meta.get(RESULT)
+    return result
 
-    def __init__(
-        self, crawler: Crawler, store: Store, leases: Leases, guard: ErrorGuard, keep_all: bool
-    ) -> None:
-        assert crawler.spider is not None
-        self._crawler = crawler
-        self._spider = crawler.spider
-        self._store = store
-        self._leases = leases
-        self._guard = guard
-        self._keep_all = keep_all
-        self._serializer = RequestSerializer(crawler.spider)
+
+def release(request: Request) -> None:
+    """Take off what the crawl put on a request, since the spider may copy or keep it."""
+    if _OWN_ERRBACK in request.meta:
+        request.errback = request.meta[_OWN_ERRBACK]
+    for name in (LEASE, RESULT, _OWN_ERRBACK):
+        request.meta.pop(name, None)
+
+
+class RequestBuilder:
+    """Converts between the frontier's links and Scrapy's requests."""
+
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._store, self._frontier, self._leases = job.store, job.frontier, job.leases
+        self._guard, self._serializer = job.guard, job.serializer
         self._sends_referer = crawler.settings.getbool("REFERER_ENABLED")
+        self._revisited: set[str] = set()
         crawler.signals.connect(self._on_sent, signals.request_reached_downloader)
         # Not `enqueue_request`: the offsite middleware drops some redirects before that.
         crawler.signals.connect(self._on_scheduled, signals.request_scheduled)
 
-    def request_for(self, lease: Lease) -> Request:
-        """Return the request for a leased link. Its callback or errback ends the lease."""
+    def request_for(self, lease: Lease) -> Request | None:
+        """Return the request for a leased link, or end the lease if it cannot be built."""
         row = lease.row
+        if row.flags & Flag.PROBE:
+            return self._probe(lease)
         request = self._serializer.load(row) if row.request else Request(row.url)
+        if request is None:
+            self._have_it_made_again(lease)
+            return None
         # Retries go through the frontier, where they wait for their host and survive a kill.
-        request.meta.update({LEASE_KEY: lease, "depth": row.depth, "dont_retry": True})
+        request.meta.update({LEASE: lease, "depth": row.depth, "dont_retry": True})
         if self._sends_referer and row.referrer and origin_of(row.referrer) == origin_of(row.url):
             request.headers.setdefault("Referer", row.referrer)
-        receive = self._receive if isinstance(self._spider, FocusedSpider) else self._receive_guest
-        request.callback = partial(receive, lease, request.callback or self._spider._parse)
-        request.errback = partial(self._receive_failure, lease, request.errback)
+        request.meta[_OWN_ERRBACK] = request.errback
+        request.errback = partial(self._on_failure, lease, request.errback)
         return request
-
-    def repeat(self, url: str) -> Request:
-        """Return a GET request for a URL, with the headers and `meta` that it was fetched with."""
-        row = self._store.lookup([key := url_key(url)]).get(key)
-        request = self._serializer.load(row) if row and row.request else None
-        return request if request and request.method == "GET" else Request(url)
 
     def row_for(self, request: Request) -> LinkRow | None:
         """Return the link for a request that stands on no page, if its URL can be crawled."""
@@ -79,98 +84,67 @@ class RequestHandler:
             return None
         # It goes first, since nothing can rank it.
         flag = Flag.SEED if request.meta.get("is_start_request") else Flag.URGENT
-        key, stored = self._serializer.key_of(request, url), self._serializer.dump(request)
+        key = self._serializer.key_of(request, url)
+        stored = self._serializer.dump(request, url, key)
+        self._frontier.remade(key)
         return LinkRow(key, url, request.meta.get("depth", 0), flags=flag.value, request=stored)
 
-    async def _receive(
-        self, lease: Lease, callback: Callback, response: Response, /, **kwargs: Any
-    ) -> AsyncIterator[Any]:
-        """Process a response for `FocusedSpider`, whose callback runs once the page is judged."""
-        if await self._process(lease, response) or lease.row.request:
-            async for output in _call(callback, response, **kwargs):
-                yield output
+    def _probe(self, lease: Lease) -> Request:
+        """Return a probe, with the headers and `meta` that its page was fetched with."""
+        url = lease.row.url
+        row = self._store.lookup([key := url_key(url)]).get(key)
+        request = self._serializer.load(row) if row and row.request else None
+        if request is None or request.method != "GET":
+            request = Request(url)
+        meta = request.meta | _AS_IT_COMES | {"dont_retry": True}
+        # Without its lease, a request counts against no budget.
+        meta |= {"dont_obey_robotstxt": True} if is_robots_probe(lease.row) else {LEASE: lease}
+        receive = partial(self._on_probe, lease)
+        return request.replace(callback=receive, errback=receive, cb_kwargs={}, meta=meta)
 
-    async def _receive_guest(
-        self, lease: Lease, callback: Callback, response: Response, /, **kwargs: Any
-    ) -> AsyncIterator[Any]:
-        """Process a response for another spider, which chooses the links and makes the items."""
-        outputs, error = [], None
-        try:
-            async for output in _call(callback, response, **kwargs):
-                outputs.append(output)
-        except Exception as raised:  # the lease must end before Scrapy hears of it
-            error = raised
-        others = self._take_links(lease, outputs)
-        is_page = await self._process(lease, response)
-        keeps_items = not is_page or lease.result.is_exported(self._keep_all)
-        for output in others:
-            if keeps_items or isinstance(output, Request):
-                yield output
-        if error:
-            raise error
+    def _have_it_made_again(self, lease: Lease) -> None:
+        """Set aside a request whose credentials or callback were lost with an earlier run.
 
-    def _receive_failure(self, lease: Lease, errback: Callback | None, failure: Failure) -> Any:
-        error = failure.value
-        assert error is not None
-        with self._guard:
-            if not self._leases.fail(
-                lease, error.response if isinstance(error, HttpError) else error
-            ):
-                return None
-        return errback(failure) if errback else None
-
-    async def _process(self, lease: Lease, response: Response) -> bool:
-        """End the lease, for a page by way of the pipelines. Return whether it was a page."""
-        result = lease.result
-        with self._guard:
-            if not 200 <= response.status < 300:
-                self._leases.fail(lease, response)
-                return False
-            self._leases.responded(lease)
-            if result.outcome is Outcome.REDIRECT:
-                self._leases.redirect(lease, result.detail)
-            elif result.outcome is Outcome.PAGE and result.page:
-                item = PageItem.of(result.page, result.journal_entry(lease.row))
-                item.lease, item.response = lease, response
-                await self._crawler.engine.scraper.start_itemproc_async(item, response=response)
-                if not (lease.is_over or self._guard.failure):  # under another ITEM_PROCESSOR
-                    self._leases.commit_page(lease, response, item if lease.result.found else None)
-                return True
-            else:
-                await self._leases.store_surplus_links(lease)
-                self._leases.end(lease, lease.result)
-        return False
-
-    def _take_links(self, lease: Lease, outputs: list[Any]) -> list[Any]:
-        """Make the plain requests the page's links, and return the other outputs."""
-        result = lease.result
-        on_page = {url_key(link.url): link for link in (result.page.links if result.page else ())}
-        links, requests, others = [], {}, []
-        for output in outputs:
-            is_plain = isinstance(output, Request) and output.method == "GET"
-            is_ranked = is_plain and not output.dont_filter and result.outcome is not Outcome.ERROR
-            if is_ranked and (url := resolve("", output.url)):
-                links.append(on_page.get(url_key(url), Link(url))._replace(url=url))
-                requests[url] = self._serializer.dump(output)
-            else:
-                others.append(output)
-        lease.result = replace(result, links=links, requests=requests)
-        return others
+        Its referrer is visited again, so that the spider yields it once more.
+        """
+        row = lease.row
+        self._leases.commit(lease, Result(Outcome.REFUSED, _NOT_STORED), Status.REFUSED)
+        self._frontier.await_remaking(row)
+        if not (row.referrer or row.flags & Flag.SEED):
+            logger.warning("%s is set aside: %s.", row.url, _NOT_STORED)
+        elif row.referrer and row.referrer not in self._revisited:
+            self._revisited.add(row.referrer)
+            self._frontier.fetch_again(url_key(row.referrer), Flag.SEEN_BEFORE)
 
     def _on_sent(self, request: Request) -> None:
         if lease := lease_of(request):
-            lease.sent = True
+            self._leases.charge(lease)
 
     def _on_scheduled(self, request: Request) -> None:
-        """End the lease that a middleware has answered with another request."""
-        if (lease := lease_of(request)) and not lease.has_response:
+        """End the lease that a downloader middleware has answered with another request."""
+        if (lease := lease_of(request)) and self._leases.is_open(lease):
             request.meta[IS_REDIRECT] = True
             with self._guard:
-                self._leases.responded(lease)
                 self._leases.redirect(lease, request.url, request)
 
+    def _on_failure(
+        self, lease: Lease, errback: Callable[[Failure], Any] | None, failure: Failure
+    ) -> Any:
+        release(failure.request)  # type: ignore[attr-defined]
+        is_last_try = True
+        with self._guard:
+            is_last_try = self._leases.fail(lease, _cause_of(failure))
+        return errback(failure) if errback and is_last_try else None
 
-async def _call(callback: Callback, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
-    outputs = await ensure_awaitable(iterate_spider_output(callback(response, **kwargs)))
-    async for output in as_async_generator(outputs):
-        yield output
+    def _on_probe(self, lease: Lease, reply: Response | Failure) -> None:
+        with self._guard:
+            if isinstance(reply, Failure):
+                self._leases.end_probe(lease, _cause_of(reply), None)
+            else:
+                self._leases.end_probe(lease, reply, reply.meta.pop(RESULT, None))
+
+
+def _cause_of(failure: Failure) -> BaseException | Response:
+    error = failure.value
+    assert error is not None
+    return error.response if isinstance(error, HttpError) else error

@@ -11,7 +11,6 @@ import time
 import zlib
 from contextlib import suppress
 from itertools import islice
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -22,7 +21,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 
 from crawler.frontier.failures import NO_NETWORK_STATUSES, PostponedError, RefusedError
-from crawler.job import Job
+from crawler.job import Component, Job
 from crawler.middlewares.requests import lease_of
 from crawler.middlewares.robots_cache import RobotsCache, Rules
 from crawler.storage.records import Flag, LinkRow
@@ -35,11 +34,13 @@ _MAX_SITEMAPS = 50
 _URGENT_SITEMAPS = 2
 
 
-class RobotsMiddleware:
+class RobotsMiddleware(Component):
     """Refuses forbidden requests, and passes on Crawl-delay and the sitemaps that it finds."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler, settings = crawler, crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
         self._store, self._guard, self._hosts = job.store, job.guard, job.hosts
         self._frontier, self._seed_hosts = job.frontier, job.seeds.hosts
         self._expiry: float = job.options["FOCUS_ROBOTS_EXPIRY"]
@@ -52,12 +53,6 @@ class RobotsMiddleware:
         self._recoveries = 0
         self._began_at = time.time()
         self._loading: dict[str, asyncio.Task[Rules]] = {}
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
-            raise NotConfigured
-        return cls(crawler, Job.of(crawler))
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt") or not (url := resolve("", request.url)):

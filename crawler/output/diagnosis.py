@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
+from crawler.frontier.finish import LOGIN_ADVICE
 from crawler.options import Options
 from crawler.output.damage import skip_if_damaged
 from crawler.storage.base import Store
@@ -12,8 +13,6 @@ from crawler.storage.records import Fetch, Outcome, Part
 from models.page import Page
 from models.page.language import language_of
 from models.verdict import NO_OBJECT, OTHER_LANGUAGE, UNWANTED_TYPES
-
-LOGIN_ADVICE = "If the site needs a login, see FOCUS_SITE_HEADERS and FOCUS_COOKIES_FILE."
 
 _LITTLE = 0.01  # the share of results under which a harvest is poor
 _PAGES_READ = 50

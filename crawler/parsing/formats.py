@@ -60,16 +60,18 @@ class Formats:
     names: frozenset[str]
     """FOCUS_DOCUMENTS."""
     pdf_limits: PdfLimits
+    pdf_reader: str
+    """The import path of a `PdfReader`."""
 
     @classmethod
     def from_options(cls, options: Options) -> Self:
         """Return the formats that these settings ask for."""
         limits = (options[f"FOCUS_PDF_{name}"] for name in ("PAGES", "TIMEOUT", "MEMORY"))
-        return cls(frozenset(options.documents), PdfLimits(*limits))
+        return cls(frozenset(options.documents), PdfLimits(*limits), options.extras["pdf"])
 
     def open_pdf_reader(self) -> PdfReader:
         """Return a reader of PDFs, which the caller closes."""
-        reader: PdfReader = load_object("crawler.extras.pdf.PdfReader")(self.pdf_limits)
+        reader: PdfReader = load_object(self.pdf_reader)(self.pdf_limits)
         return reader
 
     def reads(self, media_type: str) -> bool:

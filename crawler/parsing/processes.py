@@ -1,4 +1,4 @@
-"""Parses and scores pages in other processes, once a crawl fills its core.
+"""Parses and scores pages in parser processes, once a crawl fills its core.
 
 These processes keep no state, so the results are those that the crawl would have had without them.
 """
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from scrapy.http import Headers
 
-from crawler.frontier.lease import Result
-from crawler.parsing.responses import ResponseParser, refusal
+from crawler.frontier.result import Result
+from crawler.parsing.responses import ResponseParser
 from crawler.storage.records import LinkRow, Outcome, Part
 from crawler.utils.child import ChildDiedError, serve
 from crawler.utils.pool import ChildPool, spare_cores
@@ -42,11 +42,10 @@ class _Request(NamedTuple):
 
 
 class _Reply(NamedTuple):
-    """A `Result`, with its page as stored."""
+    """A `Result`, whose page is among its parts."""
 
     outcome: Outcome
     detail: str
-    page: bytes | None
     links: tuple[Link, ...] | None
     """None if they are the page's."""
     sitemaps: frozenset[str]
@@ -80,7 +79,7 @@ class PageProcesses:
         try:
             reply = await asyncio.wrap_future(self._pool.submit(request, _Reply | None))
         except ChildDiedError:
-            return refusal(row, PageError("crash", "it crashes the parser"))
+            raise PageError("crash", "the parser process died") from None
         return reply and _result_of(reply)
 
     def close(self) -> None:
@@ -103,7 +102,9 @@ def _clocks(since: tuple[float, float] = (0, 0)) -> tuple[float, float]:
 
 
 def _result_of(reply: _Reply) -> Result:
-    page = Page.from_bytes(reply.page) if reply.page else None
+    page = Page.from_bytes(reply.parts[Part.PAGE]) if Part.PAGE in reply.parts else None
+    if reply.outcome is not Outcome.PAGE:
+        reply.parts.pop(Part.PAGE, None)
     return Result(
         reply.outcome,
         reply.detail,
@@ -113,7 +114,6 @@ def _result_of(reply: _Reply) -> Result:
         noindex=reply.noindex,
         parts=reply.parts,
         fingerprint=reply.fingerprint,
-        stored_page=reply.page,
         topic=reply.topic,
     )
 
@@ -132,11 +132,10 @@ def _reader(setup: _Setup) -> Callable[[_Request], _Reply | None]:
         return _Reply(
             result.outcome,
             result.detail,
-            page.to_bytes() if page else None,
             None if page and links == page.links else links,
             result.sitemaps,
             result.noindex,
-            dict(result.parts),
+            result.parts | ({Part.PAGE: page.to_bytes()} if page else {}),
             fingerprint,
             topic,
         )

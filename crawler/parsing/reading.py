@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 from scrapy.http import Headers, Response
 
-from crawler.frontier.failures import LocalError
-from crawler.frontier.lease import Result
-from crawler.parsing.executor import Executor
+from crawler.frontier.failures import LocalError, ReaderDiedError
+from crawler.frontier.result import Result
 from crawler.parsing.processes import PageProcesses
 from crawler.parsing.responses import ResponseParser, refusal
 from crawler.storage.records import LinkRow
@@ -18,44 +17,37 @@ from models.page.language import awaits_detector, load_detector
 _NO_CONTENT = (204, 205)
 _LARGE = 300_000  # bytes
 _GZIP = b"\x1f\x8b"  # a packed sitemap may be far larger than it looks
+_LOOP_TURNS = 8  # about as many as Scrapy takes from one response to the next request
 
 
-class ResponseReader:
-    """Calls the parser, and before and after it the slow steps: PDFs and the language detector."""
+class Reader:
+    """Chooses where a response is parsed: on the event loop, in a thread or in another process."""
 
-    def __init__(
-        self, parser: ResponseParser, executor: Executor, processes: PageProcesses | None = None
-    ) -> None:
-        self.parser = parser
+    def __init__(self, parser: ResponseParser, processes: PageProcesses | None = None) -> None:
+        self._parser = parser
         self._processes = processes
-        self._executor = executor
         self._pdfs = parser.formats.open_pdf_reader()
-        self._pdf_turn = asyncio.Lock()
+        self._turn, self._pdf_turn = asyncio.Lock(), asyncio.Lock()
 
     async def read(self, row: LinkRow, response: Response) -> Result:
         """Return the result of a 2xx response.
 
         Raises:
             LocalError: If this machine lacks the memory or the disk space.
+            ReaderDiedError: If the process that read it has died.
         """
         if response.status in _NO_CONTENT:
             return refusal(row, PageError("not_html", "an empty response"))
-        headers, body = response.headers, response.body
         try:
-            if self.parser.has_pdf(row, headers, body):
-                result = await self._parse(
-                    self.parser.parse_pdf, row, headers, await self._pdf(body)
-                )
-            elif self._processes and (parsed := await self._processes.parse(row, headers, body)):
-                result = parsed
-                await self._executor.wait_for_turn()
-            else:
-                result = await self._parse(self.parser.parse, row, headers, body)
+            result = await self._read(row, response.headers, response.body)
         except PageError as error:
+            if error.reason == "crash":
+                raise ReaderDiedError(str(error)) from None
             return refusal(row, error)
         if result.page and awaits_detector(result.page):
             with _own_fault("The language detector cannot be unpacked into the temporary folder"):
-                await self._executor.run_slow(load_detector)
+                async with self._turn:
+                    await asyncio.to_thread(load_detector)
         return result
 
     def close(self) -> None:
@@ -64,19 +56,36 @@ class ResponseReader:
         if self._processes:
             self._processes.close()
 
-    async def _pdf(self, body: bytes) -> str:
-        async with self._pdf_turn:
-            with _own_fault("A PDF cannot be read"):
-                return await asyncio.to_thread(self._pdfs.to_html, body)
+    async def _read(self, row: LinkRow, headers: Headers, body: bytes) -> Result:
+        if self._parser.has_pdf(row, headers, body):
+            async with self._pdf_turn:
+                with _own_fault("A PDF cannot be read"):
+                    html = await asyncio.to_thread(self._pdfs.to_html, body)
+            return await self._parse(self._parser.parse_pdf, row, headers, html)
+        if self._processes and (result := await self._processes.parse(row, headers, body)):
+            await self._wait_for_turn()
+            return result
+        return await self._parse(self._parser.parse, row, headers, body)
 
     async def _parse(
         self, parse: Callable[..., Result], row: LinkRow, headers: Headers, content: bytes | str
     ) -> Result:
-        await self._executor.wait_for_turn()
-        is_slow = len(content) > _LARGE or content[:2] == _GZIP
-        run = self._executor.run_slow if is_slow else self._executor.run
+        await self._wait_for_turn()
         with _own_fault("A page cannot be parsed"):
-            return await run(parse, row, headers, content)
+            if len(content) <= _LARGE and content[:2] != _GZIP:
+                return parse(row, headers, content)
+            async with self._turn:
+                return await asyncio.to_thread(parse, row, headers, content)
+
+    async def _wait_for_turn(self) -> None:
+        """Wait until the previous response is processed, and the next request is sent.
+
+        Responses that arrive together would otherwise pass each stage together, in one long pause
+        of the event loop, with no request under way until the last of them is done.
+        """
+        async with self._turn:
+            for _ in range(_LOOP_TURNS):
+                await asyncio.sleep(0)
 
 
 @contextmanager

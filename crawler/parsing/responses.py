@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from scrapy.http import Headers
 
-from crawler.frontier.lease import Result
+from crawler.frontier.logout import is_logout
+from crawler.frontier.result import Result
 from crawler.options import Options
 from crawler.parsing.formats import PDF, Formats, document_type, is_document, is_pdf
 from crawler.parsing.headers import header, robots_directives, with_header_links
@@ -15,13 +16,13 @@ from crawler.storage.base import to_json
 from crawler.storage.records import Flag, LinkRow, Outcome, Part
 from crawler.utils.agents import product_token
 from models.page import Link, Page, PageError
-from models.page.listing import read_listing
 from models.page.readers import media_type_of, read_page
 from models.page.segment import segment_document
+from models.page.sitemaps import read_sitemap
 
 _XML_TYPE = re.compile(r"(application|text)/(x-)?((rss|atom|rdf)\+)?xml")
 _MEDIA = ("image/", "audio/", "video/", "font/")
-_UNREADABLE = ("encrypted", "scanned", "broken", "crash")
+_UNREADABLE = ("encrypted", "scanned", "broken")
 # A page this short that refreshes this soon is only a redirect.
 _STUB_LENGTH = 500
 _STUB_SECONDS = 15
@@ -40,6 +41,8 @@ class ResponseParser:
     obeys_noindex: bool
     sitemap_limit: int
     published_after: str
+    is_logged_in: bool = False
+    """Whether links that log out must be left alone."""
 
     @classmethod
     def from_options(cls, options: Options, *, follows_links: bool = True) -> Self:
@@ -112,15 +115,16 @@ class ResponseParser:
         return self.formats.reads(media_type) and not (row.request and is_document(media_type))
 
     def _sitemap(self, url: str, body: bytes) -> Result | None:
-        entries = read_listing(body, url, self.sitemap_limit) if self.sitemap_limit else None
+        entries = read_sitemap(body, url, self.sitemap_limit) if self.sitemap_limit else None
         if entries is None:
             return None
         entries = [e for e in entries if not e.date or e.date >= self.published_after]
         sitemaps = frozenset(entry.link.url for entry in entries if entry.is_sitemap)
         links = [entry.link for entry in entries]
-        result = Result(Outcome.LISTING, page=Page(url), links=links, sitemaps=sitemaps)
+        result = Result(Outcome.SITEMAP, page=Page(url), links=links, sitemaps=sitemaps)
         result = self._skip_files(result)
-        return replace(result, page=Page(url, links=tuple(result.links)))
+        result.page = Page(url, links=tuple(result.links))
+        return result
 
     def _skip_files(self, result: Result) -> Result:
         """Take the files that are not worth a request out of the links, and record them."""
@@ -128,13 +132,18 @@ class ResponseParser:
         causes = {
             link.url: cause
             for link in result.links
-            if (cause := self.formats.reason_to_skip(link.url, result.page))
+            if (cause := self._reason_to_skip(link, result.page))
             and link.url not in result.sitemaps
         }
-        if not causes:
-            return result
-        links = [link for link in result.links if link.url not in causes]
-        return replace(result, links=links).with_part(Part.SKIPPED_FILES, to_json(causes))
+        if causes:
+            result.links = [link for link in result.links if link.url not in causes]
+            result.parts[Part.SKIPPED_FILES] = to_json(causes)
+        return result
+
+    def _reason_to_skip(self, link: Link, source: Page) -> str | None:
+        if self.is_logged_in and is_logout(link.url, link.anchor):
+            return "a link that logs out"
+        return self.formats.reason_to_skip(link.url, source)
 
 
 def refusal(row: LinkRow, error: PageError) -> Result:

@@ -1,1 +1,1 @@
-"""The item pipelines, in order: LSOD, ensemble, teacher, screening, RAP, selection."""
+"""The item pipelines, in order: LSOD, ensemble, screening, RAP, selection; and the commit."""

@@ -1,22 +1,30 @@
 """Scores a page's topic, by Kim and Kim's ensemble."""
 
-from dataclasses import replace
+import asyncio
 
-from crawler.frontier.lease import Result
+from scrapy.crawler import Crawler
+
 from crawler.items import PageItem
-from crawler.pipelines.base import JudgingPipeline
-from crawler.storage.records import LinkRow
+from crawler.job import Job
+from crawler.pipelines.base import PagePipeline
+from crawler.workflows.corrections import marked
+from crawler.workflows.jobs import stored_marks
 
 
-class EnsemblePipeline(JudgingPipeline):
-    """Adds the topic filter's verdict and votes."""
+class EnsemblePipeline(PagePipeline):
+    """Adds the topic filter's verdict and votes. The user's mark on the page overrules both."""
 
-    async def process_page(self, item: PageItem, row: LinkRow, result: Result) -> Result:
-        page, judge = result.page, self._judge
-        assert page is not None
-        is_scored_here = judge.filters_topic and judge.reads(page) and not result.topic
-        if is_scored_here and not judge.model.filter.is_loaded_for(page):
-            await self._executor.run_slow(judge.model.filter.load_for, page)
-        verdict = judge.classify(page, result.verdict, result.topic)
-        item.take(verdict)
-        return replace(result, verdict=verdict)
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._judge = job.judge
+        self._marks = stored_marks(job.store)
+        self._loading = asyncio.Lock()
+
+    async def process_page(self, item: PageItem) -> None:
+        page, judge, topic = item.page, self._judge, item.result.topic
+        if judge.filters_topic and judge.reads(page) and not topic:
+            async with self._loading:
+                if not judge.model.filter.is_loaded_for(page):
+                    await asyncio.to_thread(judge.model.filter.load_for, page)
+        item.verdict = judge.classify(page, item.verdict, topic)
+        if page.url in self._marks:
+            item.verdict = marked(item.verdict, self._marks[page.url])

@@ -1,17 +1,17 @@
 """Finds the user's object in a page, by Barbosa and Freire's LSOD."""
 
-from dataclasses import replace
+from scrapy.crawler import Crawler
 
-from crawler.frontier.lease import Result
 from crawler.items import PageItem
-from crawler.pipelines.base import JudgingPipeline
-from crawler.storage.records import LinkRow
+from crawler.job import Job
+from crawler.pipelines.base import PagePipeline
 
 
-class LsodPipeline(JudgingPipeline):
+class LsodPipeline(PagePipeline):
     """Adds the object detector's verdict and the object's lines."""
 
-    async def process_page(self, item: PageItem, row: LinkRow, result: Result) -> Result:
-        verdict = await self._executor.run(self._judge.detect, result.page)
-        item.take(verdict)
-        return replace(result, verdict=verdict)
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._judge = job.judge
+
+    async def process_page(self, item: PageItem) -> None:
+        item.verdict = self._judge.detect(item.page)

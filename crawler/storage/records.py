@@ -1,7 +1,7 @@
 """The records that a job's store holds. Their numbers and names are part of the job format."""
 
 from enum import IntEnum, IntFlag, StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from models.page.urls import host_of, site_of
 
@@ -21,7 +21,7 @@ class Status(IntEnum):
     TRAPPED = 5
     UNREACHABLE = 6
     BLOCKED = 7
-    """Its server refused it, and has served no other page since."""
+    """Its host refused it, or may have been down: it is not used up until that is known."""
     SUSPECT = 8
     """It was in flight at more than one crash, so it goes last, and alone."""
     CRASHED = 9
@@ -35,7 +35,7 @@ class Flag(IntFlag):
     """Named as a sitemap, so it is fetched whatever its extension and content type."""
     GUESSED_SCHEME = 4
     SEEN_BEFORE = 8
-    """An earlier job had it: it is visited for its links alone."""
+    """It was fetched before, by this job or an earlier one, and is visited for its links alone."""
     URGENT = 16
     REVISIT = 32
     """It waits again although it was done: a redirect has led back to it, for one."""
@@ -86,6 +86,19 @@ class LinkRow(NamedTuple):
         """Whether it goes first: a seed, a link flagged so, or the next hop of a redirect."""
         return bool(self.hops or self.flags & _URGENT_FLAGS)
 
+    def again(self, flags: int = 0) -> Self:
+        """Return the row by which the link waits once more, ahead of the others."""
+        flags = int(self.flags | flags | Flag.URGENT | Flag.REVISIT)
+        return self._replace(status=Status.WAITING.value, flags=flags, priority=URGENT, tries=0)
+
+
+class Lease(NamedTuple):
+    """The receipt for a link that is being fetched. The store has charged the budget for it."""
+
+    row: LinkRow
+    number: int
+    """Its place among the leases of this process."""
+
 
 class Outcome(StrEnum):
     """How a fetch ended."""
@@ -97,7 +110,8 @@ class Outcome(StrEnum):
     """Published too early, or known to the job that this one follows."""
     UNCHANGED = "unchanged"
     """Not modified since the job that this one follows, and so not sent again."""
-    LISTING = "listing"  # a sitemap or feed
+    SITEMAP = "listing"
+    """A sitemap or a feed."""
     CALLBACK = "callback"
     """A response that is no page, handed to the spider that asked for it."""
     REDIRECT = "redirect"

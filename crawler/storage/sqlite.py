@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
+from crawler.storage.migrations import raise_version
 from crawler.storage.records import CRASH, Fetch, Flag, LinkRow, Part, Progress, Status
-from crawler.storage.sqlite_file import FORMAT_VERSION, Database
+from crawler.storage.sqlite_file import Database
 from models.errors import FocusError
 
 _BATCH = 50
@@ -51,7 +52,7 @@ class SqliteStore:
 
     def save(self, entries: Mapping[str, bytes]) -> None:
         with self._transaction() as db:
-            _upgrade(db)
+            raise_version(db)
             db.executemany("REPLACE INTO entries VALUES (?, ?)", entries.items())
 
     def save_if_new(self, entries: Mapping[str, bytes]) -> bool:
@@ -209,7 +210,7 @@ class SqliteStore:
                 "(SELECT found FROM fetches WHERE number = ?)",
                 (fetch.found, fetch.number),
             )
-            _upgrade(db)
+            raise_version(db)
             db.execute(_PUT_FETCH, fetch)
             _put_parts(db, fetch.number, parts)
             db.execute("DELETE FROM parts WHERE number = ? AND value IS NULL", (fetch.number,))
@@ -241,7 +242,7 @@ class SqliteStore:
 
     def _free_leases(self, crash: int) -> None:
         with self._transaction() as db:
-            _upgrade(db)
+            raise_version(db)
             db.execute(
                 f"UPDATE links SET {_IS_WAITING}, flags = flags + ? WHERE status = {Status.LEASED}",
                 (crash,),
@@ -251,12 +252,6 @@ class SqliteStore:
                 "UPDATE hosts SET leased = 0, ready_at = max(ready_at, ? + delay) WHERE leased",
                 (self._clock(),),
             )
-
-
-def _upgrade(db: sqlite3.Connection) -> None:
-    """Raise the job's format. Older records stay as they are, beside those of newer forms."""
-    if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
-        db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _status(db: sqlite3.Connection, key: int) -> int | None:

@@ -7,10 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from crawler.storage.migrations import FORMAT_VERSION, check_version
 from models.errors import FocusError
 
 FILE_NAME = "job.sqlite"
-FORMAT_VERSION = 2
 _APPLICATION_ID = 0x466F6375  # "Focu"
 _CHECKED_PAGES = 50_000  # 200 MB; damage in a larger job shows when it is read
 _LOGGED_CHANGES = 800  # rows, most of which have a disk page to themselves
@@ -77,11 +77,7 @@ class Database:
         is_empty = execute("SELECT 1 FROM sqlite_master").fetchone() is None
         if application != _APPLICATION_ID and not (is_empty and writable):
             raise FocusError(f"{self._name} is damaged: {FILE_NAME} is not a job's database.")
-        if version > FORMAT_VERSION:
-            raise FocusError(
-                f"{self._name} has format {version}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade the crawler."
-            )
+        check_version(version, self._name)
         if not writable:
             return
         (pages,) = execute("PRAGMA page_count").fetchone()

@@ -67,5 +67,5 @@ def _updated(known: Version, fetch: Fetch, parts: dict[Part, bytes]) -> Version:
         return known._replace(is_result=is_result)
     if known.is_result and fetch.outcome == Outcome.OLD and digest != known.digest:
         return known  # the change was not exported, so a later job must still see it
-    is_sitemap = fetch.outcome == Outcome.LISTING
+    is_sitemap = fetch.outcome == Outcome.SITEMAP
     return Version(etag, last_modified, digest, is_result, is_sitemap, fetch.fetched_at)

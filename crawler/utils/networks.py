@@ -12,6 +12,20 @@ Address = IPv4Address | IPv6Address
 _WRAPPERS = [
     IPv6Network(f"{prefix}/96") for prefix in ("::ffff:0:0", "::", "::ffff:0:0:0", "64:ff9b::")
 ]
+# Reserved for private use, or listed in RFC 6762 as commonly used so.
+_PRIVATE_ENDINGS = (
+    ".internal",
+    ".local",
+    ".home.arpa",
+    ".localhost",
+    ".localdomain",
+    ".lan",
+    ".corp",
+    ".home",
+    ".intranet",
+    ".private",
+    ".svc",
+)
 # Older Pythons call these global.
 _ALSO_PRIVATE = [ip_network(name) for name in ("192.0.0.0/24", "64:ff9b:1::/48", "fec0::/10")]
 
@@ -24,6 +38,12 @@ def literal_address(host: str) -> Address | None:
         return ip_address(host) if ":" in host else IPv4Address(socket.inet_aton(host))
     except (OSError, ValueError):
         return None
+
+
+def is_private_name(host: str) -> bool:
+    """Return whether a name has one label, or ends as only those of private networks do."""
+    name = host.rstrip(".")
+    return "." not in name or name.endswith(_PRIVATE_ENDINGS)
 
 
 def is_public(address: Address) -> bool:

@@ -2,25 +2,34 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
 
 from crawler.inputs.marks import Mark
+from crawler.options import Options
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Fetch, Outcome
 from crawler.workflows.jobs import MARKS, stored_marks
 from models.errors import FocusError
+from models.page import Page
 from models.page.urls import text_key, url_key
 from models.topic import TopicFilter
+from models.verdict import Judge, Verdict
 
 JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.NOINDEX, Outcome.OLD)
 """The outcomes of pages that have a verdict, and so can be marked."""
 
-EARLIER_BRIEFS = "earlier_briefs"
+EARLIER_TOPICS = "earlier_briefs"
 """The entry with each topic and exclusion that a rejudge has replaced."""
 
 _TEACHER = "teacher"
 _TIMES = "marked_at"
 _BEFORE = "before_rejudge"
+
+
+def marked(verdict: Verdict, is_wanted: bool) -> Verdict:
+    """Return the verdict on a page that the user has marked."""
+    return replace(verdict, relevant=is_wanted, score=float(is_wanted), reason="", reward=None)
 
 
 class JobMarks:
@@ -37,8 +46,8 @@ class JobMarks:
         """The added URLs whose earlier mark was the contrary."""
         self._store = store
 
-    def add(self, marks: Mapping[str, Mark | bool]) -> None:
-        """Take in new marks, in memory. A plain True or False is a mark that is made now.
+    def add(self, marks: Mapping[str, Mark]) -> None:
+        """Take in new marks, in memory.
 
         Raises:
             FocusError: If none of them is on a page of the job.
@@ -47,7 +56,7 @@ class JobMarks:
         now = time.time()
         for given, mark in marks.items():
             if url := urls.get(url_key(given)):
-                self._add(url, mark if isinstance(mark, Mark) else Mark(bool(mark), now), now)
+                self._add(url, mark, now)
             else:
                 self.unknown.append(given)
         if marks and len(self.unknown) == len(marks):
@@ -104,7 +113,7 @@ class TeacherLabels:
 
     def __init__(self, store: Store | None, topic_filter: TopicFilter) -> None:
         self._store, self._filter = store, topic_filter
-        earlier = load_json(store, EARLIER_BRIEFS, []) if store else []
+        earlier = load_json(store, EARLIER_TOPICS, []) if store else []
         self._first_topic = earlier[0] if earlier else self._topic
         self.reload()
 
@@ -130,3 +139,22 @@ class TeacherLabels:
 
     def _load(self, entry: str) -> Any:
         return load_json(self._store, entry, (0, {})) if self._store else (0, {})
+
+
+class Teacher(Protocol):
+    """What the commands ask of a language model. `extras/teacher` documents the methods."""
+
+    @property
+    def calls_left(self) -> int: ...
+
+    def imagine(self) -> None: ...
+
+    def is_worth_asking(self, verdict: Verdict, judge: Judge, *, spare: bool) -> bool: ...
+
+    async def check(self, page: Page) -> None: ...
+
+
+def teacher_for(options: Options, topic_filter: TopicFilter, record: TeacherLabels) -> Teacher:
+    """Return the teacher that FOCUS_LLM_URL names."""
+    teacher: Teacher = options.extra("teacher")(options, topic_filter, record)
+    return teacher

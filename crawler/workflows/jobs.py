@@ -1,16 +1,25 @@
 """Opens a stored job, and reads its model, settings and status."""
 
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from scrapy import Spider
 from scrapy.settings import Settings
 
+from crawler.declarations import Use
 from crawler.learning.learner import Learner
-from crawler.options import DEFAULTS, POLICY_SETTINGS, Options
+from crawler.options import DEFAULTS, POLICY_SETTINGS, Options, spelled
+from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.sqlite import SqliteStore
 from crawler.storage.sqlite_file import FILE_NAME
-from crawler.utils.command_line import CrawlCommand
+from crawler.utils.log import say
+from crawler.utils.resume import describe_run
 from models import lsod
 from models.errors import FocusError, MissingExtraError
 from models.model import Model
@@ -20,21 +29,45 @@ MARKS = "marks"
 """The entry with every label that the user has given, by URL."""
 REJUDGING = "rejudging"
 """The entry that is not empty while a rejudge is writing, and after one was cut off."""
+REJUDGED_SETTINGS = "rejudged_settings"
+"""The entry with the settings that a rejudge was given, and no later run has changed."""
 UNFINISHED = "A rejudge of this job has not finished, so its verdicts are mixed: run it again."
 _MODEL = "The job's model"
-_RECORDED = (
-    *POLICY_SETTINGS.values(),
-    "FOCUS_FILTER",
-    "FOCUS_BUDGET",
-    "FOCUS_TARGET",
-    "FOCUS_SITE_MAX",
-    "FOCUS_THRESHOLD",
-    "FOCUS_LANGUAGES",
-    "FOCUS_PAGE_TYPES",
-    "FOCUS_MIN_OBJECTS",
-    "FOCUS_KEEP_ALL",
-    "FOCUS_KEEP_RESPONSES",
-)
+
+
+@contextmanager
+def default_folder(options: Options, spider: Spider) -> Iterator[Path | None]:
+    """Set JOBDIR to a new folder if the results would otherwise be lost, and yield that.
+
+    The folder is removed again if the block fails.
+    """
+    settings = options.settings
+    is_saved = settings["JOBDIR"] or options["FOCUS_JOB"] or settings.getdict("FEEDS")
+    if is_saved or not isinstance(spider, FocusedSpider):
+        yield None
+        return
+    name = f"{spider.name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    folder = Path("jobs", name)
+    settings.set("JOBDIR", str(folder), "cmdline")
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):  # it holds other jobs
+            folder.parent.rmdir()
+        raise
+
+
+def run_options(store: Store, options: Options) -> Options:
+    """Return a run's options, with those that a rejudge has set or the other workers use."""
+    rejudged = load_json(store, REJUDGED_SETTINGS, {})
+    kept = {name: value for name, value in rejudged.items() if not options.is_given(name)}
+    if changed := {name: value for name, value in kept.items() if value != options[name]}:
+        say(f"Kept from the last rejudge: {', '.join(map(spelled, changed.items()))}.")
+        options = options.updated(changed, "project")
+    if store.shared:
+        options = options.extra("agreement")(store, options)
+    return options
 
 
 def store_for_crawl(options: Options) -> Store:
@@ -98,14 +131,25 @@ def stored_settings(store: Store) -> dict[str, Any]:
     return dict(load_json(store, "settings", {}))
 
 
-def record_settings(store: Store, options: Options, model: Model) -> None:
-    """Save what `stored_settings` returns, and the command that the report offers for going on."""
-    settings = {name: options[name] for name in _RECORDED} | {
+def record_settings(store: Store, options: Options, model: Model, spider: Spider) -> None:
+    """Save what `stored_settings` returns, and what the report needs to say how to go on."""
+    settings = options.values_for(Use.JOB) | {n: options[n] for n in POLICY_SETTINGS.values()}
+    settings |= {
         "FOCUS_TOPIC": model.filter.topic,
         "FOCUS_EXCLUDE": model.filter.exclude,
+        "own_reward": options.reward is not None,
+        # Once true it stays so: the earlier runs' items have passed those pipelines.
+        "own_pipelines": stored_settings(store).get("own_pipelines")
+        or (isinstance(spider, FocusedSpider) and options.has_own_pipelines),
     }
-    store.save({"settings": to_json(settings | {"own_reward": options.reward is not None})})
-    store.save({"command": to_json(CrawlCommand.of_this_process())})
+    rejudged = load_json(store, REJUDGED_SETTINGS, {})
+    store.save(
+        {
+            "settings": to_json(settings),
+            REJUDGED_SETTINGS: to_json({n: v for n, v in rejudged.items() if v == options[n]}),
+            "run": to_json(describe_run(options.settings, spider)),
+        }
+    )
 
 
 def job_options(store: Store, given: Options | None = None) -> Options:
@@ -137,8 +181,9 @@ def is_half_rejudged(store: Store) -> bool:
 
 def _shared_store(name: str, options: Options, *, create: bool, writable: bool = True) -> Store:
     try:
-        from crawler.extras.redis.store import RedisStore
+        store_class = options.extra("shared_store")
     except ModuleNotFoundError as error:
         raise MissingExtraError("A shared job", "redis") from error
     url, timeout = options["FOCUS_REDIS_URL"], options["FOCUS_WORKER_TIMEOUT"]
-    return RedisStore(url, name, create=create, worker_timeout=timeout, writable=writable)
+    store: Store = store_class(url, name, create=create, worker_timeout=timeout, writable=writable)
+    return store

@@ -71,7 +71,7 @@ def _hubs(old: Store, versions: dict[str, Version]) -> Counter[str]:
         if fetch.found:
             hubs[fetch.referrer] += 1
             hubs[fetch.url] -= 1  # an article that links to one other is no hub
-        elif fetch.outcome == Outcome.LISTING or (
+        elif fetch.outcome == Outcome.SITEMAP or (
             fetch.outcome == Outcome.UNCHANGED and versions[fetch.url].is_sitemap
         ):
             hubs[fetch.url] += 1

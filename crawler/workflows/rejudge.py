@@ -4,30 +4,35 @@ Nothing is written until the new model has judged every page. The marks and the 
 first and the model last, so a run after a kill starts from the same state and ends the same.
 """
 
+import asyncio
 import logging
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
-from crawler.extras.teacher.teacher import Teacher
+from crawler.declarations import Use
 from crawler.frontier.duplicates import original_of
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.inputs.marks import Mark
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
 from crawler.learning.learner import load_checkpoint
 from crawler.learning.replay import Replay, readable, stored_reward
 from crawler.options import Options
 from crawler.storage.base import Store, load_json, to_json
-from crawler.storage.records import Fetch, Outcome, Part
+from crawler.storage.records import Fetch, Outcome, Part, Status
 from crawler.workflows.corrections import (
-    EARLIER_BRIEFS,
+    EARLIER_TOPICS,
     JUDGED,
     EarlierResults,
     JobMarks,
+    Teacher,
     TeacherLabels,
+    marked,
+    teacher_for,
 )
 from crawler.workflows.jobs import (
+    REJUDGED_SETTINGS,
     REJUDGING,
     current_models,
     is_half_rejudged,
@@ -40,19 +45,14 @@ from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.page import Page
 from models.page.shingles import Shingles
+from models.page.urls import url_key
 from models.verdict import Verdict
 
 logger = logging.getLogger(__name__)
 
 _LEARNED_MARKS = "learned_marks"
-_BRIEF = ("FOCUS_TOPIC", "FOCUS_EXCLUDE")
-_VERDICT_SETTINGS = (
-    "FOCUS_THRESHOLD",
-    "FOCUS_LANGUAGES",
-    "FOCUS_PAGE_TYPES",
-    "FOCUS_MIN_OBJECTS",
-    "FOCUS_FILTER",
-)
+_WORDING = ("FOCUS_TOPIC", "FOCUS_EXCLUDE")
+_AWAITS_PIPELINES = "the next crawl fetches it again, for your pipelines"
 _LEAST_STEP, _MOST_STEPS = 250, 20  # of the messages on progress
 
 
@@ -63,6 +63,8 @@ class Changes:
     judged: int = 0
     gained: int = 0
     lost: int = 0
+    to_fetch: int = 0
+    """Pages that would be results, but have yet to pass the user's pipelines."""
 
 
 class Rejudging:
@@ -71,7 +73,7 @@ class Rejudging:
     def __init__(
         self,
         store: Store,
-        marks: Mapping[str, Mark | bool],
+        marks: Mapping[str, Mark],
         given: Options,
         progress: Callable[[str], None] | None = None,
     ) -> None:
@@ -85,6 +87,9 @@ class Rejudging:
         """
         self._store, self._progress = store, progress or (lambda message: None)
         self._options = job_options(store, given)
+        self._named_settings = set(filter(given.is_given, given.values_for(Use.VERDICT)))
+        self._has_pipelines = bool(stored_settings(store).get("own_pipelines"))
+        self._replaced = _replaced_entries(store)
         self._fetched, self._stage = store.progress().fetched, ""
         self.model, _ = current_models(store, self._options, given)
         self._judge = judge_for(self.model, self._options)
@@ -92,7 +97,7 @@ class Rejudging:
             raise FocusError("The job holds no pages to judge.")
         self.marks = JobMarks(store)
         self.marks.add(marks)
-        self._briefs: list[list[str]] = load_json(store, EARLIER_BRIEFS, [])
+        self._earlier_topics: list[list[str]] = load_json(store, EARLIER_TOPICS, [])
         self.taught = TeacherLabels(store, self.model.filter)
         self.is_retargeted = self._retarget(given)
         self.teacher, self.unchecked = self._teacher(given), 0
@@ -107,9 +112,11 @@ class Rejudging:
         store, topic_filter = self._store, self.model.filter
         verdicts = {fetch.number: self._decided(fetch, v) for fetch, v in self._verdicts.items()}
         before = (EarlierResults.load if is_half_rejudged(store) else EarlierResults.now)(store)
-        settings = stored_settings(store) | {n: self._options[n] for n in _VERDICT_SETTINGS}
-        settings |= zip(_BRIEF, (topic_filter.topic, topic_filter.exclude), strict=True)
-        begun = {"settings": to_json(settings), EARLIER_BRIEFS: to_json(self._briefs)}
+        settings = stored_settings(store) | self._options.values_for(Use.VERDICT)
+        settings |= zip(_WORDING, (topic_filter.topic, topic_filter.exclude), strict=True)
+        begun = {"settings": to_json(settings), EARLIER_TOPICS: to_json(self._earlier_topics)}
+        named = {n: v for n, v in settings.items() if n in self._named_settings}
+        begun[REJUDGED_SETTINGS] = to_json(load_json(store, REJUDGED_SETTINGS, {}) | named)
         store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
         self._revise(verdicts)
         learned = self._retrain_policy(verdicts) | {_LEARNED_MARKS: to_json(self.marks.wanted)}
@@ -117,15 +124,19 @@ class Rejudging:
         # Without versions, workers take nothing that was published before the checkpoint.
         store.save(learned | {"versions": b"", REJUDGING: b""})
         changes = [before.change(fetch) for fetch, _ in store.journal()]
-        return Changes(len(verdicts), changes.count(1), changes.count(-1))
+        to_fetch = sum(
+            fetch.detail == _AWAITS_PIPELINES and fetch.number not in self._replaced
+            for fetch, _ in store.journal()
+        )
+        return Changes(len(verdicts), changes.count(1), changes.count(-1), to_fetch)
 
     def _retarget(self, given: Options) -> bool:
-        """Give the filter the new brief, if there is one, and return whether there is."""
+        """Give the filter the new topic or exclusion, if any, and return whether there is one."""
         topic_filter, is_unfinished = self.model.filter, is_half_rejudged(self._store)
         old = [topic_filter.topic, topic_filter.exclude]
         new = [
             self._options[name] if given.is_given(name) or is_unfinished else words
-            for name, words in zip(_BRIEF, old, strict=True)
+            for name, words in zip(_WORDING, old, strict=True)
         ]
         if new == old:
             return False
@@ -136,7 +147,7 @@ class Rejudging:
             )
         topic_filter.retarget(*new)
         self.taught.reload()
-        self._briefs += [old] * (old not in self._briefs)
+        self._earlier_topics += [old] * (old not in self._earlier_topics)
         return True
 
     def _teacher(self, given: Options) -> Teacher | None:
@@ -144,7 +155,7 @@ class Rejudging:
             return None
         if not self._judge.filters_topic:
             raise FocusError("This job has no topic filter, so a language model cannot check it.")
-        teacher = Teacher(given, self.model.filter, self.taught)
+        teacher = teacher_for(given, self.model.filter, self.taught)
         if self.is_retargeted:
             teacher.imagine()
         return teacher
@@ -197,9 +208,7 @@ class Rejudging:
         pages = {fetch.url: page for fetch, page in self._pages(stage, set(urls))} if urls else {}
         for url in urls:
             if teacher.calls_left:
-                teacher.count_call()
-                if (label := teacher.ask(pages[url])) is not None:
-                    teacher.keep(url, label)
+                asyncio.run(teacher.check(pages[url]))
         return len(self.taught.labels) > before
 
     def _unlabelled(self) -> list[Fetch]:
@@ -209,7 +218,7 @@ class Rejudging:
     def _decided(self, fetch: Fetch, verdict: Verdict) -> Verdict:
         """Return the verdict, unless the page's own mark or label overrules it."""
         if (wanted := self.marks.wanted.get(fetch.url)) is not None:
-            return replace(verdict, relevant=wanted, score=float(wanted), reason="", reward=None)
+            return marked(verdict, wanted)
         label = self.taught.labels.get(fetch.url)
         return (
             verdict if label is None or verdict.reason else self._judge.with_label(verdict, label)
@@ -224,25 +233,46 @@ class Rejudging:
         }
         for old, parts in store.journal(parts=[Part.PAGE, Part.ITEM]):
             self._report("Storing the verdicts", old)
-            if (verdict := verdicts.get(old.number)) is None:
-                continue
-            new = old._replace(score=float(verdict.score))
-            if old.outcome == Outcome.PAGE:
-                new = new._replace(found=bool(verdict.relevant), detail=verdict.reason)
-            # An item outlives its page's rejection: a spider's own fields cannot be made again.
-            item = readable(item_from_bytes, parts.get(Part.ITEM))
-            if new.found and (item is None or not old.found):
-                page = Page.from_bytes(parts[Part.PAGE])
-                sketch = Shingles(page.text).sketch()
-                original = not old.found and original_of(page, sketch, True, store)
-                if original and original not in rejected:
-                    new = new._replace(outcome=Outcome.DUPLICATE.value, detail=original)
-                    new = new._replace(found=False)
-                elif item is None:
-                    item = PageItem.judged(page, verdict, new)
-            if item is not None:
-                item.take(verdict)
-            store.revise(new, {} if item is None else {Part.ITEM: item_to_bytes(item)})
+            if (verdict := verdicts.get(old.number)) is not None:
+                new = self._revised(old, verdict, parts[Part.PAGE], rejected)
+                store.revise(*self._with_item(old, new, verdict, parts))
+
+    def _revised(self, old: Fetch, verdict: Verdict, page: bytes, rejected: set[str]) -> Fetch:
+        """Return a journal entry under its new verdict. A new result may turn out to be a copy."""
+        new = old._replace(score=float(verdict.score))
+        is_marked = self.marks.wanted.get(old.url, False)
+        if old.outcome == Outcome.PAGE or (old.outcome == Outcome.DUPLICATE and is_marked):
+            found = bool(verdict.relevant)
+            new = new._replace(outcome=Outcome.PAGE.value, found=found, detail=verdict.reason)
+        if new.found and not old.found:
+            stored = Page.from_bytes(page)
+            original = original_of(stored, Shingles(stored.text).sketch(), True, self._store)
+            if original and original not in rejected and not is_marked:
+                return new._replace(outcome=Outcome.DUPLICATE.value, detail=original, found=False)
+        return new
+
+    def _with_item(
+        self, old: Fetch, new: Fetch, verdict: Verdict, parts: Mapping[Part, bytes]
+    ) -> tuple[Fetch, dict[Part, bytes]]:
+        """Return the journal entry to store, and the item that goes with it."""
+        # An item outlives its page's rejection: a spider's own fields cannot be made again.
+        item = readable(item_from_bytes, parts.get(Part.ITEM))
+        if item is not None and self._has_pipelines:  # which may have changed the other fields
+            fields = {"relevant": bool(verdict.relevant), "score": new.score}
+            item.update({name: value for name, value in fields.items() if name in item})
+        elif item is not None:
+            item.verdict = verdict
+        elif new.found and not self._has_pipelines:
+            item = PageItem.judged(Page.from_bytes(parts[Part.PAGE]), verdict, new)
+        elif new.found and not old.found:
+            self._fetch_again(new.url)
+            new = new._replace(found=False, detail=_AWAITS_PIPELINES)
+        return new, {} if item is None else {Part.ITEM: item_to_bytes(item)}
+
+    def _fetch_again(self, url: str) -> None:
+        row = self._store.lookup([key := url_key(url)]).get(key)
+        if row and row.status == Status.DONE:
+            self._store.add([row.again()._replace(reward=None)])
 
     def _retrain_policy(self, verdicts: Mapping[int, Verdict]) -> dict[str, bytes]:
         """Rank the open links anew, and return the checkpoint that goes with them.
@@ -260,7 +290,9 @@ class Rejudging:
             is_kept = has_custom_reward and self.marks.wanted.get(fetch.url, True)
             reward = stored_reward(store, fetch) if is_kept else None
             verdict = verdicts.get(fetch.number) or Verdict(fetch.found, fetch.score)
-            return Result(Outcome(fetch.outcome), "", page, verdict, custom_reward=reward)
+            result = Result(Outcome(fetch.outcome), page=page)
+            result.settle(verdict, reward)
+            return result
 
         with closing(Replay(self._judge, policy, self._options)) as replay:
             for _ in replay.repeat(store, result_of):
@@ -272,7 +304,8 @@ class Rejudging:
         """Yield the judged pages in their order, or only those with these URLs."""
         for fetch, parts in self._store.journal(parts=[Part.PAGE]):
             self._report(stage, fetch)
-            if parts and fetch.outcome in JUDGED and (not urls or fetch.url in urls):
+            is_judged = parts and fetch.outcome in JUDGED and fetch.number not in self._replaced
+            if is_judged and (not urls or fetch.url in urls):
                 if page := readable(Page.from_bytes, parts[Part.PAGE]):
                     yield fetch, page
                 else:
@@ -284,3 +317,16 @@ class Rejudging:
             self._progress(stage)
         elif fetch.number % max(_LEAST_STEP, self._fetched // _MOST_STEPS) == 0:
             self._progress(f"{stage}: {fetch.number:,} of {self._fetched:,}")
+
+
+def _replaced_entries(store: Store) -> set[int]:
+    """Return the numbers of the rejected pages whose URL was fetched again later."""
+    rejected: dict[str, int] = {}
+    replaced = set()
+    for fetch, _ in store.journal():
+        if fetch.outcome in JUDGED:
+            if fetch.url in rejected:
+                replaced.add(rejected.pop(fetch.url))
+            if not fetch.found:
+                rejected[fetch.url] = fetch.number
+    return replaced

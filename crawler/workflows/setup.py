@@ -5,34 +5,30 @@ from dataclasses import replace
 
 from scrapy import Spider
 
-from crawler.extras.search.seeds import SeedFinder
-from crawler.extras.teacher.teacher import Teacher
 from crawler.frontier.scope import Scope
-from crawler.frontier.seeds import Seeds
 from crawler.inputs.lines import read_entries
 from crawler.inputs.urls import SeedUrl, read_urls
-from crawler.options import Options
+from crawler.options import SCOPE_SETTINGS, Options
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store, load_json
 from crawler.storage.records import LinkRow
 from crawler.utils.log import say
-from crawler.workflows.corrections import EARLIER_BRIEFS, TeacherLabels
+from crawler.workflows.corrections import EARLIER_TOPICS, TeacherLabels, teacher_for
 from crawler.workflows.jobs import open_job, stored_model, stored_settings
 from crawler.workflows.recrawl import warm_start
+from crawler.workflows.seeds import Searches, Seeds
 from crawler.workflows.train import Inputs, judge_for, load_model
 from models.errors import FocusError
 from models.model import Model
-
-_SCOPE_SETTINGS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY", "FOCUS_ALLOW")
 
 
 class JobSetup:
     """Reads and checks the user's files when it is made, before the job is touched."""
 
     def __init__(self, options: Options, spider: Spider) -> None:
-        self._options = options
-        self._lists = [read_entries(options[name]) for name in _SCOPE_SETTINGS]
-        self.finder = SeedFinder(options)
+        self._options, self._spider = options, spider
+        self._lists = [read_entries(options[name]) for name in SCOPE_SETTINGS]
+        self.searches = Searches([], [], set())
         self.found: list[LinkRow] = []
         """The links from the job's first searches, if this run made them."""
         self._inputs = Inputs.read(options)
@@ -41,11 +37,15 @@ class JobSetup:
                 "Give either a model, or a topic, examples or objects to train one on."
             )
         self._given = load_model(name, options) if (name := options["FOCUS_MODEL"]) else None
-        self._needs_seeds = type(spider).start is FocusedSpider.start
-        start_urls = spider.start_urls if self._needs_seeds else []
+        self.has_own_start = type(spider).start is not FocusedSpider.start
+        start_urls = [] if self.has_own_start else spider.start_urls
         self._seeds: list[SeedUrl] = read_urls([*options["FOCUS_SEEDS"], *start_urls])
         if self._inputs:
             self._seeds += self._inputs.seeds
+
+    def under(self, options: Options) -> "JobSetup":
+        """Return the setup for the settings that the job has turned out to need."""
+        return JobSetup(options, self._spider)
 
     def initialize(self, store: Store) -> tuple[Model, Seeds, Scope]:
         """Return the job's model, seeds and scope. The store changes only if all is in order."""
@@ -56,13 +56,15 @@ class JobSetup:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
             seeds = Seeds(self._seeds, Seeds.stored(earlier) if earlier else [])
             # Without a search of its own, a `since` job goes on from the earlier one's hits.
-            self.finder.load(earlier if earlier and not self.finder else store)
+            self.searches = Searches.load(
+                earlier if earlier and not options["FOCUS_SEARCH"] else store
+            )
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
             judge_for(model, options).prepare()
             if model.filter_decides or not model.detector:
                 say(model.filter.describe())
-            if self.finder and not self.finder.first_urls:
+            if options["FOCUS_SEARCH"] and not self.searches.first_urls:
                 scope = self._search(model, seeds)
             policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
             same_policy = policy in (None, options.policy.method)
@@ -72,24 +74,22 @@ class JobSetup:
                 )
             if earlier and earlier is not store:
                 budget, changed = options["FOCUS_BUDGET"], options["FOCUS_SINCE_CHANGED"]
-                starts = seeds.urls + self.finder.first_urls
+                starts = seeds.urls + self.searches.first_urls
                 warm_start(earlier, store, starts, budget, same_policy, changed)
         if earlier is not store:
             if options["FOCUS_LLM_URL"] and model.filter_decides and options.filter:
-                Teacher(options, model.filter, TeacherLabels(store, model.filter)).imagine()
+                teacher_for(options, model.filter, TeacherLabels(store, model.filter)).imagine()
             seeds.save(store)
             if not store.save_if_new({"model": model.to_bytes()}):  # another worker was quicker
                 model = self._continued(store)
-        seeds.hosts |= self.finder.hosts
+        seeds.hosts |= self.searches.hosts
         return model, seeds, scope
 
     def _search(self, model: Model, seeds: Seeds) -> Scope:
         """Make the job's first searches, and return the scope that includes their sites."""
-        if not (queries := self.finder.next_queries(model.filter)):
-            raise FocusError("A search needs words: add -a topic=... or examples.")
-        hits = self.finder.search(queries)
-        self.finder.first_urls = [row.url for row in hits if row.urgent]
-        scope = self._scope(seeds)
+        finder = self._options.extra("search")(self._options, self.searches)
+        hits = finder.first_links(model.filter)
+        queries, scope = self.searches.queries, self._scope(seeds)
         self.found = [row for row in hits if scope.admits(row.url, 1)]
         if not (self.found or seeds.urls):
             within = " in scope" if hits else ""
@@ -98,16 +98,16 @@ class JobSetup:
         return scope
 
     def _scope(self, seeds: Seeds) -> Scope:
-        if self._needs_seeds and not (seeds.urls or self.finder or self.finder.first_urls):
+        options, starts = self._options, seeds.urls + self.searches.first_urls
+        if not (self.has_own_start or starts or options["FOCUS_SEARCH"]):
             raise FocusError(
                 "The crawl needs a seed: add -a seeds=URL or a file of URLs, "
                 "or -a search=wikipedia to have some found."
             )
         domains, denied, allowed = self._lists
-        limits = self._options["DEPTH_LIMIT"], self._options["URLLENGTH_LIMIT"]
-        scope = Scope(
-            domains, denied, seeds.urls + self.finder.first_urls, *limits, allowed=allowed
-        )
+        limits = options["DEPTH_LIMIT"], options["URLLENGTH_LIMIT"]
+        is_logged_in = seeds.has_login or options.has_credentials
+        scope = Scope(domains, denied, starts, *limits, allowed, is_logged_in)
         if seeds.urls and not any(map(scope.admits, seeds.urls)):
             raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
         return scope
@@ -129,8 +129,11 @@ class JobSetup:
     def _continued(self, store: Store) -> Model:
         model = stored_model(store, self._options)
         # After a rejudge with a new topic, a command with the old words goes on as well.
-        briefs = [*load_json(store, EARLIER_BRIEFS, []), (model.filter.topic, model.filter.exclude)]
-        topics, excludes = zip(*briefs, strict=True)
+        wordings = [
+            *load_json(store, EARLIER_TOPICS, []),
+            (model.filter.topic, model.filter.exclude),
+        ]
+        topics, excludes = zip(*wordings, strict=True)
         origin = self._inputs.digest() if self._inputs else self._given and self._given.origin
         if self._inputs and self._inputs.topic in topics and len(topics) > 1:
             digests = [replace(self._inputs, topic=topic).digest() for topic in topics]

@@ -1,9 +1,8 @@
 """Trains a crawl policy offline, on the pages of an earlier job."""
 
 from contextlib import closing
-from dataclasses import replace
 
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.frontier.screening import custom_reward
 from crawler.items import PageItem
 from crawler.learning.replay import Replay, stored_reward
@@ -32,12 +31,13 @@ def train_policy(job: Store, model: Model, options: Options, *, is_same_topic: b
 
     def result_of(fetch: Fetch, page: Page | None) -> Result:
         result = Result(Outcome(fetch.outcome), page=page)
-        if page is None or result.outcome is Outcome.LISTING:
+        if page is None or result.outcome is Outcome.SITEMAP:
             return result
         verdict, reward = judge(page), stored_reward(job, fetch) if keeps_rewards else None
         if options.reward and result.outcome is Outcome.PAGE:
             reward = custom_reward(options.reward, PageItem.judged(page, verdict, fetch))
-        return replace(result, verdict=verdict, custom_reward=reward)
+        result.settle(verdict, reward)
+        return result
 
     policy, replayed = (make_policy(options.policy, model.filter) for _ in range(2))
     with closing(Replay(judge, replayed, options)) as replay:

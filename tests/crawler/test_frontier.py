@@ -7,8 +7,8 @@ import pytest
 from benchmarks.support.pages import site
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.learning.learner import Learner
 from crawler.storage.records import Flag, LinkRow, Outcome, Part
@@ -53,8 +53,9 @@ class Crawl:
                 Part.RAP_LINES: json.dumps([f"{len(fetched)} tbsp honey"]).encode(),
                 Part.PAGE: page.to_bytes(),
             }
-            verdict = Verdict(bool(score), score)
-            self.frontier.end(row, Result(Outcome.PAGE, "", page, verdict, page.links, parts=parts))
+            result = Result(Outcome.PAGE, page=page, links=page.links, parts=parts)
+            result.settle(Verdict(bool(score), score))
+            self.frontier.end(row, result)
             self.learner.step()
             fetched.append(row.url)
         return fetched

@@ -31,7 +31,7 @@ def test_values_may_be_strings():
     options = read(
         FOCUS_RAP="False", FOCUS_BUDGET="20", FOCUS_FILTER="p2", FOCUS_LANGUAGES="EN, de-AT"
     )
-    assert (options["FOCUS_RAP"], options.frontier.budget, options.filter.method) == (
+    assert (options["FOCUS_RAP"], options["FOCUS_BUDGET"], options.filter.method) == (
         False,
         20,
         "P2",

@@ -13,6 +13,10 @@ from tests.support.simulation import Moved, Simulation
 
 A = "http://a.test"
 LOGIN = page("money", "login")
+NOTICE = (
+    "<title>Wartung</title><p>Wir sind gleich wieder für Sie da, bitte versuchen Sie es in "
+    "einigen Minuten noch einmal. Vorgang {}"
+)
 FAULTS = {
     "502": lambda url: 502,
     "500": lambda url: 500,
@@ -23,9 +27,17 @@ FAULTS = {
     "429": lambda url: 429,
     "portal": lambda url: LOGIN if "//portal" in url else Moved(f"http://portal.test/?to={url}"),
     "login": lambda url: LOGIN if "/login" in url else Moved(f"{A}/login?next={url}"),
+    "404": lambda url: 404,
+    "challenge": lambda url: f"<title>Just a moment...</title><p>Checking. Ray ID: {id_of(url)}",
+    "notice": lambda url: NOTICE.format(id_of(url)),
+    "login page": lambda url: '<title>Members</title><form><input type="password"></form>',
     "403 but for robots.txt": lambda url: None if "robots" in url else 403,
     "503 but for robots.txt": lambda url: None if "robots" in url else 503,
 }
+
+
+def id_of(url):
+    return f"{random.Random(url).getrandbits(64):x}"
 
 
 @cache
@@ -58,12 +70,12 @@ def test_the_crawl_waits_out_a_fault_and_goes_on_by_itself(tmp_path, fault, host
     assert crawl.spent == len(crawl.fetched) <= len(pages) + 36
 
 
-@pytest.mark.parametrize(("hosts", "reason"), [(1, "finished"), (6, "outage")])
-@pytest.mark.parametrize("fault", ["502", "403", "portal"])
-def test_a_lasting_fault_ends_the_run_and_the_next_gets_every_page(tmp_path, fault, hosts, reason):
+@pytest.mark.parametrize("hosts", [1, 6])
+@pytest.mark.parametrize("fault", ["502", "403", "404", "portal", "challenge", "notice"])
+def test_a_lasting_fault_ends_the_run_and_the_next_gets_every_page(tmp_path, fault, hosts):
     seeds, pages = web_of(hosts)
     crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 1e9)
-    assert [crawl.run(seeds), crawl.run(seeds)] == [reason, reason]
+    assert [crawl.run(seeds), crawl.run(seeds)] == ["outage", "outage"]
     crawl.web = pages.get
     assert crawl.run(seeds) == "finished"
     assert crawl.pages >= pages.keys()
@@ -77,12 +89,56 @@ def test_a_host_that_stays_down_is_waited_for_no_longer_than_the_limit(tmp_path)
     assert 500 <= crawl.now - last_page_at < 510
 
 
-@pytest.mark.parametrize("fault", ["403", "login"])
-def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault):
+@pytest.mark.parametrize(
+    ("fault", "seconds"), [("403", 3.9), ("login", 3.9), ("403", 0.1), ("challenge", 0.1)]
+)
+def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault, seconds):
     seeds, pages = web_of(1)
-    crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 3.9)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, seconds)
     crawl.run(seeds)
     assert crawl.pages >= pages.keys()
+
+
+def test_a_passing_refusal_of_the_only_waiting_link_loses_no_page(tmp_path):
+    pages = site(8, A, fan=1)
+    crawl = disturbed(tmp_path, pages, FAULTS["403"], 3, 0.1)
+    assert crawl.run([f"{A}/"]) == "finished"
+    assert crawl.pages == pages.keys()
+    assert len(crawl.fetched) == len(pages) + 1
+
+
+@pytest.mark.parametrize("fault", ["403", "login", "login page"])
+def test_an_expired_login_loses_no_page_although_the_public_ones_are_served(tmp_path, fault):
+    members, public = [f"{A}/members/{n}" for n in range(40)], [f"{A}/{n}" for n in range(40)]
+    links = [url for at in range(0, 40, 4) for url in members[at : at + 4] + public[at : at + 4]]
+    pages = {url: page("birds", url) for url in links} | {f"{A}/": page("birds", 0, links)}
+
+    def web(url):
+        is_out = len(crawl.fetched) > 12 and ("members" in url or "login" in url)
+        return FAULTS[fault](url) if is_out else pages.get(url)
+
+    crawl = Simulation(tmp_path, web)
+    crawl.run([f"{A}/"])
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
+
+
+@pytest.mark.parametrize("fault", ["403", "login", "login page"])
+def test_a_seed_that_wants_a_login_is_fetched_by_the_run_that_has_one(tmp_path, fault):
+    pages = site(5, A)
+    crawl = Simulation(tmp_path, lambda url: None if "robots" in url else FAULTS[fault](url))
+    crawl.run([f"{A}/"])
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
+
+
+def test_a_few_dead_links_cost_no_further_request(tmp_path):
+    pages = site(9, A) | {f"{A}/start": page("birds", "start", ["/gone", "/lost", "/"])}
+    crawl = Simulation(tmp_path, pages.get)
+    assert [crawl.run([f"{A}/start"]) for _ in range(2)] == ["finished", "finished"]
+    assert len(crawl.fetched) == len(pages) + 2
 
 
 def test_an_outage_at_the_only_waiting_link_is_waited_out(tmp_path):
@@ -100,7 +156,7 @@ def test_pages_that_are_always_refused_cost_no_pause_and_few_requests(tmp_path, 
     crawl = Simulation(tmp_path, pages.get)
     crawl.run([f"{A}/"])
     assert crawl.pages >= set(public)
-    assert len(crawl.fetched) <= len(pages) + 6
+    assert len(crawl.fetched) <= len(pages) + 10
     assert crawl.now < 1.3 * len(crawl.requests)
     crawl.requests.clear()
     crawl.run([f"{A}/"])

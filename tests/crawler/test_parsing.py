@@ -3,6 +3,7 @@ import errno
 import gzip
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -15,7 +16,6 @@ from crawler.frontier.failures import LocalError
 from crawler.inputs.documents import read_documents
 from crawler.options import Options
 from crawler.parsing import reading
-from crawler.parsing.executor import Executor
 from crawler.parsing.formats import PdfLimits
 from crawler.parsing.headers import robots_directives
 from crawler.parsing.responses import ResponseParser
@@ -34,7 +34,7 @@ def read(body, headers=None, path="/", flags=0, request="", **settings):
     body = body.encode() if isinstance(body, str) else body
     response = Response(row.url, headers=headers)
     response = response.replace(body=body if parser.wants(row, response.headers) else b"")
-    with closing(reading.ResponseReader(parser, Executor())) as reader:
+    with closing(reading.Reader(parser)) as reader:
         return asyncio.run(reader.read(row, response))
 
 
@@ -79,7 +79,7 @@ def test_meta_tags_address_the_product_token():
 @pytest.mark.parametrize("body", [gzip.compress(SITEMAP, mtime=0), b"http://a.test/owls\n"])
 def test_a_sitemap_is_read_under_any_media_type(body, media_type, flags):
     result = read(body, {"Content-Type": media_type}, "/map.txt", flags)
-    assert (result.outcome, paths(result)) == (Outcome.LISTING, ["/owls"])
+    assert (result.outcome, paths(result)) == (Outcome.SITEMAP, ["/owls"])
 
 
 def test_a_linked_feed_may_be_plain_xml():
@@ -130,6 +130,27 @@ def test_sources_and_licences_are_not_requested():
     html = page("birds", "owls", wanted + others, body=f"<p>{text('birds', 'long', 200)}")
     assert paths(read(html, path="/guide/owls.html")) == wanted
     assert paths(read(html, path="/guide/owls/", FOCUS_DOCUMENTS="text,markdown")) == wanted[1:]
+
+
+@pytest.mark.parametrize(
+    ("link", "is_followed"),
+    [
+        (("/account/logout", "Leave"), False),
+        (("/wp-login.php?action=logout&_wpnonce=1", "x"), False),
+        (("/users/sign_out", ""), False),
+        (("/index.php?title=Special:UserLogout", "x"), False),
+        (("/Account/LogOff.aspx", "x"), False),
+        (("/s/end?id=7", "Log out (ann)"), False),
+        (("/x", "Abmelden"), False),
+        (("/blog/how-to-log-out-of-a-site", "How to log out of a site"), True),
+        (("/catalog-offers", "Offers"), True),
+    ],
+)
+def test_a_crawl_with_a_login_leaves_the_links_that_log_out(link, is_followed):
+    parser, row = ResponseParser.from_options(Options.of()), LinkRow(1, "http://a.test/")
+    body = page("birds", 0, [link]).encode()
+    assert parser.parse(row, Headers(), body).links
+    assert bool(replace(parser, is_logged_in=True).parse(row, Headers(), body).links) == is_followed
 
 
 def test_a_full_disk_is_not_the_page_s_fault(monkeypatch):

@@ -7,48 +7,65 @@ import pytest
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from crawler.frontier.failures import PostponedError, RefusedError, classify, is_local_fault
-from crawler.frontier.health import OriginHealth
-from crawler.frontier.retry import RetryLimits, decide
-from crawler.storage.records import Flag, LinkRow, Outcome, Status
+from benchmarks.support.pages import page
+from crawler.frontier.events import Failed, Symptom
+from crawler.frontier.failures import (
+    PostponedError,
+    ReaderDiedError,
+    RefusedError,
+    classify,
+    is_local_fault,
+)
+from crawler.frontier.health import HostState
+from crawler.frontier.retry import decide
+from crawler.storage.records import Flag, Lease, LinkRow, Status
+from tests.support.simulation import Simulation
 
 URL = "https://a.test/"
 TIMEOUT = DownloadTimeoutError()
 
 
-def ending(cause, health=None, pause=0.0, **row):
+def status_after(cause, errors=0, **row):
     cause = Response(URL, cause) if isinstance(cause, int) else cause
+    run = [Failed(Lease(LinkRow(n, URL), n), Symptom.ERROR, "") for n in range(errors)]
     failure = classify(cause, True, frozenset([500, 503]))
-    link, limits = LinkRow(1, URL, **row), RetryLimits(2, 60)
-    decision = decide(failure, link, health or OriginHealth(), pause, limits)
-    return decision.status, decision.result and decision.result.outcome
+    return decide(failure, LinkRow(1, URL, **row), HostState(failures=tuple(run)), 2)
 
 
 @pytest.mark.parametrize(
     ("cause", "row", "expected"),
     [
-        (404, {}, (Status.DONE, Outcome.ERROR)),
-        (404, {"flags": Flag.SEED}, (Status.REFUSED, Outcome.ERROR)),
-        (503, {"tries": 1}, (Status.WAITING, None)),
-        (503, {"tries": 2}, (Status.UNREACHABLE, Outcome.ERROR)),
-        (500, {"tries": 2}, (Status.BLOCKED, Outcome.ERROR)),
-        (403, {}, (Status.BLOCKED, Outcome.ERROR)),
-        (407, {}, (Status.WAITING, None)),
-        (RefusedError("robots"), {}, (Status.REFUSED, Outcome.REFUSED)),
-        (PostponedError(), {}, (Status.WAITING, None)),
-        (TIMEOUT, {"flags": Flag.GUESSED_SCHEME}, (Status.REFUSED, Outcome.REDIRECT)),
+        (404, {}, Status.DONE),
+        (404, {"flags": Flag.SEED}, Status.REFUSED),
+        (503, {"tries": 1}, Status.WAITING),
+        (503, {"tries": 2}, Status.UNREACHABLE),
+        (500, {"tries": 2}, Status.BLOCKED),
+        (403, {}, Status.BLOCKED),
+        (407, {}, Status.WAITING),
+        (RefusedError("robots"), {}, Status.REFUSED),
+        (PostponedError(), {}, Status.WAITING),
+        (ReaderDiedError("killed"), {}, Status.WAITING),
+        (ReaderDiedError("killed"), {"tries": 1}, Status.REFUSED),
     ],
 )
 def test_a_failure_on_a_healthy_host(cause, row, expected):
-    assert ending(cause, **row) == expected
+    assert status_after(cause, **row) == expected
 
 
 def test_retries_wait_while_link_after_link_fails():
-    assert ending(TIMEOUT, OriginHealth(links=3)) == (Status.UNREACHABLE, Outcome.ERROR)
+    assert status_after(TIMEOUT, errors=3) == Status.UNREACHABLE
 
 
-def test_a_crawl_delay_beyond_the_limit_refuses_the_link():
-    assert ending(PostponedError(), pause=61) == (Status.REFUSED, Outcome.REFUSED)
+def test_a_seed_without_a_scheme_falls_back_to_http(tmp_path):
+    crawl = Simulation(tmp_path, lambda url: TIMEOUT if "https" in url else page("birds", url))
+    crawl.run([URL], seed_flags=Flag.SEED | Flag.GUESSED_SCHEME)
+    assert crawl.pages == {"http://a.test/"}
+
+
+def test_a_crawl_delay_beyond_the_limit_refuses_the_link(serve, crawl):
+    web = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 601", "/": page("birds", 0)})
+    assert crawl(code=1, seeds=web.url, FOCUS_FILTER="off").refused("beyond FOCUS_MAX_PAUSE")
+    assert web.fetched == []
 
 
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="this system cannot change its time zone")

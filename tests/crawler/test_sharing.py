@@ -1,7 +1,6 @@
 """What one worker's frontier and learner make of another's work."""
 
 import json
-import time
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -11,8 +10,8 @@ from benchmarks.support.commands import ROOT, scrapy
 from benchmarks.support.pages import page
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.lease import Result
 from crawler.frontier.options import FrontierOptions
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.learning.learner import Learner
 from crawler.storage.records import LinkRow, Outcome, Part, Status
@@ -137,11 +136,10 @@ def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_queue(join):
     assert len(other.frontier.queue.priority_queue) == 1
 
 
-@pytest.mark.parametrize(("stall", "stalled"), [(600, []), (0.1, ["a.test"])])
+@pytest.mark.parametrize(("stall", "stalled"), [(600, []), (0, ["a.test"])])
 def test_a_host_that_another_worker_holds_is_waited_for_until_it_stalls(join, stall, stalled):
     assert join().lease("http://a.test/1", "http://a.test/2")
     other = join(stall=stall)
-    time.sleep(0.1)
     assert other.lease() is None
     assert other.hosts.closed() == (["a.test"], stalled)
 

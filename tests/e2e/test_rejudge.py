@@ -30,7 +30,7 @@ from models.errors import FocusError
 from models.model import Model
 from models.page import Page, segment
 from models.storage import pack
-from tests.support.jobs import HOME, RESULTS, mixed_job, opened, options, recipe_job
+from tests.support.jobs import HOME, RESULTS, marks_of, mixed_job, opened, options, recipe_job
 from tests.support.redis import RedisServer
 
 BIRD, CAR = f"{HOME}/birds/1", f"{HOME}/cars/1"
@@ -38,7 +38,7 @@ BIRD, CAR = f"{HOME}/birds/1", f"{HOME}/cars/1"
 
 def rejudge(job, marks=None, **given):
     with opened(job, writable=True) as store:
-        return Rejudging(store, marks or {}, options(**given)).apply()
+        return Rejudging(store, marks_of(marks or {}), options(**given)).apply()
 
 
 def results(job):
@@ -193,12 +193,12 @@ def test_a_damaged_page_costs_no_other(tmp_path, caplog):
     assert f"{fetch.url} is damaged" in caplog.text
 
 
-def test_no_mark_makes_a_result_of_a_copy_an_old_page_or_a_barred_one(tmp_path):
+def test_a_mark_makes_a_result_of_a_copy_but_not_of_an_old_page_or_a_barred_one(tmp_path):
     job = mixed_job(tmp_path)
     marks = {f"{HOME}/{name}": True for name in ("copy", "old", "noindex")}
     rejudge(job, marks, FOCUS_THRESHOLD=0)
     assert results(job).keys() >= {*RESULTS, CAR}
-    assert not results(job).keys() & marks.keys()
+    assert results(job).keys() & marks.keys() == {f"{HOME}/copy"}
     with opened(job) as store:
         assert stored_settings(store)["FOCUS_THRESHOLD"] == 0
 
@@ -239,7 +239,7 @@ def test_later_rules_rescue_an_early_reject_with_its_objects(serve, tmp_path):
 def test_a_page_that_lacks_the_object_teaches_the_filter_nothing(tmp_path):
     job = recipe_job(tmp_path)
     with opened(job, writable=True) as store:
-        rejudging = Rejudging(store, {f"{HOME}/": False}, options())
+        rejudging = Rejudging(store, marks_of({f"{HOME}/": False}), options())
         assert pack(rejudging.model.filter.to_state()) == pack(
             stored_model(store).filter.to_state()
         )
@@ -261,7 +261,7 @@ class _Dying:
 
 @pytest.mark.heavy
 def test_a_rejudge_that_dies_at_any_stage_is_finished_by_the_next(tmp_path):
-    marks = {BIRD: False, CAR: True}
+    marks = marks_of({BIRD: False, CAR: True})
     whole = mixed_job(tmp_path / "whole")
     with opened(whole, writable=True) as store:
         counter = _Dying(store, 1_000)
@@ -297,7 +297,7 @@ def test_a_shared_job_is_rejudged_reported_and_exported_by_its_name(serve, tmp_p
             assert store.heartbeat()
             run = scrapy("rejudge", "j", "-s", f"FOCUS_REDIS_URL={server.url}", code=1)
             assert run.refused("Workers are crawling")
-            Rejudging(store, {CAR: True, f"{HOME}/": False}, given).apply()
+            Rejudging(store, marks_of({CAR: True, f"{HOME}/": False}), given).apply()
             urls = [item["url"] for item in page_rows(store, Selection())]
             assert (CAR in urls, f"{HOME}/" in urls) == (True, False)
             assert store.progress().found == len(urls)

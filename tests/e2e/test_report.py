@@ -15,7 +15,16 @@ from crawler.workflows.jobs import stored_model
 from crawler.workflows.rejudge import Rejudging
 from models.page.tokens import stems, words
 from models.page.urls import url_key
-from tests.support.jobs import HOME, MARKUP, RESULTS, mixed_job, opened, options, recipe_job
+from tests.support.jobs import (
+    HOME,
+    MARKUP,
+    RESULTS,
+    marks_of,
+    mixed_job,
+    opened,
+    options,
+    recipe_job,
+)
 from tests.support.redis import wait_until
 
 BIRD, CAR, ODD = f"{HOME}/birds/1", f"{HOME}/cars/1", f"{HOME}/odd?q=%27&x=1,2"
@@ -188,7 +197,7 @@ def test_marks_from_two_tabs_are_saved_and_applied_by_the_printed_command(
     assert row_of(tab, CAR).locator(".score b").inner_text() == "marked"
 
     with opened(job, writable=True) as store:
-        Rejudging(store, {CAR: False}, options()).apply()
+        Rejudging(store, marks_of({CAR: False}), options()).apply()
     tab = show(job)
     assert tab.is_hidden("#saving")
     assert row_of(tab, CAR).locator("[aria-pressed=true]").inner_text() == "Don't want"

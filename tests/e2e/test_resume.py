@@ -84,11 +84,11 @@ def test_outages_blocks_and_kills_end_with_the_pages_of_an_undisturbed_crawl(ser
 def test_kills_while_a_job_is_made_or_opened_harm_nothing(serve, crawl, tmp_path):
     web, lock = serve(site(20)), tmp_path / "job" / "lock"
     job = {"seeds": web.url, "JOBDIR": lock.parent, **EVERYTHING}
-    for seconds in (0, 0.01, 0.03):
+    database = lock.with_name("job.sqlite")
+    for made in (lock, database, database.with_name("job.sqlite-wal"), lock):
         lock.unlink(missing_ok=True)
         with start(*crawl_words(**job)) as process:
-            wait_for(lock.exists, process)
-            time.sleep(seconds)
+            wait_for(made.exists, process)
             process.kill()
     assert crawl(**job).paths == sorted(web.pages)
 

@@ -26,19 +26,21 @@ def test_spellings_of_one_url_are_fetched_once_and_as_linked(serve, crawl):
 def test_copies_are_exported_once_and_their_links_are_followed(serve, crawl):
     article = f"<title>Herons</title><p>{text('birds', 'long', 400)}</p>"
     canonical = '<link rel="canonical" href="{}">'.format
-    comments = f"<p>{text('birds', 'comments', 30)}</p>"
+    comments = f"<p>{text('birds', 'comments', 4)}</p>"
+    answers = f"<p>{text('birds', 'answers', 60)}</p>"
     pages = {
         "/article": article,
         "/mirror": f'{article}<p>Mirrored today.</p><a href="/behind-mirror">x</a>',
         "/story": page("birds", "story"),
         "/print": page("birds", "story", ["/behind-print"], canonical("/story"), comments),
         "/misled": page("birds", "misled", head=canonical("/story")),
+        "/answers": page("birds", "story", head=canonical("/story"), body=answers),
         "/slip": page("birds", "slip", head=canonical("/")),
     }
     web = serve(pages | {"/": page("birds", 0, pages)}, lambda path: page("birds", path))
     run = crawl(seeds=web.url, FOCUS_POLICY="breadth", **EVERYTHING)
-    exported = ["/article", "/behind-mirror", "/behind-print", "/misled", "/slip", "/story"]
-    assert run.paths == ["/", *exported]
+    exported = ["/answers", "/article", "/behind-mirror", "/behind-print", "/misled", "/slip"]
+    assert run.paths == ["/", *exported, "/story"]
 
 
 def endless(path):

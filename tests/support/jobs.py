@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from scrapy.settings import Settings
 from benchmarks.support.commands import ROOT, crawl_words, scrapy
 from benchmarks.support.pages import page, text
 from benchmarks.support.web import Answer, Web, redirect
+from crawler.inputs.marks import Mark
 from crawler.options import Options
 from crawler.spiders.focused import FocusedSpider
 from crawler.workflows.jobs import open_job
@@ -111,6 +113,10 @@ def recipe_job(folder):
 
 def options(**given):
     return Options(Settings(given, "cmdline"))
+
+
+def marks_of(wanted):
+    return {url: Mark(is_wanted, time.time()) for url, is_wanted in wanted.items()}
 
 
 def opened(job, *, writable=False):

@@ -1,25 +1,24 @@
 """A crawl's own frontier, leases and probes on a simulated clock, without Scrapy's engine."""
 
 import heapq
-from contextlib import nullcontext
 from functools import cache
 from itertools import count
 
 from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
-from twisted.python.failure import Failure
 
-from crawler.frontier.failures import PostponedError
+from crawler.frontier.failures import DeniedError, PostponedError
 from crawler.frontier.finish import finish_reason
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.hosts import Hosts
-from crawler.frontier.lease import Result
-from crawler.frontier.probes import Prober
+from crawler.frontier.hosts import Hosts, Politeness
+from crawler.frontier.leases import Leases
+from crawler.frontier.options import FrontierOptions
+from crawler.frontier.probes import is_robots_probe
+from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
+from crawler.frontier.screening import screen
 from crawler.options import Options
-from crawler.pipelines.commit import Leases
 from crawler.storage.records import Flag, LinkRow, Outcome
-from crawler.storage.requests import LEASE_KEY
 from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import segment
@@ -48,15 +47,15 @@ class Simulation:
     def fetched(self):
         return [url for _, url in self.requests if not url.endswith("/robots.txt")]
 
-    def run(self, seeds, kill=lambda url: False, **settings):
+    def run(self, seeds, kill=lambda url: False, seed_flags=Flag.SEED, **settings):
         """Crawl, and return why that ended. `kill` is asked whenever a response arrives."""
         options = Options.of(**{"FOCUS_BUDGET": 0, "FOCUS_PATIENCE": 0} | settings)
         self.store = store = SqliteStore(self._folder, clock=lambda: self.now)
-        hosts = Hosts(options.politeness, lambda: self.now)
+        hosts = Hosts(Politeness.of(options), lambda: self.now)
         policy = make_policy(PolicyOptions("breadth"), _topic_filter())
-        self.frontier = Frontier(store, policy, options.frontier, Scope(), hosts)
+        self.frontier = Frontier(store, policy, FrontierOptions.of(options), Scope(), hosts)
         self.frontier.open()
-        self.frontier.add([LinkRow(url_key(url), url, flags=Flag.SEED.value) for url in seeds])
+        self.frontier.add([LinkRow(url_key(url), url, flags=seed_flags.value) for url in seeds])
         self._leases, self._known = Leases(self.frontier, options, SignalManager()), set()
         try:
             if (reason := self._loop(options, kill)) != "killed":
@@ -68,56 +67,55 @@ class Simulation:
             store._database.close()  # as a kill would, with the leases in place
 
     def _loop(self, options, kill):
-        prober, order, flying = Prober(self.frontier, self._leases, nullcontext()), count(), []
+        order, flying = count(), []
         while flying or not (reason := finish_reason(self.store, options, self.frontier)):
             assert self.now < 1e5, "the crawl does not end"
             self.frontier.retry_hosts()
-            while len(flying) < options["CONCURRENT_REQUESTS"] and (sent := self._send(prober)):
-                heapq.heappush(flying, (self.now + LATENCY, next(order), *sent))
+            while len(flying) < options["CONCURRENT_REQUESTS"] and (lease := self._leases.take()):
+                heapq.heappush(flying, (self.now + LATENCY, next(order), lease, self._send(lease)))
             self.now = flying[0][0] if flying else self.now + 0.25
             if flying:
-                *_, url, receive = heapq.heappop(flying)
-                if kill(url):
+                *_, lease, reply = heapq.heappop(flying)
+                if kill(lease.row.url):
                     return "killed"
-                receive()
+                self._receive(lease, reply, options)
         return reason
 
     def _ask(self, url):
         self.requests.append((self.now, url))
         return self.web(url) or 404
 
-    def _send(self, prober):
-        if probe := prober.next_request():
-            if lease := probe.meta.get(LEASE_KEY):
-                lease.sent = True
-            reply = _response(probe.url, self._ask(probe.url))
-            reply = Failure(reply) if isinstance(reply, Exception) else reply
-            return probe.url, lambda: probe.callback(reply)
-        if not (lease := self._leases.take()):
-            return None
+    def _send(self, lease):
         url = lease.row.url
+        if is_robots_probe(lease.row):
+            return self._ask(url)
         if (origin := origin_of(url)) in self._known:
-            lease.sent, reply = True, self._ask(url)
-        else:
-            reply = _response(url, self._ask(f"{origin}/robots.txt"))
-            if isinstance(reply, Response) and reply.status < 500 and reply.status != 407:
-                self._known.add(origin)
-                reply = None
-            reply = PostponedError(reply)
-        return url, lambda: self._receive(lease, reply)
+            self._leases.charge(lease)
+            return self._ask(url)
+        reply = _response(url, self._ask(f"{origin}/robots.txt"))
+        if isinstance(reply, Response) and reply.status < 500 and reply.status != 407:
+            self._known.add(origin)
+            reply = None
+        return PostponedError(reply)
 
-    def _receive(self, lease, reply):
-        leases, url = self._leases, lease.row.url
-        if not isinstance(reply, str):
-            leases.fail(lease, _response(url, reply))
-            return
-        leases.responded(lease)
-        if isinstance(reply, Moved):
+    def _receive(self, lease, reply, options):
+        leases, url, result = self._leases, lease.row.url, None
+        if type(reply) is str:
+            page = _segment(reply, url)
+            result = Result(Outcome.PAGE, page=page, links=page.links)
+        if lease.row.flags & Flag.PROBE:
+            leases.end_probe(lease, _response(url, reply), result)
+        elif isinstance(reply, Moved):
             leases.redirect(lease, str(reply))
-            return
-        page = _segment(reply, url)
-        result = Result(Outcome.PAGE, "", page, Verdict(), page.links)
-        leases.end(lease, self.frontier.deduplicate(result))
+        elif result is None:
+            leases.fail(lease, _response(url, reply))
+        elif leases.is_denial(lease.row, page):
+            leases.fail(lease, DeniedError())
+        else:
+            is_relevant = page.title.startswith(("Birds", "Cars"))
+            screen(result, is_relevant, self.frontier, options)
+            result.settle(Verdict(is_relevant, float(is_relevant)))
+            leases.succeed(lease, result)
 
 
 def _response(url, reply):

@@ -4,21 +4,15 @@ import json
 import time
 from typing import Any
 
+from crawler.declarations import Use
 from crawler.inputs.lines import read_entries
-from crawler.options import Options
+from crawler.options import SCOPE_SETTINGS, Options, spelled
 from crawler.storage.base import Peer, Store, to_json
 from crawler.utils.log import say
 from models.errors import FocusError
 
 _POLL = 0.25
 _UNDECIDED: dict[str, Any] = {}
-_LISTS = ("FOCUS_ALLOWED_DOMAINS", "FOCUS_ALLOW", "FOCUS_DENY")
-_SCRAPY = ("DEPTH_LIMIT", "URLLENGTH_LIMIT", "DOWNLOAD_DELAY", "REDIRECT_MAX_TIMES")
-_SHARED = (
-    "BUDGET TARGET STOP_WHEN_DRY SITE_MIN SITE_MAX THRESHOLD LANGUAGES PUBLISHED_AFTER PAGE_TYPES "
-    "KEEP_ALL KEEP_RESPONSES FILTER MIN_OBJECTS POLICY OBEY_NOFOLLOW OBEY_NOINDEX "
-    "TRAP_LIMIT SITEMAP_LIMIT CRASH_LIMIT REQUIRE_DATE SINCE_CHANGED DOCUMENTS PDF_PAGES RENDER"
-)
 
 
 def agree(store: Store, options: Options) -> Options:
@@ -38,25 +32,21 @@ def agree(store: Store, options: Options) -> Options:
         return options
     theirs = json.loads(peer.settings)
     differing = {name: theirs[name] for name in own if theirs.get(name, own[name]) != own[name]}
-    shown = {name: _shown(name, value) for name, value in differing.items()}
+    shown = {name: spelled((name, value)) for name, value in differing.items()}
     if refused := [shown[n] for n in differing if options.is_given(n) or n == "ROBOTSTXT_OBEY"]:
         raise FocusError(
             f"The job's other workers run with {', '.join(refused)}: give this one the same, "
             "or stop them first."
         )
     say(f"Adopted from the job's other workers: {', '.join(shown.values())}.")
-    settings = options.settings.copy()
-    settings.frozen = False
-    settings.setdict(differing, "cmdline")
     store.join(to_json(own | differing))
-    return Options(settings)
+    return options.updated(differing, "cmdline")
 
 
 def _shared_values(options: Options) -> dict[str, Any]:
-    names = [*(f"FOCUS_{name}" for name in _SHARED.split()), *_SCRAPY]
-    values = {name: options[name] for name in names}
-    values |= {name: sorted(read_entries(options[name])) for name in _LISTS}
-    return values | {"ROBOTSTXT_OBEY": options.settings.getbool("ROBOTSTXT_OBEY")}
+    """Return the job's settings, with the entries of a file in place of its name."""
+    values = options.values_for(Use.JOB)
+    return values | {name: sorted(read_entries(values[name])) for name in SCOPE_SETTINGS}
 
 
 def _living_dissenter(store: Store, own: dict[str, Any], announced: dict[str, Any]) -> Peer | None:
@@ -72,8 +62,3 @@ def _living_dissenter(store: Store, own: dict[str, Any], announced: dict[str, An
                 return peer
         time.sleep(_POLL)
         store.heartbeat()
-
-
-def _shown(name: str, value: Any) -> str:
-    text = ",".join(value) if isinstance(value, list) else str(value)
-    return f"{name}={text[:100]}" if text else f"no {name}"

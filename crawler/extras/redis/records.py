@@ -6,7 +6,6 @@ import struct
 
 from crawler.storage.records import Fetch, LinkRow
 
-FORMAT_VERSION = 2
 PRIORITY = struct.Struct("<d")
 TRAP_GROUP = struct.Struct("<q")
 

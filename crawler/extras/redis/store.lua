@@ -7,7 +7,7 @@
 
 local job = KEYS[1]                 -- hash: format, id, totals, clock and leader
 local entries = job .. ':entries'   -- hash: name -> bytes
-local links = job .. ':links'       -- hash: link key -> record, as in redis_records.py
+local links = job .. ':links'       -- hash: link key -> record, as in records.py
 local waiting = job .. ':waiting'   -- sorted set: link key by priority
 local parked = job .. ':parked:'    -- for each status, a hash: link key -> trap group
 local leases = job .. ':leases'     -- hash: link key -> worker, host, delay, concurrency, time

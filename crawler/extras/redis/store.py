@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from crawler.extras.redis.connection import Argument, Connection
 from crawler.extras.redis.records import (
-    FORMAT_VERSION,
     PRIORITY,
     TRAP_GROUP,
     fetch_from_bytes,
@@ -19,6 +18,7 @@ from crawler.extras.redis.records import (
     link_to_bytes,
 )
 from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
+from crawler.storage.migrations import FORMAT_VERSION, check_version
 from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
 from models.errors import FocusError
 
@@ -45,11 +45,7 @@ class RedisStore:
             version, self._job_id = self._call("open", int(create))
             if version is None:
                 raise FocusError(f"There is no job {name} in {connection.name}.")
-            if int(version) > FORMAT_VERSION:
-                raise FocusError(
-                    f"The job {name} has format {int(version)}, and this release reads up to "
-                    f"{FORMAT_VERSION}: upgrade the crawler."
-                )
+            check_version(int(version), f"The job {name}")
         except FocusError:
             connection.close()
             raise

@@ -22,7 +22,6 @@ _ARGUMENTS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--js-flags=--max-old-space-size=1024",
-    "--blink-settings=imagesEnabled=false",
 ]
 _CLOSING_SECONDS = 5.0
 _STARTING_SECONDS = 120.0
@@ -117,7 +116,9 @@ class Chromium:
             args=_ARGUMENTS,
             proxy={"server": proxy, "bypass": "<-loopback>"},  # loopback goes to the proxy too
             chromium_sandbox=sandbox,
-            handle_sigint=False,  # Ctrl-C is for the crawl, which finishes its pages
+            # These signals are for the crawl, which finishes its pages.
+            handle_sigint=False,
+            handle_sigterm=False,
         )
 
 

@@ -1,8 +1,7 @@
 """Renders the pages that need JavaScript, and reads them again."""
 
-from dataclasses import replace
+import os
 from importlib.util import find_spec
-from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -11,25 +10,28 @@ from scrapy.http import HtmlResponse, Response
 
 from crawler.extras.rendering.downloads import Downloads
 from crawler.extras.rendering.predictor import RenderPredictor, group_of, has_gained
-from crawler.frontier.failures import LocalError
-from crawler.frontier.lease import Lease
+from crawler.frontier.failures import LocalError, ReaderDiedError
+from crawler.frontier.result import Result
 from crawler.inputs.credentials import Credentials
-from crawler.job import Job
-from crawler.middlewares.requests import lease_of
-from crawler.middlewares.segment import parser_for
+from crawler.job import Component, Job
+from crawler.middlewares.requests import RESULT, lease_of, result_of
+from crawler.middlewares.segment import SegmentMiddleware
 from crawler.parsing.formats import is_document
-from crawler.parsing.reading import ResponseReader
 from crawler.parsing.responses import refusal
-from crawler.storage.records import Flag, Outcome
+from crawler.storage.records import Flag, LinkRow, Outcome
 from models.errors import FocusError
-from models.page import Page, PageError
+from models.page import PageError
 from models.page.urls import host_of, resolve, site_of, url_key
 
 
-class RenderMiddleware:
+class RenderMiddleware(Component):
     """Comes after `SegmentMiddleware`, and replaces its result and the response's body."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
+        if job.options["FOCUS_RENDER"] == "off":
+            raise NotConfigured
+        if os.name == "nt":  # Scrapy's event loop cannot start Playwright's driver there
+            raise FocusError("FOCUS_RENDER does not work on Windows itself: run the crawl in WSL.")
         if not find_spec("playwright"):
             raise FocusError("FOCUS_RENDER needs Playwright: install the extra `render`.")
         from crawler.extras.rendering.renderer import Renderer
@@ -39,57 +41,60 @@ class RenderMiddleware:
         self._renderer = Renderer(options, downloads, self._allows)
         self._predictor = RenderPredictor()
         self._renders_all = options["FOCUS_RENDER"] == "always"
-        self._reader = ResponseReader(parser_for(crawler), job.executor)
-        self._stats = crawler.stats
-        self._job = job
+        self._crawler, self._job = crawler, job
         self._credentials = Credentials.from_settings(crawler.settings)
         crawler.signals.connect(self._renderer.close, signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        job = Job.of(crawler)
-        if job.options["FOCUS_RENDER"] == "off":
-            raise NotConfigured
-        return cls(crawler, job)
-
     async def process_response(self, request: Request, response: Response) -> Response:
-        if not (lease := lease_of(request)) or lease.result.outcome is not Outcome.PAGE:
+        lease, result = lease_of(request), result_of(request)
+        if not (lease and result and result.outcome is Outcome.PAGE and (served := result.page)):
             return response
-        served = lease.result.page
-        if served is None or is_document(served.media_type) or lease.row.flags & Flag.PROBE:
+        if is_document(served.media_type) or lease.row.flags & Flag.PROBE:
             return response
         group = group_of(served, response.body)
         if not (self._renders_all or (group and self._predictor.should_render(group))):
             return response
         try:
-            response = await self._render(lease, served, response)
+            response, result = await self._render(lease.row, result, response)
         except PageError as error:
-            self._stats.inc_value("focus/render/failed")
+            self._crawler.stats.inc_value("focus/render/failed")
+            # A signal may have ended the browser, or have made it hang.
+            has_died = error.reason == "crash" or not self._crawler.crawling
+            if has_died and (served.needs_javascript or not lease.row.tries):
+                raise ReaderDiedError(str(error)) from None
             if served.needs_javascript:
-                lease.result = refusal(lease.row, error)
+                request.meta[RESULT] = refusal(lease.row, error)
                 return response  # it does not show that its group can do without a browser
         except FocusError as error:
             raise LocalError(str(error)) from error
-        if group and response.status < 300:
-            page = lease.result.page
-            self._predictor.learn(group, page is None or has_gained(served, page))
+        if response.status >= 300:
+            del request.meta[RESULT]
+            return response
+        request.meta[RESULT] = result
+        if group:
+            self._predictor.learn(group, result.page is None or has_gained(served, result.page))
         return response
 
-    async def _render(self, lease: Lease, served: Page, response: Response) -> Response:
+    async def _render(
+        self, row: LinkRow, first: Result, response: Response
+    ) -> tuple[Response, Result]:
+        """Return the rendered response and its result, or the first if those are no better."""
+        segment = self._crawler.get_downloader_middleware(SegmentMiddleware)
+        assert segment is not None and first.page is not None
         html, destination, failure = await self._renderer.render(response)
-        self._stats.inc_value("focus/render/pages")
+        self._crawler.stats.inc_value("focus/render/pages")
         rendered = _with_html(response, html, destination)
-        result = await self._reader.read(lease.row, rendered)
-        page = result.page
+        result = await segment.read(row, rendered)
+        served, page = first.page, result.page
         if failure and served.needs_javascript and page and page.needs_javascript:
             # The page fails as its script or its data did, and is retried likewise.
             if isinstance(failure, Exception):
                 raise failure
-            return response.replace(status=failure.status, headers=failure.headers)
+            return response.replace(status=failure.status, headers=failure.headers), first
         if page and not served.needs_javascript and 2 * len(page.text) < len(served.text):
-            return response  # a script that failed has wiped the page
-        lease.result = replace(result, noindex=result.noindex or lease.result.noindex)
-        return rendered
+            return response, first  # a script that failed has wiped the page
+        result.noindex |= first.noindex
+        return rendered, result
 
     def _allows(self, page_url: str, asked_url: str) -> bool:
         """Return whether a page's scripts may ask for a URL."""

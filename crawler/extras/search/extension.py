@@ -10,8 +10,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 
 from crawler.extras.http import in_thread
+from crawler.extras.search.seeds import SeedFinder
 from crawler.frontier.finish import finish_reason
-from crawler.frontier.lease import Result
+from crawler.frontier.result import Result
 from crawler.job import Job
 from crawler.signals import fetch_completed
 from crawler.utils.log import say
@@ -46,7 +47,8 @@ class SearchAgain:
 
     def _open(self) -> None:
         job = Job.of(self._crawler)
-        self._finder, self._filter = job.finder, job.judge.model.filter
+        self._finder, self._filter = SeedFinder(job.options, job.searches), job.judge.model.filter
+        self._searches = job.searches
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._frontier, self._learner, self._seeds = job.frontier, job.learner, job.seeds
 
@@ -64,7 +66,11 @@ class SearchAgain:
 
     def _on_idle(self) -> None:
         reason = finish_reason(self._store, self._options, self._frontier)
-        if reason == "finished" and self._start():
+        if (
+            reason in ("finished", "outage")
+            and not self._frontier.outages.is_paused
+            and self._start()
+        ):
             raise DontCloseSpider
 
     def _start(self) -> bool:
@@ -88,8 +94,8 @@ class SearchAgain:
             self._fruitless_searches = _FRUITLESS_SEARCHES
             return
         with self._guard:
-            self._seeds.hosts |= self._finder.hosts
+            self._seeds.hosts |= self._searches.hosts
             admits = self._frontier.scope.admits
             count = self._frontier.add([row for row in rows if admits(row.url, 1)])
-            self._finder.save(self._store)
+            self._searches.save(self._store)
             say(f"Searched again for {'; '.join(queries)}: {count:,} new links.")

@@ -6,14 +6,14 @@ from itertools import chain, zip_longest
 
 from crawler.extras.search.clients import Hits, search_service
 from crawler.options import Options
-from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Flag, LinkRow
+from crawler.workflows.seeds import Searches
+from models.errors import FocusError
 from models.page import Page
 from models.page.readers import looks_like_page
 from models.page.urls import host_of, site_of, url_key
 from models.topic import TopicFilter
 
-_ENTRY = "search"
 _MAX_TOPICS = 5
 _MAX_QUERIES = 30
 _FEWEST_HITS, _MOST_HITS = 3, 20
@@ -25,47 +25,38 @@ _LEARNED_WORDS = 2
 class SeedFinder:
     """Chooses queries, and turns their hits into links. A job never sends a query twice."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, searches: Searches) -> None:
         has_contact = bool(options["FOCUS_CONTACT"])
         self._services = [
             search_service(name, options.user_agent, options["DOWNLOAD_DELAY"], has_contact)
             for name in options["FOCUS_SEARCH"]
         ]
         self._budget = options["FOCUS_BUDGET"]
-        self.hosts: set[str] = set()
-        """Those of the services that serve their own hits, as a wiki does. They may be private."""
-        self.queries: list[str] = []
-        """Those that the job has sent."""
-        self.first_urls: list[str] = []
-        """What its first searches gave. They count as seeds for FOCUS_ALLOWED_DOMAINS."""
+        self._searches = searches
 
-    def __bool__(self) -> bool:
-        return bool(self._services)
-
-    def load(self, store: Store) -> None:
-        """Take up the searches of a job's earlier runs."""
-        self.queries, self.first_urls, hosts = load_json(store, _ENTRY, ([], [], []))
-        self.hosts = set(hosts)
-
-    def save(self, store: Store) -> None:
-        """Store what `load` reads."""
-        store.save({_ENTRY: to_json([self.queries, self.first_urls, sorted(self.hosts)])})
+    def first_links(self, topic_filter: TopicFilter) -> list[LinkRow]:
+        """Make a job's first searches, and return the links to crawl."""
+        if not (queries := self.next_queries(topic_filter)):
+            raise FocusError("A search needs words: add -a topic=... or examples.")
+        hits = self.search(queries)
+        self._searches.first_urls = [row.url for row in hits if row.urgent]
+        return hits
 
     def next_queries(self, topic_filter: TopicFilter, finds: Iterable[Page] = ()) -> list[str]:
         """Return the topics that are not yet searched for, or else one with words from `finds`."""
         topics = topic_filter.queries()[:_MAX_TOPICS]
-        if unasked := [topic for topic in topics if topic not in self.queries]:
+        if unasked := [topic for topic in topics if topic not in self._searches.queries]:
             return unasked
-        used = " ".join(self.queries).lower()
+        used = " ".join(self._searches.queries).lower()
         words = Counter(
             word
             for page in finds
             for word, weight in topic_filter.explain(page)
             if weight > 0 and word.isalpha() and word.lower().removesuffix("s") not in used
         )
-        if not (words and topics) or len(self.queries) >= _MAX_QUERIES:
+        if not (words and topics) or len(self._searches.queries) >= _MAX_QUERIES:
             return []
-        topic = topics[len(self.queries) % len(topics)]
+        topic = topics[len(self._searches.queries) % len(topics)]
         return [" ".join([topic, *(word for word, _ in words.most_common(_LEARNED_WORDS))])]
 
     def search(self, queries: Sequence[str]) -> list[LinkRow]:
@@ -73,9 +64,9 @@ class SeedFinder:
         share = _BUDGET_SHARE * self._budget / (len(queries) * len(self._services))
         count = min(max(int(share), _FEWEST_HITS), _MOST_HITS) if self._budget else _MOST_HITS
         hits = [service.search(query, count) for query in queries for service in self._services]
-        self.queries += queries
+        self._searches.queries += queries
         found_hosts = {host_of(url) for hit in hits for url in hit.pages}
-        self.hosts |= found_hosts & {service.host for service in self._services}
+        self._searches.hosts |= found_hosts & {service.host for service in self._services}
         return _rows(hits, count // 2 * len(hits))
 
 

@@ -1,9 +1,11 @@
 """A language model as teacher: it imagines examples and checks results, within a cap on calls."""
 
+import asyncio
 import logging
 import time
+from collections.abc import Callable
 
-from crawler.extras.http import ServiceError
+from crawler.extras.http import ServiceError, in_thread
 from crawler.extras.teacher.client import LanguageModel
 from crawler.options import Options
 from crawler.workflows.corrections import TeacherLabels
@@ -14,11 +16,12 @@ from models.verdict import Judge, Verdict
 logger = logging.getLogger(__name__)
 
 _FAILURES_TO_GIVE_UP = 4
+_POLL = 0.2  # seconds
 _NEAR_MISS = 0.5  # of the threshold
 
 
 class Teacher:
-    """Counts each call before it is made. `ask` writes nothing, so a thread may run it."""
+    """Asks the language model. Each call is charged to the job before it is made."""
 
     def __init__(self, options: Options, topic_filter: TopicFilter, record: TeacherLabels) -> None:
         parts = {
@@ -41,7 +44,7 @@ class Teacher:
     def imagine(self) -> None:
         """Give the filter imagined examples, if it has nothing but words to go by."""
         if self._filter.has_only_words and self.calls_left:
-            self.count_call()
+            self._count_call()
             try:
                 self._filter.correct(*self._model.imagine(), source="imagined")
             except ServiceError as error:
@@ -52,13 +55,25 @@ class Teacher:
         is_near = not verdict.reason and verdict.score >= _NEAR_MISS * judge.threshold
         return bool(self.calls_left) and (verdict.relevant or (spare and is_near))
 
-    def count_call(self) -> None:
-        """Charge the job for the call that follows."""
+    async def check(self, page: Page, goes_on: Callable[[], bool] = lambda: True) -> None:
+        """Make one call for the page's label, and store that with the job, unless the call fails.
+
+        It stops waiting for the reply once `goes_on` returns False.
+        """
+        self._count_call()
+        call = in_thread(self._ask, page)
+        while goes_on() and not call.done():
+            await asyncio.wait([call], timeout=_POLL)
+        if call.done() and (label := call.result()) is not None:
+            self.record.labels[page.url] = label
+            self.record.save()
+
+    def _count_call(self) -> None:
         self.record.calls += 1
         self.record.save()
 
-    def ask(self, page: Page) -> bool | None:
-        """Return the page's label, or None if the call failed. Wait first if the server said so."""
+    def _ask(self, page: Page) -> bool | None:
+        """Return the page's label, or None if the call failed. This runs in a thread."""
         time.sleep(max(self._resumes_at - time.monotonic(), 0))
         try:
             label = self._model.label(page)
@@ -67,11 +82,6 @@ class Teacher:
             return None
         self._failures = 0
         return label
-
-    def keep(self, url: str, label: bool) -> None:
-        """Store a label with the job."""
-        self.record.labels[url] = label
-        self.record.save()
 
     def _note_failure(self, error: ServiceError) -> None:
         self._failures += 1

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from crawler.frontier.seeds import Seeds
 from crawler.output.export.pages import Selection
 from crawler.output.export.tables import Columns, Row
 from crawler.storage.base import Store, all_links
 from crawler.storage.records import Outcome, Status
 from crawler.workflows.jobs import stored_settings, stored_status
+from crawler.workflows.seeds import Seeds
 from models.page.urls import host_of, site_of
 
 SITE_COLUMNS: Columns = {

@@ -49,7 +49,7 @@ def write_report(
     environment.filters |= {"number": "{:,}".format, "printable": printable, "unquote": unquote}
     chunks = environment.get_template("report.html").generate(
         overview=overview_of(store, fetches, judge, options, job),
-        outlook=outlook_of(store, fetches, policy, options),
+        outlook=outlook_of(store, fetches, policy, options, job),
         learning=learning_of(store, fetches, model, policy),
         pages=PageTable(store, fetches, judge).packed(),
         style=style,

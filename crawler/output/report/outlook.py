@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.frontier.links import features_of
-from crawler.options import Options
+from crawler.options import DEFAULTS, Options
 from crawler.storage.base import Store, all_links, load_json
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
-from crawler.utils.command_line import HIDDEN, CrawlCommand
+from crawler.utils.resume import HIDDEN, Run, resume_command
 from models.value import Policy
 
 _HORIZON = 100
@@ -17,6 +17,13 @@ _RECENT = 50
 _COUNTED_LINKS = 300_000
 _RESCORED = 3_000
 _SHOWN = 5
+_SET_BY_REJUDGE = (
+    "FOCUS_THRESHOLD",
+    "FOCUS_LANGUAGES",
+    "FOCUS_PAGE_TYPES",
+    "FOCUS_MIN_OBJECTS",
+    "FOCUS_FILTER",
+)
 _PARKED = {
     Status.TRAPPED: "in traps",
     Status.UNREACHABLE: "on dead hosts",
@@ -33,14 +40,16 @@ class Outlook(NamedTuple):
     best: list[LinkRow]
     recent: list[bool]
     """Whether each of the latest requests gave a result."""
-    settings: dict[str, int]
-    """Those that must change for the crawl to go on."""
+    settings: dict[str, object]
+    """Those that the crawl needs to go on as the job now stands."""
     command: str
     lacks_values: bool
 
 
-def outlook_of(store: Store, fetches: Sequence[Fetch], policy: Policy, options: Options) -> Outlook:
-    """Return what lies ahead of a job."""
+def outlook_of(
+    store: Store, fetches: Sequence[Fetch], policy: Policy, options: Options, job: str
+) -> Outlook:
+    """Return what lies ahead of a job. `job` is its folder or shared name."""
     statuses = Counter(row.status for row in islice(all_links(store), _COUNTED_LINKS))
     parked = [
         (_PARKED.get(status) or status.name.lower().replace("_", " "), statuses[status])
@@ -48,9 +57,9 @@ def outlook_of(store: Store, fetches: Sequence[Fetch], policy: Policy, options: 
         if status > Status.DONE and statuses[status]
     ]
     best = _best_links(store, policy, options["FOCUS_SITE_MAX"])
-    settings = _settings_to_go_on(store, options)
-    stored = load_json(store, "command", None)
-    command = CrawlCommand(*stored).with_settings(settings) if stored else ""
+    run: Run | None = load_json(store, "run", None)
+    settings = _verdict_settings(options, run) | _limits_to_go_on(store, options)
+    command = resume_command(run, job, settings, is_shared=store.shared) if run else ""
     return Outlook(
         waiting=statuses[Status.WAITING],
         is_whole_count=statuses.total() < _COUNTED_LINKS,
@@ -76,7 +85,14 @@ def _best_links(store: Store, policy: Policy, site_limit: int) -> list[LinkRow]:
     return sorted(rows, key=lambda row: -row.priority)[:_SHOWN]
 
 
-def _settings_to_go_on(store: Store, options: Options) -> dict[str, int]:
+def _verdict_settings(options: Options, run: Run | None) -> dict[str, object]:
+    """Return the job's own values of the settings that a rejudge may have changed."""
+    given = run["settings"] if run else {}
+    values = {n: options[n] for n in _SET_BY_REJUDGE if n in given or options[n] != DEFAULTS[n]}
+    return {name: ",".join(v) if isinstance(v, list) else v for name, v in values.items()}
+
+
+def _limits_to_go_on(store: Store, options: Options) -> dict[str, int]:
     progress, settings = store.progress(), {}
     if 0 < options["FOCUS_BUDGET"] < progress.spent + _HORIZON:
         settings["FOCUS_BUDGET"] = progress.spent + _HORIZON

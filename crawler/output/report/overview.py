@@ -23,7 +23,7 @@ _HOSTS = 200
 _CAUSES = 50
 _CURVE_POINTS = 300
 _RECENT = 100
-_USED = (*JUDGED, Outcome.LISTING, Outcome.CALLBACK, Outcome.REDIRECT, Outcome.UNCHANGED)
+_USED = (*JUDGED, Outcome.SITEMAP, Outcome.CALLBACK, Outcome.REDIRECT, Outcome.UNCHANGED)
 """Any other outcome gave no page, and is listed with its cause."""
 
 

@@ -1,6 +1,8 @@
 """A job's seeds, and what their hosts are trusted with."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from w3lib.http import basic_auth_header
 
@@ -8,6 +10,28 @@ from crawler.inputs.urls import SeedUrl
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Flag, LinkRow
 from models.page.urls import host_of, origin_of, url_key
+
+
+@dataclass
+class Searches:
+    """What a job remembers of its searches for seeds."""
+
+    queries: list[str]
+    """Those that the job has sent."""
+    first_urls: list[str]
+    """What its first searches gave. They count as seeds for FOCUS_ALLOWED_DOMAINS."""
+    hosts: set[str]
+    """Those of the services that serve their own hits, as a wiki does. They may be private."""
+
+    @classmethod
+    def load(cls, store: Store) -> Self:
+        """Return those of the job's earlier runs."""
+        queries, first_urls, hosts = load_json(store, "search", ([], [], []))
+        return cls(queries, first_urls, set(hosts))
+
+    def save(self, store: Store) -> None:
+        """Store what `load` reads."""
+        store.save({"search": to_json([self.queries, self.first_urls, sorted(self.hosts)])})
 
 
 class Seeds:
@@ -39,6 +63,11 @@ class Seeds:
             LinkRow(url_key(url), url, flags=(guessed if is_guess else Flag.SEED).value)
             for url, is_guess, _ in self._given
         ]
+
+    @property
+    def has_login(self) -> bool:
+        """Whether a seed's URL has credentials."""
+        return bool(self._logins)
 
     def authorization(self, url: str) -> bytes | None:
         """Return the header for a seed's own origin, or for the same host over https."""

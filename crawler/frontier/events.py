@@ -1,0 +1,92 @@
+"""What can happen to a host. `health.advance` says what follows from each."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from crawler.storage.records import Lease
+from models.page.shingles import Sketch, similarity
+
+_ALIKE = 0.3  # a notice is short, so an id or a time in it changes many of its phrases
+
+
+class Symptom(Enum):
+    """A kind of failure that may be the link's own, or else an outage or a block."""
+
+    ERROR = auto()
+    """No response, or a server's or proxy's error."""
+    ROBOTS = auto()
+    """The same for robots.txt, which costs no budget."""
+    REFUSAL = auto()
+    """403 and the like, or a page that only denies access or asks for a login."""
+    REDIRECT = auto()
+    """A redirect to the same place as the one before."""
+    MISSING = auto()
+    """404 and the like."""
+    NOTICE = auto()
+    """A page that says the same as the one before."""
+
+
+class Answer(NamedTuple):
+    """A page's title and the sketch of its text, by which a repeated notice is recognised."""
+
+    title: str
+    sketch: Sketch | None = None
+
+    def is_like(self, other: "Answer | None") -> bool:
+        """Return whether two pages say the same. Without a sketch, the title decides."""
+        if other is None or self.title != other.title:
+            return False
+        if self.sketch is None or other.sketch is None:
+            return True
+        are_empty = not (self.sketch.any() or other.sketch.any())
+        return are_empty or similarity(self.sketch, other.sketch) >= _ALIKE
+
+
+class Served(NamedTuple):
+    """The host has given a page or a file."""
+
+    lease: Lease
+    answer: Answer | None = None
+    """None for a file, and for a page that is plainly no notice."""
+    can_repeat: bool = False
+    """Whether the request had something new, and may be sent again as a probe."""
+    is_result: bool = False
+
+
+class Redirected(NamedTuple):
+    """The host has sent the request on to another page."""
+
+    lease: Lease
+    place: str
+    """The target without its query, where a login page notes the way back."""
+
+
+class Failed(NamedTuple):
+    """A request has failed."""
+
+    lease: Lease
+    symptom: Symptom
+    cause: str
+    penalty: float = 0.0
+    """How much it counts against a host that has never served a page."""
+    may_retry: bool = False
+    is_result: bool = False
+    """Whether the page was exported all the same."""
+
+
+class Probed(NamedTuple):
+    """A probe has come back."""
+
+    has_failed: bool
+    answer: Answer | None = None
+
+
+class Turn(Enum):
+    """An event that is no response."""
+
+    NO_LINKS_LEFT = auto()
+    ASKS_TOO_LONG_A_PAUSE = auto()
+    ANOTHER_CHANCE = auto()
+
+
+Event = Served | Redirected | Failed | Probed | Turn
