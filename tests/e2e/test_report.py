@@ -7,10 +7,12 @@ from benchmarks.support.commands import crawl_words, environment, read_json_line
 from benchmarks.support.pages import site
 from benchmarks.support.web import Answer
 from crawler.inputs.marks import read_marks
+from crawler.items import item_from_bytes, item_to_bytes
 from crawler.learning.learner import load_checkpoint
 from crawler.output.report import write_report
+from crawler.output.samples import share_in_words
 from crawler.storage.base import LeaseResult, Terms
-from crawler.storage.records import Fetch, LinkRow, Outcome, Status
+from crawler.storage.records import Fetch, LinkRow, Outcome, Part, Status
 from crawler.workflows.jobs import stored_model
 from crawler.workflows.rejudge import Rejudging
 from models.page.tokens import stems, words
@@ -63,7 +65,7 @@ def show(browser):
 
 def listed(tab, view=None):
     if view:
-        tab.click(f'[data-view="{view}"]')
+        tab.click(f'#views [data-view="{view}"]')
     return tab.locator("#rows .title").evaluate_all(
         "links => links.map(a => a.getAttribute('href'))"
     )
@@ -203,6 +205,49 @@ def test_marks_from_two_tabs_are_saved_and_applied_by_the_printed_command(
     assert row_of(tab, CAR).locator("[aria-pressed=true]").inner_text() == "Don't want"
 
 
+def test_marks_on_a_random_sample_tell_how_many_results_are_right(show, tmp_path):
+    job = mixed_job(tmp_path)
+    urls = [f"{HOME}/more/{n}" for n in range(200)]
+    append(job, [Fetch(url, Outcome.PAGE, score=0.9, found=True) for url in urls])
+    tab = show(job)
+    tab.click("#unmeasured a")
+    sample = listed(tab)
+    assert len(set(sample)) == 30
+    assert set(sample) < {*urls, *RESULTS}
+    assert 5 < len(set(sample) & set(urls[:100])) < 25
+    press(tab, "j", "y", "n")
+    assert tab.inner_text("#precision").startswith("50% right (95% interval: 9% to 91%)")
+    press(tab, *"y" * 23, *"n" * 5)
+    assert share_in_words(24, 30) == "80% (95% interval: 63% to 90%)"
+    assert tab.inner_text("#precision").startswith("80% right (95% interval: 63% to 90%)")
+    assert listed(show(job), "Random sample") == sample
+
+    with opened(job, writable=True) as store:
+        Rejudging(store, marks_of(dict.fromkeys(sample, True)), options()).apply()
+    assert not set(listed(show(job), "Random sample")) & set(sample)
+    assert tab.is_hidden("#precision")
+
+
+def test_the_keyboard_reaches_the_command_and_a_reload_keeps_the_view(show, tmp_path):
+    tab = show(mixed_job(tmp_path))
+    rejected = listed(tab, "Rejected")
+    tab.click("nav >> text=Hosts")
+    tab.reload()
+    tab.locator("[data-view=Rejected][aria-pressed=true]").wait_for()
+    assert listed(tab) == rejected
+    press(tab, "j", "y")
+    tab.evaluate("scrollTo(0, document.body.scrollHeight)")
+    press(tab, "s")
+    box = tab.locator("#applying code:focus").bounding_box()
+    assert 0 <= box["y"] <= tab.viewport_size["height"] - box["height"]
+    press(tab, "j")
+    assert tab.get_attribute("#rows tr:focus .title", "href") == rejected[2]
+    press(tab, "/", *"birds", "Enter", "/", *"deep")
+    tab.reload()
+    tab.locator("#views [aria-pressed=true]").wait_for()
+    assert (tab.input_value("#search"), listed(tab)) == ("deep", [f"{HOME}/deep"])
+
+
 def test_the_report_says_what_was_found_of_late_and_its_command_goes_on(show, serve, tmp_path):
     web, job = serve(site(300, fan=300, topics=["birds"])), tmp_path / "job"
     scrapy(*crawl_words(seeds=web.url, JOBDIR=job, FOCUS_BUDGET=30))
@@ -238,12 +283,35 @@ def test_objects_are_highlighted_and_raps_rules_stand_apart(show, tmp_path):
         assert set(filter(str.islower, pattern.split())) <= set(words(rule.example))
 
 
+def test_an_object_line_says_where_its_rule_came_from(show, tmp_path):
+    job = recipe_job(tmp_path)
+    with opened(job, writable=True) as store:
+        rules = {rule.added_by_rap: rule.pattern for rule in stored_model(store).detector.rules}
+        fetch, parts = next(entry for entry in store.journal(parts=[Part.ITEM]) if entry[0].found)
+        item = item_from_bytes(parts[Part.ITEM])
+        for line, rule in zip(
+            item["objects"], [rules[True], rules[False], "sibling"], strict=False
+        ):
+            line["rule"] = rule
+        store.revise(fetch, {Part.ITEM: item_to_bytes(item)})
+    row = row_of(show(job), fetch.url)
+    row.locator(".toggle").click()
+    assert row.locator(".source").all_inner_texts()[:3] == [
+        "(added by RAP)",
+        "(from the examples)",
+        "",
+    ]
+
+
 def test_the_report_fits_a_phone_and_has_a_dark_theme(show, tmp_path):
     tab = show(recipe_job(tmp_path))
     tab.set_viewport_size({"width": 340, "height": 700})
     press(tab, "j", "Enter", "y", "s")
     assert tab.locator("#rules td.example").first.is_visible()
     assert tab.evaluate("document.documentElement.scrollWidth") == 340
+    tab.evaluate("document.querySelector('#rows tr').scrollIntoView()")
+    rows, bar = (tab.locator(part).bounding_box() for part in ("#rows", "#saving"))
+    assert bar["y"] >= rows["y"] + rows["height"]
     light = tab.evaluate("getComputedStyle(document.body).backgroundColor")
     tab.emulate_media(color_scheme="dark")
     assert tab.evaluate("getComputedStyle(document.body).backgroundColor") != light
@@ -256,9 +324,9 @@ def test_a_long_job_draws_few_rows_and_forgets_mended_refusals(show, tmp_path):
     tab = show(job)
     assert "closed.test" not in tab.inner_text("#problems")
     assert len(cells(tab, "#hosts")) == 200
-    assert len(listed(tab, "All")) == 25
+    assert len(listed(tab, "All")) == 30
     tab.click("#more")
-    assert len(listed(tab)) == 50
+    assert len(listed(tab)) == 60
     for _ in range(2):
         tab.click("[data-order=request]")
     assert listed(tab)[:2] == ["http://closed.test/", "http://h1999.test/"]

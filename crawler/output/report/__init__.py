@@ -21,7 +21,7 @@ from models.verdict import Judge
 
 __all__ = ["write_report"]
 
-_SCRIPTS = ("pages.js", "marks.js", "search.js", "rows.js", "table.js")
+_SCRIPTS = ("pages.js", "marks.js", "search.js", "rows.js", "sample.js", "table.js")
 
 
 def write_report(

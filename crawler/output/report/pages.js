@@ -1,8 +1,8 @@
 // The job's pages, as pages.py packs them. The report's scripts are joined into one module.
 
 const FIELDS = [
-  "url", "title", "kind", "score", "request", "parent", "applied", "appliedAt", "doubtful", "change",
-  "passage", "reason", "side", "wordsFor", "wordsAgainst", "remark",
+  "url", "title", "kind", "score", "request", "parent", "applied", "appliedAt", "doubtful", "drawn",
+  "change", "passage", "reason", "side", "wordsFor", "wordsAgainst", "remark",
 ];
 const $ = (id) => document.getElementById(id);
 

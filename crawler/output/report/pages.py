@@ -6,7 +6,7 @@ import heapq
 import io
 import json
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -14,6 +14,7 @@ from crawler.items import item_from_bytes
 from crawler.output.damage import skip_if_damaged
 from crawler.output.report.passages import Passage, passage_of
 from crawler.output.report.reasons import Why, why_of
+from crawler.output.samples import DOUBTFUL, least_certain, random_sample
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.log import printable
@@ -21,21 +22,11 @@ from crawler.workflows.corrections import EarlierResults, JobMarks, TeacherLabel
 from models.page import Page
 from models.verdict import Judge
 
-DOUBTFUL = 20
-
 # Reading a stored page is slow, explaining it is slower, and passages are most of the file.
 _READ_REJECTED = 2_000
 _EXPLAINED_NEAREST, _EXPLAINED_BEST, _EXPLAINED_CHANGES = 500, 100, 200
 _PASSAGE_CHARACTERS = 16_000_000
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 160, 2_400
-
-
-def least_certain(
-    fetches: Iterable[Fetch], threshold: float, marked: Container[str], count: int = DOUBTFUL
-) -> list[Fetch]:
-    """Return the unmarked pages whose scores are nearest to the threshold."""
-    pages = (f for f in fetches if f.outcome == Outcome.PAGE and f.url not in marked)
-    return heapq.nsmallest(count, pages, key=lambda fetch: abs(fetch.score - threshold))
 
 
 class PageTable:
@@ -47,6 +38,8 @@ class PageTable:
         self._store, self._judge = store, judge
         self._marks, self._before = JobMarks(store), EarlierResults.load(store)
         self._taught = TeacherLabels(store, judge.model.filter).labels
+        sample = random_sample(self._shown, self._marks.wanted)
+        self._drawn = {fetch.number: place for place, fetch in enumerate(sample, 1)}
 
     def packed(self) -> str:
         """Return the rows as gzipped JSON in Base64, so that no markup reaches the HTML parser."""
@@ -79,15 +72,15 @@ class PageTable:
                 marks.wanted.get(fetch.url),
                 round(1000 * marks.times.get(fetch.url, 0)),
                 int(fetch.number in doubtful),
+                self._drawn.get(fetch.number, 0),
                 self._before.change(fetch),
                 passages.get(fetch.number, []),
                 *(reasons.get(fetch.number) or why_of(fetch, self._judge)),
             ]
 
     def _least_certain(self, count: int) -> set[int]:
-        """Return the numbers of the doubtful pages, among those that their score decided."""
-        scored = (fetch for fetch in self._shown if fetch.found or not fetch.detail)
-        nearest = least_certain(scored, self._judge.threshold, self._marks.wanted, count)
+        """Return the numbers of the doubtful pages."""
+        nearest = least_certain(self._shown, self._judge.threshold, self._marks.wanted, count)
         return {fetch.number for fetch in nearest}
 
     def _read_pages(self) -> tuple[dict[int, Passage], dict[int, Why]]:
@@ -96,12 +89,16 @@ class PageTable:
         best = heapq.nlargest(_EXPLAINED_BEST, pages, key=lambda f: (f.found, f.score))
         changed = islice(filter(self._before.change, pages), _EXPLAINED_CHANGES)
         explained = self._least_certain(_EXPLAINED_NEAREST) | {f.number for f in [*best, *changed]}
+        explained |= self._drawn.keys()
         rejected = (fetch for fetch in pages if not fetch.found)
-        nearest = least_certain(rejected, self._judge.threshold, (), _READ_REJECTED)
+        threshold = self._judge.threshold
+        nearest = heapq.nsmallest(_READ_REJECTED, rejected, key=lambda f: abs(f.score - threshold))
         quoted = explained | {fetch.number for fetch in nearest}
         quoted |= {f.number for f in pages if f.found or f.url in self._marks.wanted}
         share = _PASSAGE_CHARACTERS // max(len(quoted), 1)
         length = min(max(share, _SHORTEST_PASSAGE), _LONGEST_PASSAGE)
+        detector = self._judge.model.detector
+        by_rap = {rule.pattern: rule.added_by_rap for rule in detector.rules} if detector else {}
         passages, reasons = {}, {}
         for fetch, parts in self._store.journal(parts=[Part.ITEM, Part.PAGE]):
             if fetch.number not in quoted or not parts:
@@ -112,7 +109,7 @@ class PageTable:
                 page = Page.from_bytes(parts[Part.PAGE]) if is_needed else Page()
                 fields: dict[str, Any] = {"text": page.text} if item is None else item
                 text = str(fields.get("text", "")).removeprefix(f"{fetch.title}\n")
-                passages[fetch.number] = passage_of(text, fields.get("objects", []), length)
+                passages[fetch.number] = passage_of(text, fields.get("objects", []), by_rap, length)
                 if fetch.number in explained:
                     reasons[fetch.number] = why_of(
                         fetch, self._judge, page, fetch.url in self._taught

@@ -70,11 +70,16 @@ function limitOfMark(page, wanted) {
   return `${BARRED[page.kind]} is never a result, so this mark ${effect}.`;
 }
 
+function ruleOf([, rule, isByRap]) {
+  const source = { true: "(added by RAP)", false: "(from the examples)" }[isByRap] ?? ""; // a sibling has no rule
+  return [element("code", "", rule), " ", element("small", "source", source)];
+}
+
 function passageOf(page, isOpen) {
   const objects = page.passage.filter(Array.isArray);
   const lines = isOpen || !objects.length ? page.passage : objects;
   return element("div", "passage", ...lines.map((line) => Array.isArray(line)
-    ? element("span", "", element("mark", "", line[0]), isOpen ? element("code", "", line[1]) : " ")
+    ? element("span", "", element("mark", "", line[0]), ...(isOpen ? ruleOf(line) : [" "]))
     : element("span", "", line, " ")));
 }
 

@@ -1,6 +1,6 @@
 // The table's views, and its mouse and keyboard. Only the rows in sight are in the document.
 
-const BATCH = 25;
+const BATCH = 30;
 const THRESHOLD = Number(document.body.dataset.threshold);
 
 const byScore = (a, b) => b.score - a.score;
@@ -8,6 +8,7 @@ const byDoubt = (a, b) => Math.abs(a.score - THRESHOLD) - Math.abs(b.score - THR
 const VIEWS = {
   Relevant: { admits: (page) => page.kind === "relevant", order: byScore },
   "Least certain": { admits: (page) => page.doubtful, order: byDoubt },
+  "Random sample": { admits: (page) => page.drawn, order: (a, b) => a.drawn - b.drawn, isOptional: true },
   Rejected: { admits: (page) => page.kind === "rejected", order: byScore },
   Other: { admits: (page) => page.kind !== "relevant" && page.kind !== "rejected" },
   Gained: { admits: (page) => page.change > 0, order: byScore, isOptional: true },
@@ -21,7 +22,7 @@ const ORDERS = {
   title: (a, b) => collator.compare(a.title || a.url, b.title || b.url),
   request: (a, b) => a.request - b.request,
 };
-const state = { view: "", viewBeforeSearch: "", order: null, descending: false, found: pages, matches: [] };
+const state = { view: "", viewBeforeSearch: "", order: null, descending: false, found: pages, matches: [], row: null };
 
 function change(values) {
   Object.assign(state, values);
@@ -36,6 +37,23 @@ function change(values) {
   if (state.order && state.descending) state.matches.reverse();
   $("rows").replaceChildren();
   showMore();
+  rememberView();
+}
+
+// A reload keeps the entry of the browser's history, and so what is stored with it.
+function rememberView() {
+  const { view, viewBeforeSearch, order, descending } = state;
+  history.replaceState({ view, viewBeforeSearch, order, descending, query: $("search").value }, "");
+}
+
+function recallView() {
+  const { query = "", ...kept } = history.state ?? {};
+  const offered = [...$("views").children].map((button) => button.dataset.view);
+  const first = ["Relevant", "Rejected"].find((view) => pages.some(VIEWS[view].admits)) ?? "All";
+  // The report may have been written again since, without that view.
+  const [view, viewBeforeSearch] = [kept.view, kept.viewBeforeSearch].map((name) => (offered.includes(name) ? name : first));
+  $("search").value = query;
+  change({ ...kept, view, viewBeforeSearch, found: search(query) });
 }
 
 function showViews() {
@@ -78,6 +96,7 @@ function showMarks() {
   $("saving").hidden = marks.size === 0;
   $("applying").hidden = true; // the saved file is out of date
   [...$("rows").children].forEach(showMark);
+  showPrecision();
   showViews();
 }
 
@@ -87,6 +106,10 @@ function saveMarks() {
   if (!marks.size) return;
   $("marks-file").textContent = downloadMarks();
   $("applying").hidden = false;
+  const command = $("applying").querySelector("code");
+  command.focus({ preventScroll: true });
+  getSelection().selectAllChildren(command);
+  $("saving").scrollIntoView({ block: "nearest" });
 }
 
 // --- Mouse and keyboard
@@ -101,13 +124,14 @@ function move(row, step) {
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const row = event.target.closest("#rows tr");
+  const place = event.target.closest("#saving") && state.row?.isConnected ? state.row : row;
   const markAndMove = (wanted) => row && (() => { mark(row, wanted); move(row, 1); });
   const actions = event.target === $("search")
     ? { Enter: () => move(null, 1), ArrowDown: () => move(null, 1) }
     : {
-      "/": () => $("search").focus(),
-      j: () => move(row, 1),
-      k: () => move(row, -1),
+      "/": () => { $("search").focus(); $("search").select(); },
+      j: () => move(place, 1),
+      k: () => move(place, -1),
       ArrowDown: row && (() => move(row, 1)),
       ArrowUp: row && (() => move(row, -1)),
       Enter: event.target === row && (() => toggleDetails(row)),
@@ -154,6 +178,7 @@ for (const button of document.querySelectorAll("[data-order]")) {
 for (const button of document.querySelectorAll(".command button")) button.addEventListener("click", copyCommand);
 $("search").addEventListener("input", onSearch);
 $("rows").addEventListener("click", onRowClick);
+$("rows").addEventListener("focusin", ({ target }) => { state.row = target.closest("tr"); });
 $("more").addEventListener("click", () => move($("rows").lastChild, 1));
 $("save").addEventListener("click", saveMarks);
 document.addEventListener("keydown", onKey);
@@ -161,7 +186,8 @@ window.addEventListener("storage", ({ key, newValue }) => {
   recallMark(key, newValue);
   showMarks();
 });
+window.addEventListener("hashchange", rememberView); // a link to a section starts a new entry
 recallMarks();
-change({ view: ["Relevant", "Rejected"].find((view) => pages.some(VIEWS[view].admits)) ?? "All" });
+recallView();
 showMarks();
 prepareSearch();
