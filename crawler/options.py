@@ -13,6 +13,7 @@ from scrapy.utils.python import global_object_name
 
 from crawler import settings as project
 from crawler.declarations import Declaration, Use, declarations_in
+from crawler.utils.secrets import is_login_header
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
@@ -117,9 +118,9 @@ class Options:
     def has_credentials(self) -> bool:
         """Whether requests may carry a login: from a setting, or from a cookie that a site set."""
         names = ("FOCUS_SITE_HEADERS", "FOCUS_COOKIES_FILE", "HTTPAUTH_USER")
-        headers = {name.lower() for name in self.settings.getdict("DEFAULT_REQUEST_HEADERS")}
-        is_named = any(map(self.settings.get, names)) or headers & {"cookie", "authorization"}
-        return bool(is_named) or self.settings.getbool("COOKIES_ENABLED")
+        headers = self.settings.getdict("DEFAULT_REQUEST_HEADERS")
+        is_named = any(map(self.settings.get, names)) or any(map(is_login_header, headers))
+        return is_named or self.settings.getbool("COOKIES_ENABLED")
 
     @property
     def has_own_pipelines(self) -> bool:

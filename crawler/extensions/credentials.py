@@ -1,6 +1,5 @@
 """Sends the user's credentials to the hosts that they are meant for, and nowhere else."""
 
-import re
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,8 @@ from scrapy.http import Headers
 from crawler.inputs.credentials import Credentials
 from crawler.job import Job
 from crawler.spiders.focused import FocusedSpider
+from crawler.utils.secrets import is_login_header
 from models.page.urls import host_of, resolve, site_of
-
-_SECRET_NAME = re.compile(r"^(?!proxy-).*(?:cookie|auth|token|key|secret|session)", re.IGNORECASE)
 
 
 class CredentialSender:
@@ -21,7 +19,8 @@ class CredentialSender:
 
     A request carries them only while it is in the downloader. So no redirect, callback, cache or
     stored copy of the request has them. A secret in DEFAULT_REQUEST_HEADERS goes to the seeds'
-    sites alone, unless the spider chooses its own links.
+    sites alone, unless the spider chooses its own links. Where the seeds use https, a link to
+    plain http gets neither kind of header.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -30,11 +29,7 @@ class CredentialSender:
         defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
         is_ours = isinstance(crawler.spider, FocusedSpider)
         self._default_secrets = Headers(
-            {
-                name: value
-                for name, value in defaults.items()
-                if is_ours and _SECRET_NAME.match(name)
-            }
+            {name: value for name, value in defaults.items() if is_ours and is_login_header(name)}
         )
         self._public_headers: WeakKeyDictionary[Request, Headers] = WeakKeyDictionary()
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -53,10 +48,12 @@ class CredentialSender:
     def _add(self, request: Request) -> None:
         if (url := resolve("", request.url)) is None:
             return
+        is_exposed = self._seeds.is_downgrade(url)
         for name, values in self._default_secrets.items():
-            if request.headers.getlist(name) == values and site_of(host_of(url)) not in self._sites:
+            is_meant = not is_exposed and site_of(host_of(url)) in self._sites
+            if request.headers.getlist(name) == values and not is_meant:
                 del request.headers[name]
-        secrets = Headers(self._credentials.headers_for(url))
+        secrets = Headers(self._credentials.headers_for(url, is_exposed=is_exposed))
         if (login := self._seeds.authorization(url)) and "Authorization" not in request.headers:
             secrets.setdefault("Authorization", login)
         if "Cookie" in secrets and (received := request.headers.get("Cookie")):

@@ -36,6 +36,8 @@ class Dispatcher:
         self.parked: Counter[Status] = Counter()
         self.interrupted = False
         """Whether the last `lease` ran out of attempts, and not of links."""
+        self.awaited_host: str | None = None
+        """A host that no other may overtake, unless it stalls."""
         self._store = store
         self._queue = queue
         self._hosts = hosts
@@ -112,6 +114,9 @@ class Dispatcher:
             # Wait for them, or the others could take the budget that they are owed.
             if priority_queue.best(stalled, only=owed):
                 return priority_queue.best(closed, only=owed)
+        awaited = self.awaited_host
+        if self._options.patience and awaited in closed and awaited not in stalled:
+            return None
         choice = priority_queue.best(closed)
         if choice is None or choice.urgent or len(closed) == len(stalled):
             return choice

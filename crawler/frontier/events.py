@@ -1,5 +1,6 @@
 """What can happen to a host. `health.advance` says what follows from each."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from crawler.storage.records import Lease
 from models.page.shingles import Sketch, similarity
 
 _ALIKE = 0.3  # a notice is short, so an id or a time in it changes many of its phrases
+_SAME = 0.85
+_ID = re.compile(r"\S*\d\S*")
 
 
 class Symptom(Enum):
@@ -21,7 +24,7 @@ class Symptom(Enum):
     REDIRECT = auto()
     """A redirect to the same place as the one before."""
     MISSING = auto()
-    """404 and the like."""
+    """404 and the like, or an answer with no page in it."""
     NOTICE = auto()
     """A page that says the same as the one before."""
 
@@ -31,15 +34,20 @@ class Answer(NamedTuple):
 
     title: str
     sketch: Sketch | None = None
+    has_content: bool = False
+    """Whether the page is long and on the topic, so that only a copy of it is like it."""
 
     def is_like(self, other: "Answer | None") -> bool:
         """Return whether two pages say the same. Without a sketch, the title decides."""
-        if other is None or self.title != other.title:
+        if other is None:
             return False
         if self.sketch is None or other.sketch is None:
-            return True
+            return self.title == other.title
+        if _ID.sub("", self.title) != _ID.sub("", other.title):
+            return False
         are_empty = not (self.sketch.any() or other.sketch.any())
-        return are_empty or similarity(self.sketch, other.sketch) >= _ALIKE
+        least = _SAME if self.has_content or other.has_content else _ALIKE
+        return are_empty or similarity(self.sketch, other.sketch) >= least
 
 
 class Served(NamedTuple):
@@ -47,7 +55,7 @@ class Served(NamedTuple):
 
     lease: Lease
     answer: Answer | None = None
-    """None for a file, and for a page that is plainly no notice."""
+    """None for a file."""
     can_repeat: bool = False
     """Whether the request had something new, and may be sent again as a probe."""
     is_result: bool = False

@@ -164,8 +164,8 @@ class Frontier:
         if result and result.page:
             self.queue.priority_queue.note_fetch(row.host)
             self._note_for_traps(row, result)
-        if result:
-            self._leave_monotony(row, result, ending.links)
+        self._monotony.note(row, result, ending.links if result and result.page else ())
+        self._make_detour()
         return True
 
     def retry_hosts(self) -> None:
@@ -188,16 +188,20 @@ class Frontier:
         """Return whether the link may be what crashes the crawl."""
         return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
 
+    def _stored(self, key: int) -> LinkRow:
+        return self._store.lookup([key])[key]
+
     def _put(self, row: LinkRow) -> None:
         self._store.add([row])
         self.queue.offer([row])
 
     def _latest_fetches(self) -> list[Fetch]:
-        """Return the last fetches that could be repeated: those in scope, and no POST."""
+        """Return the last fetches that could be repeated: done, in scope, and no POST."""
         journal = self._store.journal(max(self._store.progress().fetched - _RECALLED_FETCHES, 0))
         fetches = [fetch for fetch, _ in journal if self.scope.admits(fetch.url)]
         links = self._store.lookup([url_key(fetch.url) for fetch in fetches])
-        return [fetch for fetch in fetches if url_key(fetch.url) in links]
+        done = {key for key, link in links.items() if link.status == Status.DONE}
+        return [fetch for fetch in fetches if url_key(fetch.url) in done]
 
     def _note_for_traps(self, row: LinkRow, result: Result) -> None:
         duplicate = result.outcome is Outcome.DUPLICATE
@@ -207,15 +211,18 @@ class Frontier:
             if not self._traps.is_closed(group):
                 self.queue.revive(Status.TRAPPED, group)
 
-    def _leave_monotony(self, row: LinkRow, result: Result, links: Sequence[LinkRow]) -> None:
-        waiting = (link for link in links if link.status == Status.WAITING)
-        if (key := self._monotony.note(row, result, waiting)) is None:
-            return
-        link = self._store.lookup([key])[key]
-        if link.status == Status.WAITING and not self._reason_to_park(link):
-            self.add([link._replace(flags=link.flags | Flag.URGENT.value)])
-        else:
-            self._monotony.cancel()
+    def _make_detour(self) -> None:
+        """Let a link go first that may lead out of made-up text, if that is due."""
+        monotony = self._monotony
+        if monotony.detour and self._stored(monotony.detour.key).status > Status.LEASED:
+            monotony.detour = None  # it was parked, or another worker has fetched it
+        for key in monotony.exits():
+            link = self._stored(key)
+            if link.status == Status.WAITING and not self._reason_to_park(link):
+                self.add([link._replace(flags=link.flags | Flag.URGENT.value)])
+                monotony.detour = link
+                break
+        self.dispatcher.awaited_host = monotony.detour.host if monotony.detour else None
 
     def _lease_result(self, row: LinkRow, result: Result | None, status: Status) -> LeaseResult:
         stored = row._replace(status=status.value)

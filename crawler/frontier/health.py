@@ -21,7 +21,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from crawler.frontier.events import Answer, Event, Failed, Probed, Redirected, Served, Symptom, Turn
-from crawler.storage.records import LinkRow, Status
+from crawler.storage.records import Flag, LinkRow, Status
 from models.page.urls import host_of
 
 LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
@@ -39,6 +39,7 @@ _OPEN = -1
 _REMEMBERED_FOLDERS = 50
 _UNANSWERED = (Symptom.ERROR, Symptom.ROBOTS)
 _REFUSED = (Symptom.REFUSAL, Symptom.REDIRECT)
+_USED_UP = (Symptom.MISSING, Symptom.NOTICE)
 
 
 class Condition(Enum):
@@ -294,7 +295,13 @@ def _well(state: HostState, rules: Rules, before: int | None = None) -> Step:
     for failed in run:
         if failed.symptom in _REFUSED and not failed.may_retry:
             refusals = _noting(refusals, failed.lease.row, 1)
+    is_untested = not state.rest and len(run) >= _SUSPICIOUS_RUN
     moves = [_verdict_on(failed, refusals) for failed in run]
+    for at, failed in enumerate(run):
+        is_first_time = not (failed.is_result or failed.lease.row.flags & Flag.REVISIT)
+        is_unusual = failed.symptom in _USED_UP and failed.symptom not in state.run_limits
+        if is_untested and is_first_time and is_unusual:  # it may have been a short outage
+            moves[at] = Move(failed.lease.row, Status.SUSPECT)
     return replace(well, failures=later, refusals=refusals), moves
 
 

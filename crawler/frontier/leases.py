@@ -30,6 +30,7 @@ _MAX_SELF_REDIRECTS = 2
 _MANY_LINKS, _SLICE = 1_500, 250
 _SHORT_TEXT = 500  # characters; a longer page that is on the topic is no notice
 _NOT_FOUND = re.compile(r"404|not found", re.IGNORECASE)
+_BLANK = re.compile("json|empty")
 _REPEATABLE = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX, Outcome.CALLBACK)
 _SLOW_DOWN = (Symptom.ERROR, Symptom.ROBOTS)
 
@@ -153,9 +154,9 @@ class Leases:
         has_failed = failure.symptom in _SLOW_DOWN
         if not is_robots_probe(lease.row):  # a healthy host may lack, refuse or move that file
             has_moved = isinstance(cause, Response) and 300 <= cause.status < 400
-            has_moved |= result is not None and result.outcome is Outcome.REDIRECT
-            is_error_page = page is not None and page.page_type == "error"
-            has_failed = bool(failure.symptom) or has_moved or is_error_page
+            is_no_page = result and (result.outcome is Outcome.REDIRECT or _is_blank(result))
+            is_error_page = page and page.page_type == "error"
+            has_failed = bool(failure.symptom or has_moved or is_no_page or is_error_page)
         if not has_failed:
             self._hosts.responded(lease.row.host)
         self.commit(lease, None, Status.DONE, failure.retry_after)
@@ -240,6 +241,11 @@ def _denies(row: LinkRow, page: Page) -> bool:
     return page.page_type == "error" and not is_as_linked
 
 
+def _is_blank(result: Result) -> bool:
+    """Return whether a response is neither a page nor a file, as a gateway's notice may be."""
+    return result.outcome is Outcome.NOT_HTML and bool(_BLANK.search(result.detail))
+
+
 def _event_of(lease: Lease, result: Result) -> Event:
     """Return what a 2xx response says about its host."""
     row, page = lease.row, result.page
@@ -247,9 +253,12 @@ def _event_of(lease: Lease, result: Result) -> Event:
     if page and is_error_page and not row.hops:
         symptom = Symptom.REFUSAL if _denies(row, page) and not result.found else Symptom.MISSING
         return Failed(lease, symptom, "an error or login page", is_result=result.found)
+    if _is_blank(result):
+        return Failed(lease, Symptom.MISSING, result.detail)
     answer = None
-    if page and result.fingerprint and (result.score < 0.5 or len(page.text) < _SHORT_TEXT):
-        answer = Answer(page.title, result.fingerprint.sketch)
+    if page and result.fingerprint:
+        has_content = result.score >= 0.5 and len(page.text) >= _SHORT_TEXT
+        answer = Answer(page.title, result.fingerprint.sketch, has_content)
     # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
     is_plain = not row.request or row.key == url_key(row.url)
     is_new = result.outcome in _REPEATABLE and not (result.stale or is_error_page)

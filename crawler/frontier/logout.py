@@ -3,9 +3,10 @@
 import re
 
 _WORDS = (
-    r"(?:log|sign)[-_ ]?(?:me[-_ ])?(?:out|off)|end[-_ ]?session|abmelden|ausloggen|uitloggen"
-    r"|(?:se[-_ ])?d[ée]connect?(?:er|xion)|d[ée]connexion|cerrar[-_ ]sesi[óo]n|wyloguj(?: się)?"
-    r"|logga[-_ ]ut|выйти|выход|退出登录|登出|ログアウト|로그아웃"
+    r"(?:log|sign)[-_ ]?(?:me[-_ ])?(?:out|off)|(?:end|close|destroy|kill)[-_ ]?(?:my )?session"
+    r"|sessions?[-_/](?:end|close|destroy|kill|delete)|abmeld(?:en|ung)|ausloggen|uitloggen"
+    r"|(?:se[-_ ])?d[ée]connecter|d[ée]connexion|(?:en)?cerrar[-_ ]ses(?:i[óo]n|s[ãa]o)|afmelden"
+    r"|wyloguj(?: się)?|logga?[-_ ]u[td]|выйти|выход|退出登录|登出|ログアウト|로그아웃"
 )
 # A whole step of the path, or a parameter's name or value, also after a word such as "user_".
 _URL = re.compile(
@@ -14,8 +15,8 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _ANCHOR = re.compile(
-    rf"\W*(?:{_WORDS}|salir|sair|esci|disconnect)"
-    r"(?: (?:of|from) .*| now| everywhere|\W*[(\[].*)?\W*",
+    rf"\W*(?:{_WORDS}|salir|sair|esci|disconnetti|disconnect|退出|注销)"
+    r"(?: (?:of|from) .*|[,:]? \S+|\W*[(\[].*)?\W*",  # as in "Log out ann"
     re.IGNORECASE,
 )
 

@@ -23,6 +23,7 @@ NETWORK = "the network"
 _REMEMBERED = 20_000
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
+_NOTHING_NEW = (Outcome.ERROR, Outcome.DUPLICATE, Outcome.NOT_HTML, Outcome.PAGE)
 _SET_ASIDE = (Status.BLOCKED, Status.UNREACHABLE, Status.REFUSED)
 
 
@@ -94,28 +95,34 @@ class Outages:
     def recall(self, fetches: Iterable[Fetch], *, was_killed: bool) -> None:
         """Take probe pages from the last run's fetches.
 
-        After a kill, the links that have given no page since their host's last get another try.
+        After a kill, the links that have given nothing new since their host last did get another
+        try, since that may have been the start of an outage.
         """
         landings: set[str] = set()
-        unsettled: dict[str, list[int]] = {}
+        latest: dict[str, Fetch] = {}
+        unsettled: dict[str, list[str]] = {}
         for fetch in fetches:
-            row = LinkRow(url_key(fetch.url), fetch.url, fetch.depth, fetch.referrer)
-            origin = origin_of(row.url)
-            has_moved = fetch.outcome == Outcome.REDIRECT and not keeps_path(row.url, fetch.detail)
+            url, origin = fetch.url, origin_of(fetch.url)
+            has_moved = fetch.outcome == Outcome.REDIRECT and not keeps_path(url, fetch.detail)
             if has_moved:
                 landings.add(fetch.detail)
-            if has_moved or fetch.outcome == Outcome.ERROR:
-                if self.state(origin).probe_pages:
-                    unsettled.setdefault(origin, []).append(row.key)
-            elif fetch.outcome == Outcome.PAGE and row.url not in landings:
-                self.note(row.url, Served(Lease(row, 0), Answer(fetch.title), can_repeat=True))
-                for name in (origin, NETWORK):  # without their texts, pages cannot be compared
-                    self._put(name, replace(self.state(name), last=None))
-                unsettled.pop(origin, None)
+            if fetch.outcome == Outcome.PAGE and (fetch.title or fetch.found):
+                if url not in landings:
+                    self._recall_page(fetch)
+                    latest[origin], unsettled[origin] = fetch, []
+            elif origin in latest and (has_moved or fetch.outcome in _NOTHING_NEW):
+                is_repeated = fetch.detail == latest[origin].url and not latest[origin].found
+                unsettled[origin] += [url, fetch.detail] if is_repeated and not has_moved else [url]
         if was_killed:
-            rows = self._store.lookup([key for keys in unsettled.values() for key in keys])
+            rows = self._store.lookup([url_key(url) for urls in unsettled.values() for url in urls])
             self._moves += [Move(row, Status.BLOCKED) for row in rows.values()]
             self.move_links()
+
+    def _recall_page(self, fetch: Fetch) -> None:
+        lease = Lease(LinkRow(url_key(fetch.url), fetch.url), 0)
+        self.note(fetch.url, Served(lease, Answer(fetch.title), can_repeat=True))
+        for name in (origin_of(fetch.url), NETWORK):  # without texts, pages cannot be compared
+            self._put(name, replace(self.state(name), last=None))
 
     @property
     def is_paused(self) -> bool:
@@ -221,7 +228,7 @@ def _moved(stored: LinkRow, move: Move) -> LinkRow | None:
         return move.row._replace(status=move.status.value, flags=flags, reward=stored.reward)
     if move.status is Status.WAITING and stored.status in _SET_ASIDE:
         return stored._replace(status=move.status.value, tries=move.row.tries, reward=None)
-    if move.status is Status.UNREACHABLE and stored.status == Status.BLOCKED:
+    if move.status in (Status.UNREACHABLE, Status.SUSPECT) and stored.status == Status.BLOCKED:
         return stored._replace(status=move.status.value)
     if move.status is Status.DONE and stored.status == Status.BLOCKED:
         reward = stored.reward or 0.0

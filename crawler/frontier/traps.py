@@ -50,7 +50,7 @@ class Traps:
     def group(self, url: str, *, on_stale_page: bool) -> int:
         """Return the key of a link's group."""
         if on_stale_page:
-            return _stale_group(url)
+            return section_of(url)
         path, mark, _ = url.partition("?")
         folder, _, name = path.rstrip("/").rpartition("/")
         return _shape_group(path + mark if mark or _NUMBER.search(name) else folder)
@@ -67,12 +67,12 @@ class Traps:
         """Return whether the link is to be parked."""
         if not self.is_closed(row.trap_group):
             return False
-        return row.trap_group == _stale_group(row.url) or row.key % _SAMPLED != 0
+        return row.trap_group == section_of(row.url) or row.key % _SAMPLED != 0
 
     def note(self, row: LinkRow, *, stale: bool, duplicate: bool) -> list[int]:
         """Count a fetched page, and return the groups that this closed or opened again."""
         group = row.trap_group
-        if stale and (duplicate or group == _stale_group(row.url)):
+        if stale and (duplicate or group == section_of(row.url)):
             streak = self._streaks[group] = self._streaks.pop(group, 0) + 1
             if len(self._streaks) > _REMEMBERED_GROUPS:
                 self._streaks.popitem(last=False)
@@ -93,7 +93,8 @@ class Traps:
         return int(new)
 
 
-def _stale_group(url: str) -> int:
+def section_of(url: str) -> int:
+    """Return the group of the URLs with this host and this first step of the path."""
     first_step = _FIRST_STEP.match(url)
     return _shape_group(f"{first_step[0] if first_step else url} stale")
 

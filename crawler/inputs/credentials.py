@@ -40,12 +40,12 @@ class Credentials:
             _read_cookies(str(file), cookies)
         return cls(dict(_read_headers(settings["FOCUS_SITE_HEADERS"] or {})), cookies)
 
-    def headers_for(self, url: str) -> dict[str, str]:
-        """Return the headers for one request."""
+    def headers_for(self, url: str, *, is_exposed: bool = False) -> dict[str, str]:
+        """Return the headers for one request. If it `is_exposed`, a bare host's are left out."""
         if self._is_empty:
             return {}
         headers: dict[str, str] = {}
-        for site in (host_of(url), origin_of(url)):
+        for site in [origin_of(url)] if is_exposed else [host_of(url), origin_of(url)]:
             headers |= self._headers.get(site, {})
         self._cookies.add_cookie_header(request := Request(url))
         if cookies := "; ".join(

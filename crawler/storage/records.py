@@ -23,7 +23,7 @@ class Status(IntEnum):
     BLOCKED = 7
     """Its host refused it, or may have been down: it is not used up until that is known."""
     SUSPECT = 8
-    """It was in flight at more than one crash, so it goes last, and alone."""
+    """It goes last: it was in flight at two crashes, or failed in what may have been an outage."""
     CRASHED = 9
 
 

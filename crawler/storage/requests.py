@@ -13,13 +13,9 @@ from scrapy import Request, Spider
 
 from crawler.storage.migrations import upgrade_request
 from crawler.storage.records import LinkRow
+from crawler.utils.secrets import is_login_header, names_secret
 from models.page.urls import origin_of, text_key, url_key
 
-_SECRET_NAME = re.compile(
-    r"cookie|(?<![a-z])auth(?!ors?(?![a-z]))|pass(?:w|phrase|code|(?![a-z]))|pwd|token|secret|session"
-    r"|credential|signature|(?:api|access|private|subscription|x)[-_]?key",
-    re.IGNORECASE,
-)
 _SECRET_META = ("http_user", "ftp_user")
 _URL_WITH_LOGIN = re.compile(r"(?:\w+://)?[^/\s:@]*:[^\s]*@|\w+://[^/\s]*@")
 _CALLBACKS = ("callback", "errback")
@@ -102,7 +98,7 @@ class RequestSerializer:
             survives = json.loads(json.dumps(fields)) == fields
         except (TypeError, ValueError):
             return None
-        return fields if survives and not _SECRET_NAME.search(fields["body"]) else None
+        return fields if survives and not names_secret(fields["body"]) else None
 
     def _request_from(self, url: str, fields: dict[str, Any]) -> Request:
         for name in _CALLBACKS:
@@ -149,7 +145,7 @@ def _put_secrets(fields: dict[str, Any], secrets: Secrets) -> None:
 
 
 def _is_secret(name: str, value: Any) -> bool:
-    if name in _SECRET_META or (_SECRET_NAME.search(name) and name != "cookiejar"):
+    if name in _SECRET_META or (names_secret(name) and name != "cookiejar"):
         return True
     if isinstance(value, dict):
         return any(_is_secret(*entry) for entry in value.items())
@@ -163,7 +159,7 @@ def _without_login(request: Request) -> Request:
     headers = {
         name: values
         for name, values in request.headers.items()
-        if name == b"Proxy-Authorization" or not _SECRET_NAME.search(name.decode("latin-1"))
+        if not is_login_header(name.decode("latin-1"))
     }
     meta = {k: v for k, v in request.meta.items() if k not in ("http_user", "http_pass")}
     return request.replace(headers=headers, cookies={}, meta=meta)

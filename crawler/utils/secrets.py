@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from crawler.utils.networks import is_public, literal_address
+from crawler.utils.networks import is_private_name, is_public, literal_address
 from models.errors import FocusError
 
 _LOGIN = re.compile(
@@ -12,7 +12,21 @@ _LOGIN = re.compile(
     r"(?<=://)(?:[^/\s:]*:(?!\d+(?:/|$|\s))\S*|[^/\s]*)(?=@)"
 )
 _AT_AFTER_HOST = re.compile(r"(?:\w+://)?+([^/\\?#]*:[^/\\?#]*)([/\\?#].*)@([^/?#]*)", re.DOTALL)
-_LOCAL_ENDINGS = (".local", ".internal", ".lan", ".home.arpa")
+_SECRET_NAME = re.compile(
+    r"cookie|auth(?!ors?(?![a-z]))|pass(?:w|phrase|code|(?![a-z]))|pwd|token|secret|session"
+    r"|credential|signature|(?:api|access|private|subscription|[-_])key",
+    re.IGNORECASE,
+)
+
+
+def names_secret(text: str) -> bool:
+    """Return whether a header's or field's name, or a form, has a word for a credential."""
+    return bool(_SECRET_NAME.search(text))
+
+
+def is_login_header(name: str) -> bool:
+    """Return whether a header is named like a credential that is meant for the site."""
+    return names_secret(name) and not name.lower().startswith("proxy-")
 
 
 def without_logins(text: str) -> str:
@@ -56,9 +70,7 @@ def proxies_for(url: str, *, has_secret: bool) -> dict[str, Any]:
     """
     parts = urlsplit(url)
     host = parts.hostname or ""
-    if address := literal_address(host):
-        is_local = not is_public(address)
-    else:
-        is_local = "." not in host or host.endswith(_LOCAL_ENDINGS)
+    address = literal_address(host)
+    is_local = not is_public(address) if address else is_private_name(host)
     is_direct = is_local or (has_secret and parts.scheme == "http")
     return dict.fromkeys(["http", "https", "all"]) if is_direct else {}

@@ -41,6 +41,9 @@ class Seeds:
         self.urls = list(dict.fromkeys([*earlier, *(seed.url for seed in given)]))
         self.hosts = set(map(host_of, self.urls))
         self._given = given
+        plain = [url for url in self.urls if url.startswith("http:")]
+        plain += [url for url, is_guess, _ in given if is_guess]
+        self._plain_hosts = set(map(host_of, plain))
         self._logins = {
             origin_of(seed.url): basic_auth_header(*seed.credentials, encoding="utf-8")
             for seed in given
@@ -68,6 +71,13 @@ class Seeds:
     def has_login(self) -> bool:
         """Whether a seed's URL has credentials."""
         return bool(self._logins)
+
+    def is_downgrade(self, url: str) -> bool:
+        """Return whether a URL has plain http, although its host's seeds, or all, have https."""
+        if not url.startswith("http:"):
+            return False
+        host = host_of(url)
+        return host not in self._plain_hosts if host in self.hosts else not self._plain_hosts
 
     def authorization(self, url: str) -> bytes | None:
         """Return the header for a seed's own origin, or for the same host over https."""

@@ -1,6 +1,7 @@
 """Outages, blocks and crashes, on a simulated clock."""
 
 import random
+import re
 from collections import Counter
 from functools import cache
 
@@ -8,7 +9,9 @@ import pytest
 from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
 from scrapy.http import Response
 
-from benchmarks.support.pages import page, site
+from benchmarks.support.pages import page, site, text
+from crawler.frontier.result import Result
+from crawler.storage.records import Outcome
 from tests.support.simulation import Moved, Simulation
 
 A = "http://a.test"
@@ -30,10 +33,18 @@ FAULTS = {
     "404": lambda url: 404,
     "challenge": lambda url: f"<title>Just a moment...</title><p>Checking. Ray ID: {id_of(url)}",
     "notice": lambda url: NOTICE.format(id_of(url)),
+    "numbered notice": lambda url: NOTICE.format("").replace("Wartung", f"Wartung {id_of(url)}"),
+    "one page everywhere": lambda url: page("birds", "fallback", body=text("birds", "long", 200)),
+    "json": lambda url: Result(Outcome.NOT_HTML, "not HTML: application/json"),
+    "empty": lambda url: "<html></html>",
     "login page": lambda url: '<title>Members</title><form><input type="password"></form>',
     "403 but for robots.txt": lambda url: None if "robots" in url else 403,
     "503 but for robots.txt": lambda url: None if "robots" in url else 503,
 }
+# One or two answers of the others, at a host's last links or at a kill, pass for those pages' own.
+PLAIN_FAULTS = [
+    name for name in FAULTS if not re.search("404|portal|notice|everywhere|json|empty", name)
+]
 
 
 def id_of(url):
@@ -90,7 +101,8 @@ def test_a_host_that_stays_down_is_waited_for_no_longer_than_the_limit(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("fault", "seconds"), [("403", 3.9), ("login", 3.9), ("403", 0.1), ("challenge", 0.1)]
+    ("fault", "seconds"),
+    [("403", 0.1), ("challenge", 0.1), *((f, 3.9) for f in ("403", "login", "404", "notice"))],
 )
 def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault, seconds):
     seeds, pages = web_of(1)
@@ -224,7 +236,7 @@ def test_outages_blocks_and_kills_at_random_lose_no_page(tmp_path, seed):
     def web(url):
         if (served := len(pages.keys() & set(crawl.fetched))) in starts:
             starts.remove(served)
-            spell[:] = crawl.now + chance.uniform(20, 400), chance.choice(list(FAULTS.values()))
+            spell[:] = crawl.now + chance.uniform(20, 400), FAULTS[chance.choice(PLAIN_FAULTS)]
         return spell[1](url) if crawl.now < spell[0] else pages.get(url)
 
     crawl = Simulation(tmp_path, web)

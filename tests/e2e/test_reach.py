@@ -71,8 +71,9 @@ def test_a_setting_opens_a_private_network(serve, crawl):
     ]
 
 
-def test_behind_a_proxy_only_literal_addresses_and_localhost_are_refused(serve, crawl, tmp_path):
+def test_behind_a_proxy_private_addresses_and_names_are_refused(serve, crawl, tmp_path):
     links = ["http://127.0.0.2/", "http://localhost/", "http://app.localhost/", "http://b.test/"]
+    links += [f"http://{name}/" for name in ("wiki", "db.internal", "nas.local.", "x.home.arpa")]
     front = Answer(page("birds", 0, links), headers={"Set-Cookie": "lang=en; Domain=a.test"})
     web = serve({"http://a.test/": front, "http://b.test/": page("birds", 1)})
     # With cookies, Scrapy would ask the proxy for the public suffix list, and log that it failed.

@@ -329,3 +329,17 @@ def test_a_refused_rejudge_leaves_the_job_as_it_was(tmp_path):
     with opened(job, writable=True):
         assert scrapy("rejudge", job, marks, code=1).refused("in use by another process")
     assert contents(job) == before
+
+
+def test_a_rescued_page_is_exported_only_through_the_users_pipelines(serve, tmp_path):
+    web, job = serve(site(5)), tmp_path / "job"
+    pipelines = json.dumps({"tests.support.jobs.Redacting": 100})
+    words = crawl_words(seeds=web.url, JOBDIR=job, ITEM_PIPELINES=pipelines)
+    scrapy(*words)
+    birds = set(results(job))
+    assert rejudge(job, FOCUS_THRESHOLD=0).to_fetch == 2
+    assert set(results(job)) == birds
+    scrapy(*words)
+    with opened(job) as store:
+        rows = {row["url"]: row["text"] for row in page_rows(store, Selection())}
+    assert rows == dict.fromkeys([*birds, f"{web.url}/cars/1"], "redacted")

@@ -218,3 +218,22 @@ def test_a_resumed_feed_repeats_earlier_results_byte_for_byte(serve, crawl, tmp_
     assert len(resumed.items) == 6
     titles = crawl(FOCUS_BUDGET=6, FEED_EXPORT_FIELDS="title", feed="titles.jsonl", **job).items
     assert titles == [{"title": item["title"]} for item in resumed.items]
+
+
+def test_giving_up_in_an_outage_is_an_error_and_the_same_command_goes_on(serve, crawl, tmp_path):
+    pages = site(20, fan=9)
+    web = serve(fallback=lambda path: pages.get(path) if len(web.fetched) < 6 else None)
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", "FOCUS_BACKOFF": 0.0002, **EVERYTHING}
+    assert crawl(code=1, **job).refused("gave up waiting")
+    assert json.loads((tmp_path / "job" / "status.json").read_text())["state"] == "outage"
+    web.pages = pages
+    assert crawl(**job).paths == sorted(pages)
+
+
+def test_without_a_feed_or_a_folder_the_crawl_keeps_a_job_and_names_it(serve, tmp_path):
+    words, env = crawl_words(seeds=serve(site(3)).url, **EVERYTHING), {"PYTHONPATH": str(ROOT)}
+    env["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
+    said = scrapy(*words, cwd=tmp_path, env=env).err
+    (job,) = (tmp_path / "jobs").iterdir()
+    assert f"The job is kept in jobs/{job.name}" in said
+    assert len(scrapy("export", job, "-").items) == 3

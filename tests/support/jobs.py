@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+from scrapy.exceptions import DropItem
 from scrapy.settings import Settings
 
 from benchmarks.support.commands import ROOT, crawl_words, scrapy
@@ -35,6 +36,13 @@ class ExtractingSpider(FocusedSpider):
     def extract(self, response, item):
         fields = {"size": len(response.body)}
         return fields | ({"late": {"in": ["one row"]}} if response.url.endswith("/deep") else {})
+
+
+class Redacting:
+    def process_item(self, item):
+        if item["url"].endswith("/3"):
+            raise DropItem("not for the corpus")
+        return item | {"text": "redacted"}
 
 
 def reward_cars(item):

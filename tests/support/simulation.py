@@ -35,7 +35,7 @@ class Moved(str):
 
 
 class Simulation:
-    """`web(url)` gives HTML, a status, a `Response`, `Moved`, an exception, or None for a 404."""
+    """`web(url)` gives HTML, a status, a `Response` or `Result`, `Moved`, an error, or None."""
 
     def __init__(self, folder, web):
         self.now = 0.0
@@ -103,12 +103,16 @@ class Simulation:
         if type(reply) is str:
             page = _segment(reply, url)
             result = Result(Outcome.PAGE, page=page, links=page.links)
+        elif isinstance(reply, Result):
+            result = reply
         if lease.row.flags & Flag.PROBE:
             leases.end_probe(lease, _response(url, reply), result)
         elif isinstance(reply, Moved):
             leases.redirect(lease, str(reply))
         elif result is None:
             leases.fail(lease, _response(url, reply))
+        elif result.page is None:
+            leases.succeed(lease, result)
         elif leases.is_denial(lease.row, page):
             leases.fail(lease, DeniedError())
         else:
