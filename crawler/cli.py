@@ -5,7 +5,9 @@ import sys
 import traceback
 from collections.abc import Mapping
 from importlib import import_module
+from importlib.metadata import entry_points
 from pathlib import Path
+from pkgutil import iter_modules
 
 from scrapy.cmdline import execute
 from scrapy.settings import Settings
@@ -13,22 +15,52 @@ from scrapy.utils.conf import init_env
 
 from crawler import settings as project
 from crawler.command import complain
+from crawler.utils.caller import Caller, called_by
+from crawler.utils.suggestions import unknown
 
 _VARIABLE = "SCRAPY_SETTINGS_MODULE"
+_COMMANDS = ("crawl", "report", "rejudge", "export", "judge", "train", "rules", "pack")
 
 
-def run(words: list[str], overrides: Mapping[str, object]) -> None:
-    """Run a command, and exit with its status. `crawl` needs no spider name."""
-    if words[:1] == ["crawl"] and not _names_spider(words[1:]):
-        words = ["crawl", "focused", *words[1:]]
+def run(words: list[str], overrides: Mapping[str, object], status_file: Path | None = None) -> None:
+    """Run a command, and exit with its status. A Python caller gives a `status_file`."""
+    called_by(Caller.PYTHON if status_file else Caller.FOCUSED, status_file)
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    if not words or words[0] in ("-h", "--help"):
+        print(_help())
+        return
     settings = Settings()
     settings.setmodule(project)
     if name := _user_module():
         _add_user_settings(settings, name)
     settings.update(dict(overrides), "cmdline")
+    if not _is_command(words[0], settings):
+        complain(str(unknown("command", words[0], _COMMANDS)))
+        sys.exit(2)
     os.environ[_VARIABLE] = project.__name__
-    sys.argv[0] = "focused"  # as the summary spells the next commands
+    sys.argv[0] = "focused"
     execute(["focused", *words], settings)
+
+
+def _help() -> str:
+    lines = ["Say what you want, and get a clean corpus of the pages that matter.", ""]
+    lines += ["Usage: focused COMMAND [options]", ""]
+    for name in _COMMANDS:
+        command = import_module(f"crawler.commands.{name}").Command()
+        lines += [f"  {name:9}{command.short_desc()}", f"{'':13}focused {name} {command.example}"]
+    lines += [
+        "",
+        "`focused COMMAND --help` lists its options, and `focused --version` our version.",
+    ]
+    return "\n".join(lines)
+
+
+def _is_command(name: str, settings: Settings) -> bool:
+    """Return whether the command is ours, Scrapy's, the user's or a plug-in's."""
+    packages = filter(None, ["scrapy.commands", settings["COMMANDS_MODULE"]])
+    names = {module.name for p in packages for module in iter_modules(import_module(p).__path__)}
+    return name in names or name in entry_points(group="scrapy.commands").names
 
 
 def _user_module() -> str | None:
@@ -52,14 +84,3 @@ def _add_user_settings(settings: Settings, name: str) -> None:
         sys.exit(1)
     spider_modules = [*settings.getlist("SPIDER_MODULES"), *project.SPIDER_MODULES]
     settings.set("SPIDER_MODULES", list(dict.fromkeys(spider_modules)))
-
-
-def _names_spider(words: list[str]) -> bool:
-    """Return whether any word is neither an option nor an option's value."""
-    takes_value = False
-    for word in words:
-        if not takes_value and not word.startswith("-"):
-            return True
-        is_bare_option = "=" not in word and (word.startswith("--") or len(word) == 2)
-        takes_value = not takes_value and is_bare_option and word not in ("--nolog", "--pdb")
-    return False

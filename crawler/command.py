@@ -4,13 +4,16 @@ import argparse
 import io
 import logging
 import os
+import re
 import sys
 from abc import abstractmethod
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
-from scrapy.commands import ScrapyCommand
+from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 from scrapy.exceptions import UsageError
 
+from crawler.utils.caller import program
 from crawler.utils.log import printable
 from models.errors import FocusError
 
@@ -28,7 +31,41 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-class FocusCommand(ScrapyCommand):
+class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    """Keeps the lines of the description."""
+
+
+class OwnCommand(ScrapyCommand):
+    """Shows its help under the name by which the program was called, and with an example."""
+
+    example: str
+    """The words that follow the command's name."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        self._parser = parser
+        parser.prog = f"{program()} {self.name}"
+        parser.usage = f"{parser.prog} {self.syntax()}"
+        parser.description = f"{self.long_desc()}\n\nExample: focused {self.name} {self.example}"
+        parser.epilog = "docs/settings.md lists the settings for -s.\n"
+        parser.formatter_class = _HelpFormatter
+
+    def refuse_unknown_options(self, args: list[str]) -> None:
+        """Raise `UsageError` if the parser has left an option among the arguments."""
+        known = re.findall(r"(?<= )--[a-z-]+", self._parser.format_help())
+        for argument in args:
+            if argument.startswith("-") and argument != "-":
+                option = argument.partition("=")[0]
+                guesses = get_close_matches(option, known, 1, 0.75)
+                advice = f"; did you mean {guesses[0]}?" if guesses else ""
+                raise UsageError(f"unknown option {option}{advice}")
+
+
+class FocusCommand(OwnCommand):
     """Checks the settings, and ends on a `FocusError` with its one sentence."""
 
     options: "Options"
@@ -40,9 +77,7 @@ class FocusCommand(ScrapyCommand):
         """Do the command's work."""
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        for argument in args:
-            if argument.startswith("-") and argument != "-":
-                raise UsageError(f"unknown option {argument}")
+        self.refuse_unknown_options(args)
         if len(args) not in self.argument_counts:
             raise UsageError
         from crawler.options import Options

@@ -53,6 +53,8 @@ class PageItem(dict[str, Any]):
             language=None,
             published=page.published,
             structured=list(page.structured),
+            license=page.license,
+            opt_outs=None if page.opt_outs is None else list(page.opt_outs),
             votes={},
             fetched_at=fetch and fetch.fetched_at,
             depth=fetch and fetch.depth,

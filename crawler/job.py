@@ -16,6 +16,7 @@ from crawler.learning.learner import Learner
 from crawler.options import Options
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.requests import RequestSerializer
+from crawler.utils.caller import given
 from crawler.utils.feed_paths import check_feeds
 from crawler.utils.log import keep_log_clean, say
 from crawler.utils.networks import PrivateNetworks
@@ -58,7 +59,8 @@ class Job:
                     options, setup = self.options, setup.under(self.options)
                 model, self.seeds, scope = setup.initialize(store)
             if folder:
-                say(f"The job is kept in {folder}. To go on with it later, add -s JOBDIR={folder}.")
+                option = given("JOBDIR", str(folder))
+                say(f"The job is kept in {folder}. To go on with it later, add {option}.")
             self.judge, policy = judge_for(model, options), policy_for(model, options)
             if not (options.page_types or isinstance(spider, FocusedSpider)):
                 # Another spider may well make its items from listings.

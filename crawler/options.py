@@ -13,6 +13,7 @@ from scrapy.utils.python import global_object_name
 
 from crawler import settings as project
 from crawler.declarations import Declaration, Use, declarations_in
+from crawler.utils.caller import name_of
 from crawler.utils.secrets import is_login_header
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
@@ -214,7 +215,7 @@ def _number(name: str, value: Any, kind: type) -> Any:
     if not (low <= number <= high and math.isfinite(number)):
         bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         whole = "whole " if kind is int else ""
-        raise FocusError(f"{name} must be a {whole}number {bounds}, not {value!r}.")
+        raise FocusError(f"{name_of(name)} must be a {whole}number {bounds}, not {value!r}.")
     return number
 
 

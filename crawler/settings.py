@@ -8,7 +8,7 @@ from typing import Annotated
 
 from crawler.declarations import Range, Use
 
-# --- What to look for. Each is also an argument: -a seeds=..., -a topic=...
+# --- What to look for. Each is also a flag, such as --topic.
 
 # Where to start: URLs, or a file of them. Sitemaps and feeds will do.
 FOCUS_SEEDS: Annotated[str, Use.INPUT] = ""
@@ -24,11 +24,11 @@ FOCUS_EXAMPLES: Annotated[str, Use.INPUT] = ""
 FOCUS_COUNTEREXAMPLES: Annotated[str, Use.INPUT] = ""
 # A file with one example line of the wanted object on each line.
 FOCUS_OBJECTS: Annotated[str, Use.INPUT] = ""
-# A folder from `scrapy train`, in place of a topic, examples or objects.
+# A folder from `focused train` or a job, in place of a topic, examples or objects.
 FOCUS_MODEL = ""
 # An earlier job: start from what it learned, and export only new pages.
 FOCUS_SINCE = ""
-# With FOCUS_SINCE, also export earlier results whose text has changed.
+# With FOCUS_SINCE, also check which earlier results have changed, moved or gone.
 FOCUS_SINCE_CHANGED: Annotated[bool, Use.JOB] = False
 
 # --- When to stop, and where to go
@@ -39,6 +39,8 @@ FOCUS_BUDGET: Annotated[int, Use.JOB] = 1000
 FOCUS_TARGET: Annotated[int, Use.JOB] = 0
 # Stop after this many requests in a row without a find; 0 is never.
 FOCUS_STOP_WHEN_DRY: Annotated[int, Use.JOB] = 0
+# Stay on the seeds' sites. Without a topic, take every page. The job remembers this.
+FOCUS_SITE: Annotated[bool, Use.JOB] = False
 # Stay inside these: domains, a file, or the word "seeds".
 FOCUS_ALLOWED_DOMAINS: Annotated[list[str], Use.JOB] = []
 # Fetch only these, and the seeds. Written as FOCUS_DENY is.
@@ -64,7 +66,7 @@ FOCUS_REQUIRE_DATE: Annotated[bool, Use.JOB] = False
 FOCUS_PAGE_TYPES: Annotated[list[str], Use.VERDICT] = []
 # Export every page with its verdict, duplicates included.
 FOCUS_KEEP_ALL: Annotated[bool, Use.JOB] = False
-# Keep the responses in the job, for `scrapy export` to WARC.
+# Keep the responses in the job, for `focused export` to WARC.
 FOCUS_KEEP_RESPONSES: Annotated[bool, Use.JOB] = False
 
 # --- Documents and JavaScript
@@ -190,6 +192,8 @@ FOCUS_MAX_PAUSE: Annotated[float, Use.FETCH] = 600.0
 FOCUS_STALL = 3.0
 # Private hosts or networks besides the seeds', or "all".
 FOCUS_ALLOW_PRIVATE: Annotated[list[str], Use.FETCH] = []
+# False if others choose the seeds: they may then not be private, and get no secret headers.
+FOCUS_TRUST_SEEDS: Annotated[bool, Use.FETCH] = True
 # Fruitless fetches in a row that close a group of URLs; 0 is never.
 FOCUS_TRAP_LIMIT: Annotated[int, Use.JOB] = 20
 # Crashes with a page in flight before it is set aside; 0 is never.
@@ -257,6 +261,7 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.robots.RobotsMiddleware": 100,
     "crawler.middlewares.identity.IdentityMiddleware": 310,
     "crawler.middlewares.conditional.ConditionalMiddleware": 520,
+    "crawler.middlewares.rights.RightsMiddleware": 525,
     "crawler.extras.rendering.middleware.RenderMiddleware": 530,
     "crawler.middlewares.segment.SegmentMiddleware": 540,
     "crawler.middlewares.guard.AddressGuardMiddleware": 800,

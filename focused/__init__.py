@@ -9,8 +9,19 @@ Each function runs the command of its name in a child process. So it works any n
 a notebook and in async code, and whatever modules the calling program has of its own.
 """
 
-from focused.api import crawl, export, judge, report, train
+from focused.api import Rejudged, crawl, export, judge, rejudge, report, train
 from focused.errors import FocusError
 from focused.process import Items
 
-__all__ = ["FocusError", "Items", "crawl", "export", "judge", "report", "train"]
+__version__ = "0.1.0"
+__all__ = [
+    "FocusError",
+    "Items",
+    "Rejudged",
+    "crawl",
+    "export",
+    "judge",
+    "rejudge",
+    "report",
+    "train",
+]

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
+from focused.errors import FocusError
 from focused.process import Items, output_of
 
 Name = str | os.PathLike[str]
@@ -25,6 +26,8 @@ def crawl(
     counterexamples: Pages = (),
     budget: int | None = None,
     job: Name | None = None,
+    site: bool = False,
+    refresh: Name | None = None,
     settings: Settings = None,
     **arguments: Names | None,
 ) -> Items:
@@ -37,9 +40,11 @@ def crawl(
         counterexamples: Unwanted pages, likewise.
         budget: The most requests that the job sends.
         job: A folder that keeps the job. Crawling it again goes on, with the first find that
-            an earlier call has not yielded.
+            an earlier call has not yielded. With FOCUS_REDIS_URL, the name of a shared job.
+        site: Whether to stay on the seeds' sites. Without a topic, every page is then taken.
+        refresh: As `since`, but it also checks which results have changed, moved or gone.
         settings: Any settings, by name.
-        **arguments: `exclude`, `objects`, `model`, `since` and `search`, as for `-a`.
+        **arguments: `exclude`, `objects`, `model`, `since` and `search`, as for the command.
 
     Returns:
         The items, as dictionaries. Reading them raises `FocusError` if the crawl fails.
@@ -51,7 +56,10 @@ def crawl(
         known = {name: arguments.get(name) for name in _ARGUMENTS}
         values = _settings(settings, seeds=seeds, topic=topic, budget=budget, **known)
         values |= _examples(folder, examples=examples, counterexamples=counterexamples)
-        return ["crawl", *words], values | ({"JOBDIR": job} if job else {})
+        words += ["--site"] * site + ([f"--refresh={os.fspath(refresh)}"] if refresh else [])
+        is_shared = values.get("FOCUS_REDIS_URL") and not values.get("FOCUS_JOB")
+        place = {"FOCUS_JOB" if is_shared else "JOBDIR": job} if job else {}
+        return ["crawl", *words], values | place
 
     return Items(command)
 
@@ -84,7 +92,7 @@ def judge(model: Name, pages: Pages, *, explain: bool = False, settings: Setting
     """Yield the item of every page, relevant or not, in order.
 
     Args:
-        model: A folder from `train`.
+        model: A folder from `train`, or a job.
         pages: Files, folders, URLs, or dictionaries with `html`, or `title` and `text`.
         explain: Whether to add the words, votes and rules that decided.
         settings: Any settings, by name.
@@ -98,6 +106,51 @@ def judge(model: Name, pages: Pages, *, explain: bool = False, settings: Setting
         return ["judge", os.fspath(model), *sources, *["--explain"] * explain], settings or {}
 
     return Items(command)
+
+
+class Rejudged(NamedTuple):
+    """What a rejudge did: the job's results now, and how many pages it judged, gained and lost."""
+
+    found: int
+    judged: int
+    gained: int
+    lost: int
+
+
+def rejudge(
+    job: Name,
+    marks: Mapping[str, bool] | Name | None = None,
+    *,
+    topic: str | None = None,
+    exclude: str | None = None,
+    objects: Name | None = None,
+    save: Name | None = None,
+    settings: Settings = None,
+) -> Rejudged:
+    """Learn from marks or new words, and judge a job's stored pages again.
+
+    Args:
+        job: The job's folder, or the name of a shared one.
+        marks: By URL, whether the page is wanted; or a file of marks.
+        topic: What is wanted, from now on.
+        exclude: What is not wanted, from now on. "" removes the job's exclusion.
+        objects: A file with example lines of the object that a result must hold.
+        save: A folder in which to save the corrected model as well.
+        settings: Any settings, by name.
+
+    Raises:
+        FocusError: For bad input, or if the job is being crawled.
+    """
+
+    def command(folder: Path) -> tuple[list[str], Mapping[str, Any]]:
+        file = _save_marks(marks, folder / "marks") if isinstance(marks, Mapping) else marks
+        words = ["rejudge", os.fspath(job), *([os.fspath(file)] if file else [])]
+        words += [f"--save={os.fspath(save)}"] if save else []
+        return words, _settings(settings, topic=topic, exclude=exclude, objects=objects)
+
+    status: dict[str, Any] = {}
+    output_of(command, status)
+    return Rejudged(*(status[name] for name in Rejudged._fields))
 
 
 @overload
@@ -125,6 +178,8 @@ def export(
     """
     words = ["export", os.fspath(job), "-" if target is None else os.fspath(target)]
     for name, value in options.items():
+        if isinstance(value, list | tuple | set):
+            value = ",".join(map(str, value))
         if value is not None and value is not False:
             words.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}"))
     if target is None:
@@ -162,6 +217,14 @@ def _sources(pages: Pages, stem: Path) -> list[str]:
         else:
             sources += map(os.fspath, run)
     return sources
+
+
+def _save_marks(marks: Mapping[str, bool], path: Path) -> str | None:
+    for url, mark in marks.items():
+        if mark not in (True, False):
+            raise FocusError(f"A mark is True or False, and that of {url} is {mark!r}.")
+    rows = [{"url": url, "mark": bool(mark)} for url, mark in marks.items()]
+    return _save(rows, path) if rows else None
 
 
 def _save(records: Iterable[Mapping[str, Any]], path: Path) -> str:

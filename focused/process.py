@@ -35,11 +35,32 @@ class Items:
     The command starts with the first item that is asked for. It stops when the loop is left, at
     `close`, at the end of a `with` block, or with the program. An error of the command is raised
     as `FocusError`, after the items before it.
+
+    Attributes:
+        status: A crawl's figures, as in its status.json. While it runs they are up to
+            FOCUS_PROGRESS_INTERVAL old, and once it has stopped they are final.
     """
 
     def __init__(self, command: Command) -> None:
-        self._stream = _stream(command)
+        self.status: dict[str, Any] = {}
+        self._stream = _stream(command, self.status)
         weakref.finalize(self, self._stream.close)
+
+    @property
+    def spent(self) -> int:
+        """The requests that the crawl's job has sent, over all its runs."""
+        return int(self.status.get("spent", 0))
+
+    @property
+    def found(self) -> int:
+        """The results that the crawl's job has, from all its runs."""
+        return int(self.status.get("found", 0))
+
+    @property
+    def finish_reason(self) -> str | None:
+        """Why the crawl stopped, such as "budget" or "finished". None until it has."""
+        state = self.status.get("state")
+        return None if state == "running" else state
 
     def __next__(self) -> Item:
         while (item := next(self._stream)) is None:
@@ -72,10 +93,10 @@ class Items:
         self.close()
 
 
-def output_of(command: Command) -> list[str]:
-    """Run a command to its end, and return the lines that it prints."""
+def output_of(command: Command, status: dict[str, Any] | None = None) -> list[str]:
+    """Run a command to its end, and return the lines that it prints. `status` gets its figures."""
     lines = []
-    with closing(_lines(command)) as stream:
+    with closing(_lines(command, {} if status is None else status)) as stream:
         for line in stream:
             if line is None:
                 time.sleep(_POLL)
@@ -84,13 +105,13 @@ def output_of(command: Command) -> list[str]:
     return lines
 
 
-def _stream(command: Command) -> Generator[Item | None, None, None]:
-    with closing(_lines(command)) as lines:
+def _stream(command: Command, status: dict[str, Any]) -> Generator[Item | None, None, None]:
+    with closing(_lines(command, status)) as lines:
         for line in lines:
             yield None if line is None else json.loads(line)
 
 
-def _lines(command: Command) -> Generator[str | None, None, None]:
+def _lines(command: Command, status: dict[str, Any]) -> Generator[str | None, None, None]:
     """Yield the command's lines of output, and None whenever there is no new one.
 
     They pass through a file, since a full pipe would hold up the crawl while the caller works.
@@ -107,8 +128,11 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
                 **settings,
                 "FEEDS": feeds | {output.path.as_uri(): _FEED},
             }
+        updates = stack.enter_context(closing(Spool(folder / "status")))
+        stack.callback(_read_status, updates, status)  # once the command has stopped
         request = json.dumps(
-            {"words": words, "settings": settings, "path": sys.path}, default=_plain
+            {"words": words, "settings": settings, "path": sys.path, "status": updates.path},
+            default=_plain,
         )
         messages = stack.enter_context(log.path.open("ab"))
         child = subprocess.Popen(
@@ -126,17 +150,23 @@ def _lines(command: Command) -> Generator[str | None, None, None]:
         child.stdin.write(request.encode() + b"\n")
         last_message = ""
         while True:
-            status = child.poll()
+            code = child.poll()
+            _read_status(updates, status)
             for last_message in log.new_lines():
                 is_warning = "WARNING: " in last_message or last_message.startswith("Warning: ")
                 logger.log(logging.WARNING if is_warning else logging.INFO, "%s", last_message)
             yield from output.new_lines()
-            if status is not None:
+            if code is not None:
                 break
             yield None
-    if status:
-        raise FocusError(last_message.removeprefix("Error: ") or f"It ended with status {status}.")
+    if code:
+        raise FocusError(last_message.removeprefix("Error: ") or f"It ended with status {code}.")
     output.remove()
+
+
+def _read_status(updates: Spool, status: dict[str, Any]) -> None:
+    for line in updates.new_lines():
+        status.update(json.loads(line))
 
 
 def _spool_for(command: str, settings: Mapping[str, Any], folder: Path) -> Spool:

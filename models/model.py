@@ -123,7 +123,7 @@ class Model:
         try:
             return cls.from_bytes(path.read_bytes(), f"The model in {folder}", **models)
         except FileNotFoundError:
-            raise FocusError(f"There is no model in {folder}; `scrapy train` makes one.") from None
+            raise FocusError(f"There is no model in {folder}; `train` makes one.") from None
         except OSError as error:
             raise FocusError(f"The model in {folder} cannot be read: {error.strerror}.") from error
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRAPY = str(Path(sys.executable).with_name("scrapy"))
+FOCUSED = (sys.executable, "-m", "focused")
 
 
 @dataclass
@@ -47,10 +48,10 @@ def environment(proxy=None, **variables):
     return kept | ({"http_proxy": proxy.url, "https_proxy": proxy.url} if proxy else {}) | variables
 
 
-def scrapy(*words, code=0, proxy=None, env=None, cwd=ROOT, **popen):
+def scrapy(*words, code=0, proxy=None, env=None, cwd=ROOT, program=(SCRAPY,), **popen):
     """Asserts the exit status, unless `code` is None."""
     done = subprocess.run(
-        [SCRAPY, *map(str, words)],
+        [*program, *map(str, words)],
         cwd=cwd,
         env=environment(proxy, **env or {}),
         capture_output=True,
@@ -60,6 +61,12 @@ def scrapy(*words, code=0, proxy=None, env=None, cwd=ROOT, **popen):
     )
     assert code in (None, done.returncode), done.stderr
     return Run(done.returncode, done.stdout, done.stderr)
+
+
+def focused(*words, env=None, **options):
+    """As `scrapy`, for the `focused` script of this checkout."""
+    env = {"PYTHONPATH": str(ROOT)} | (env or {})
+    return scrapy(*words, env=env, program=FOCUSED, **options)
 
 
 def crawl_words(spider="focused", **options):

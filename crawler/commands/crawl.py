@@ -1,45 +1,78 @@
-"""`scrapy crawl`, with an exit status that tells the truth and errors in one sentence."""
+"""`focused crawl`: Scrapy's `crawl` with flags, a true exit status and errors in one sentence."""
 
 import argparse
 import asyncio
 import logging
+from typing import Any
 
-from scrapy.commands import ScrapyHelpFormatter
 from scrapy.commands.crawl import Command as StockCommand
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
-from crawler.command import complain
-from crawler.spiders.focused import ARGUMENTS
+from crawler.command import OwnCommand, complain
+from crawler.signals import status_changed
+from crawler.utils import caller
 from crawler.utils.log import logs_to_file
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
 
-_ABOUT = "Run a spider. The spider `focused` takes these arguments:"
-_SETTINGS = (
-    "The settings most used are -s FOCUS_BUDGET=1000, the most requests to send, and\n"
-    "-s JOBDIR=FOLDER, which keeps the job. docs/settings.md lists them all."
-)
+_SPIDER = "focused"
+_REPEATABLE = ("seeds", "search", "examples", "counterexamples", "objects")
+_PLACEHOLDERS = {"topic": "WORDS", "exclude": "WORDS", "objects": "FILE", "since": "JOB"}
 
 
-class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
-    """Keeps the lines of the description."""
+class Command(OwnCommand, StockCommand):
+    example = 'https://example.org/ --topic "birds of prey" --budget 200 --job jobs/birds'
 
+    def syntax(self) -> str:
+        return f"{'<spider> ' if _needs_spider() else ''}[URL...] [options]"
 
-class Command(StockCommand):
+    def short_desc(self) -> str:
+        return "Crawl from seeds towards the pages that you want"
+
     def add_options(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("Seeds And Topic").add_argument
+        for name, meaning in caller.ARGUMENTS.items():
+            add(f"--{name}", action="append", metavar=_PLACEHOLDERS.get(name, "X"), help=meaning)
+        add = parser.add_argument_group("The Job").add_argument
+        add("--budget", metavar="N", help="the most requests that the job sends (default: 1000)")
+        add("--job", metavar="DIR", help="keep the job in this folder, or go on with the one there")
+        add(
+            "--site",
+            action="store_true",
+            help="stay on the seeds' sites; without a topic, take every page",
+        )
+        add(
+            "--refresh",
+            metavar="JOB",
+            help="as --since, and also check which of its results have changed, moved or gone",
+        )
         super().add_options(parser)
-        lines = [f"  -a {f'{name}=...':21}{meaning}" for name, meaning in ARGUMENTS.items()]
-        parser.formatter_class = _HelpFormatter
-        parser.description = "\n".join([_ABOUT, "", *lines, "", _SETTINGS])
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        self.refuse_unknown_options(args)
+        assert self.settings is not None
+        opts.spider = args[0] if args and (_needs_spider() or self._is_spider(args[0])) else None
+        if opts.spider is None and _needs_spider():
+            raise UsageError("name a spider, as in: scrapy crawl focused -a topic=...")
+        opts.seeds = [*args[bool(opts.spider) :], *(opts.seeds or ())]
+        opts.since = [*(opts.since or ()), *filter(None, [opts.refresh])]
+        is_shared = self.settings["FOCUS_REDIS_URL"] and not self.settings["FOCUS_JOB"]
+        values = {f"FOCUS_{name.upper()}": _argument(name, opts) for name in caller.ARGUMENTS}
+        values |= {
+            "FOCUS_BUDGET": opts.budget,
+            "FOCUS_JOB" if is_shared else "JOBDIR": opts.job,
+            "FOCUS_SITE": opts.site or None,
+            "FOCUS_SINCE_CHANGED": True if opts.refresh else None,
+        }
+        self.settings.setdict({n: v for n, v in values.items() if v is not None}, "cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if len(args) != 1:
-            raise UsageError("name one spider, as in: scrapy crawl focused -a topic=...")
         try:
-            failure = self._crawl(args[0], opts.spargs)
+            failure = self._crawl(opts.spider or _SPIDER, opts.spargs)
         except FocusError as error:
             failure = str(error)
         except KeyboardInterrupt:
@@ -55,6 +88,12 @@ class Command(StockCommand):
             complain(failure)
             self.exitcode = 1
 
+    def _is_spider(self, word: str) -> bool:
+        from scrapy.spiderloader import get_spider_loader
+
+        assert self.settings is not None
+        return "://" not in word and word in get_spider_loader(self.settings).list()
+
     def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
         from crawler.job import Job
 
@@ -65,12 +104,30 @@ class Command(StockCommand):
         # Scrapy logs Twisted's errors. Until it is told so, Twisted prints them as well.
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
         crawler = self._create_crawler(name)
+        crawler.signals.connect(caller.hand_back, status_changed)
         crawl = process.crawl(crawler, **arguments)
         if not isinstance(crawl, asyncio.Task):
             raise FocusError("The crawl needs Scrapy's default asyncio reactor.")
         process.start()
         if not crawl.done() or crawl.cancelled():  # stopped by force
-            return "The crawl was cut off; with JOBDIR, the same command goes on."
+            return (
+                f"The crawl was cut off; with {caller.name_of('JOBDIR')}, the same command goes on."
+            )
         crawl.result()
         job = crawler.get_extension(Job)
         return job.guard.failure if job else None
+
+
+def _needs_spider() -> bool:
+    return caller.program() == "scrapy"
+
+
+def _argument(name: str, opts: argparse.Namespace) -> Any:
+    """Return the value of an argument's flags. That of `-a` joins them, and is then used up."""
+    if not (values := getattr(opts, name)):
+        return None
+    if name in opts.spargs:
+        values = [*values, opts.spargs.pop(name)]
+    if name not in _REPEATABLE and len(values) > 1:
+        raise UsageError(f"--{name} is given more than once")
+    return values if len(values) > 1 else values[0]

@@ -1,9 +1,10 @@
-"""`scrapy export`: a job's results as a file, a folder of Markdown, or a search index."""
+"""`focused export`: a job's results as a file, a folder of Markdown, or a search index."""
 
 import argparse
 from contextlib import closing
 
 from crawler.command import FocusCommand, tell
+from crawler.utils.caller import flag
 from crawler.utils.secrets import without_logins
 from models.errors import FocusError
 
@@ -12,6 +13,7 @@ _LEAST_CHUNK_SIZE = 100
 
 
 class Command(FocusCommand):
+    example = "jobs/birds birds.csv"
     argument_counts = range(2, 3)
 
     def syntax(self) -> str:
@@ -59,9 +61,9 @@ def _chunk_size(text: str | None, rows: str) -> int | None:
     if text is None:
         return None
     if rows != "chunks":
-        raise FocusError("--chunk-size needs --rows chunks.")
+        raise FocusError(f"{flag('chunk-size')} needs {flag('rows', 'chunks')}.")
     if not text.isdecimal() or int(text) < _LEAST_CHUNK_SIZE:
-        raise FocusError(f"--chunk-size must be {_LEAST_CHUNK_SIZE} or more, not {text!r}.")
+        raise FocusError(f"{flag('chunk-size')} must be {_LEAST_CHUNK_SIZE} or more, not {text!r}.")
     return int(text)
 
 
@@ -73,4 +75,4 @@ def _score(text: str | None) -> float | None:
             return score
     except ValueError:
         pass
-    raise FocusError(f"--min-score must be a number from 0 to 1, not {text!r}.")
+    raise FocusError(f"{flag('min-score')} must be a number from 0 to 1, not {text!r}.")

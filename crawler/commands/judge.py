@@ -1,4 +1,4 @@
-"""`scrapy judge`: the verdict on pages that the user already has."""
+"""`focused judge`: the verdict on pages that the user already has."""
 
 import argparse
 import sys
@@ -7,10 +7,11 @@ from crawler.command import FocusCommand
 
 
 class Command(FocusCommand):
+    example = "jobs/birds saved-pages/ --explain"
     argument_counts = range(2, sys.maxsize)
 
     def syntax(self) -> str:
-        return "MODEL_DIR X... [--explain]"
+        return "MODEL_OR_JOB X... [--explain]"
 
     def short_desc(self) -> str:
         return "Print a JSON line with the verdict on each page: files, folders or URLs"
@@ -25,10 +26,10 @@ class Command(FocusCommand):
         from crawler.inputs.documents import read_documents
         from crawler.inputs.fetch import fetched
         from crawler.workflows.judge import DocumentJudge, judge_all
-        from crawler.workflows.train import judge_for, load_model
+        from crawler.workflows.train import load_judge
 
         options = self.options
-        judge = judge_for(load_model(args[0], options), options)
+        judge = load_judge(args[0], options)
         judge_document = DocumentJudge(judge, options["DOWNLOAD_MAXSIZE"], opts.explain)
         documents = fetched(lambda: read_documents(args[1:], options), options.settings)
         for line in judge_all(judge_document, documents):

@@ -1,4 +1,4 @@
-"""`scrapy pack`: copy a model, seeds or examples into the project, to travel in its egg."""
+"""`focused pack`: copy a model, seeds or examples into the project, to travel in its egg."""
 
 import argparse
 import re
@@ -15,6 +15,7 @@ _NAME = re.compile(r"[A-Za-z0-9][\w-]*")
 
 
 class Command(FocusCommand):
+    example = "birds birds-model seeds.txt"
     argument_counts = range(2, 1_000)
 
     def syntax(self) -> str:
@@ -48,7 +49,7 @@ def _packed_folder() -> Path:
     config = closest_scrapy_cfg()
     folder = Path(config).parent / "crawler" / "packed"
     if not config or not folder.is_dir():
-        raise FocusError("Run `scrapy pack` in the project's folder, where scrapyd-deploy runs.")
+        raise FocusError("Run `pack` in the project's folder, where scrapyd-deploy runs.")
     return folder
 
 

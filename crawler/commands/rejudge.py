@@ -1,11 +1,13 @@
-"""`scrapy rejudge`: correct a job with marks or a new topic, and judge its stored pages again."""
+"""`focused rejudge`: judge a job's stored pages again, with marks, a topic or objects."""
 
 import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
+from crawler.utils.caller import command, given, hand_back
 from models.errors import FocusError
 
 if TYPE_CHECKING:
@@ -14,26 +16,33 @@ if TYPE_CHECKING:
 
 
 class Command(FocusCommand):
+    example = "jobs/birds marks.csv --exclude poultry"
     argument_counts = range(1, 3)
 
     def syntax(self) -> str:
-        return "JOB [MARKS] [--topic WORDS] [--exclude WORDS] [--save MODEL_DIR]"
+        return "JOB [MARKS] [--topic WORDS] [--exclude WORDS] [--objects FILE] [--save MODEL_DIR]"
 
     def short_desc(self) -> str:
-        return "Judge a job's pages again, with the report's marks or a new topic, without fetching"
+        return "Judge a job's pages again, with marks, a new topic or object lines"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--topic", metavar="WORDS", help="what is wanted, from now on")
         parser.add_argument("--exclude", metavar="WORDS", help="what is not wanted, from now on")
+        parser.add_argument(
+            "--objects",
+            metavar="FILE",
+            action="append",
+            help="example lines of what a result holds",
+        )
         parser.add_argument("--save", metavar="MODEL_DIR", help="also save the corrected model")
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
-        for name, words in [("FOCUS_TOPIC", opts.topic), ("FOCUS_EXCLUDE", opts.exclude)]:
-            if words is not None:
-                self.settings.set(name, words, "cmdline")
+        for name in ("topic", "exclude", "objects"):
+            if (value := getattr(opts, name)) is not None:
+                self.settings.set(f"FOCUS_{name.upper()}", value, "cmdline")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.inputs import files
@@ -50,8 +59,11 @@ class Command(FocusCommand):
             rejudging = Rejudging(store, marks, self.options, tell)
             if opts.save:  # first, so that a folder that cannot be written leaves the job alone
                 rejudging.model.save(opts.save)
-            if rejudging.is_retargeted:
+            if rejudging.target.has_new_topic:
                 tell(rejudging.model.filter.describe())
+            if rejudging.target.objects and (detector := rejudging.model.detector):
+                for warning in detector.warnings:
+                    tell(f"Warning: {warning}")
             changes = rejudging.apply()
             for note in _notes_on_marks(rejudging, store):
                 tell(note)
@@ -62,13 +74,16 @@ class Command(FocusCommand):
                 )
             if rejudging.teacher:
                 tell(_note_on_teacher(rejudging))
+            found = store.progress().found
+            hand_back({"found": found} | asdict(changes))
             print(
-                f"Relevant now: {store.progress().found:,} of {changes.judged:,} pages "
+                f"Relevant now: {found:,} of {changes.judged:,} pages "
                 f"({changes.gained:,} gained, {changes.lost:,} lost)."
             )
         if opts.save:
-            print(f"Saved the model in {opts.save}. Crawl with it by -a model={opts.save}.")
-        print("Next: write the report again. It shows what changed, and how to go on crawling.")
+            use = given("FOCUS_MODEL", opts.save)
+            print(f"Saved the model in {opts.save}. Crawl with it by {use}.")
+        print(f"Next: {command('report', args[0])} shows what changed, and how to go on crawling.")
 
 
 def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:

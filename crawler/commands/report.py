@@ -1,4 +1,4 @@
-"""`scrapy report`: a job at a glance, as one HTML file."""
+"""`focused report`: a job at a glance, as one HTML file."""
 
 import argparse
 from contextlib import closing
@@ -10,6 +10,8 @@ FILE_NAME = "report.html"
 
 
 class Command(FocusCommand):
+    example = "jobs/birds"
+
     def syntax(self) -> str:
         return "JOB [-o FILE]"
 

@@ -1,8 +1,6 @@
-"""`scrapy rules`: what the object detector looks for."""
+"""`focused rules`: what the object detector looks for."""
 
 import argparse
-from contextlib import closing
-from pathlib import Path
 
 from crawler.command import FocusCommand
 from crawler.utils.log import printable
@@ -10,6 +8,8 @@ from models.errors import FocusError
 
 
 class Command(FocusCommand):
+    example = "jobs/recipes"
+
     def syntax(self) -> str:
         return "MODEL_OR_JOB"
 
@@ -17,18 +17,10 @@ class Command(FocusCommand):
         return "List the object detector's rules, with those that RAP added"
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.storage.sqlite_file import FILE_NAME
-        from crawler.workflows.jobs import open_job, stored_model
         from crawler.workflows.train import load_model
 
         name = args[0]
-        if Path(name, FILE_NAME).is_file() or (
-            self.options["FOCUS_REDIS_URL"] and not Path(name).exists()
-        ):
-            with closing(open_job(name, self.options)) as store:
-                model = stored_model(store, self.options)
-        else:
-            model = load_model(name, self.options)
+        model = load_model(name, self.options)
         if model.detector is None:
             raise FocusError(f"{name} has no rules: it was trained without object lines.")
         rules = model.detector.rules

@@ -1,10 +1,11 @@
-"""`scrapy train`: learn a topic once, to crawl and judge with it many times."""
+"""`focused train`: learn a topic once, to crawl and judge with it many times."""
 
 import argparse
 from contextlib import closing
 from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
+from crawler.utils.caller import flag, given, program
 from crawler.utils.log import printable
 from models.errors import FocusError
 
@@ -15,6 +16,8 @@ _PAGES = "an HTML file, a folder, JSON Lines, CSV or URLs"
 
 
 class Command(FocusCommand):
+    example = 'birds-model --topic "birds of prey" --examples saved-pages/'
+
     def syntax(self) -> str:
         return "MODEL_DIR [--topic TEXT] [--examples X] [--counterexamples X] [--objects FILE]"
 
@@ -61,18 +64,20 @@ class Command(FocusCommand):
         elif inputs:
             model = inputs.train(self.options, tell)
         else:
-            raise FocusError("Say what to look for: add --topic, --examples or --objects.")
+            raise FocusError(f"Say what to look for: add {flag('topic')}, examples or objects.")
         judge_for(model, self.options).prepare()
         if self.options["FOCUS_LLM_URL"] and model.filter_decides:
             teacher_for(self.options, model.filter, TeacherLabels(None, model.filter)).imagine()
         model.save(args[0])
         _describe(model)
-        print(f"Saved the model in {args[0]}. Crawl with it by -a model={args[0]}.")
+        print(f"Saved the model in {args[0]}. Crawl with it by {given('FOCUS_MODEL', args[0])}.")
 
 
 def _describe(model: "Model") -> None:
     if model.detector:
-        print(f"The detector has {len(model.detector.rules):,} rules; `scrapy rules` lists them.")
+        print(
+            f"The detector has {len(model.detector.rules):,} rules; `{program()} rules` lists them."
+        )
     if not model.filter_decides:
         return
     print(printable(model.filter.describe()))

@@ -41,8 +41,9 @@ class CredentialSender:
         return cls(crawler)
 
     def _open(self) -> None:
-        self._seeds = Job.of(self._crawler).seeds
-        urls = self._seeds.urls if self._default_secrets else ()
+        job = Job.of(self._crawler)
+        self._seeds = job.seeds
+        urls = job.seeds.urls if self._default_secrets and job.options["FOCUS_TRUST_SEEDS"] else ()
         self._sites = {site_of(host_of(url)) for url in urls}
 
     def _add(self, request: Request) -> None:

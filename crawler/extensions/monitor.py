@@ -17,10 +17,11 @@ from scrapy.utils.asyncio import create_looping_call
 from crawler import signals as focus_signals
 from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
-from crawler.extensions.summary import Summary
+from crawler.extensions.summary import Summary, precision_by_teacher
 from crawler.job import Job
-from crawler.output.diagnosis import diagnose
+from crawler.output.diagnosis import diagnose, has_dried_up
 from crawler.output.files import write_file
+from crawler.utils.caller import name_of
 from crawler.utils.log import is_talkative, logs_to_file, say
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Monitor:
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
         self._outages, self._causes = job.frontier.outages, job.leases.causes
+        self._filter = job.judge.model.filter
         self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
         job.at_exit.callback(self._sum_up)
@@ -72,9 +74,10 @@ class Monitor:
     def _warn_of_seeds(self, seeds: int) -> None:
         if 0 < (budget := self._options["FOCUS_BUDGET"]) < seeds:
             logger.warning(
-                "There are more seeds (%s) than FOCUS_BUDGET allows requests (%s). Seeds go first, "
+                "There are more seeds (%s) than %s allows requests (%s). Seeds go first, "
                 "so some will not be fetched, and their links will hardly be followed.",
                 f"{seeds:,}",
+                name_of("FOCUS_BUDGET"),
                 f"{budget:,}",
             )
 
@@ -95,7 +98,8 @@ class Monitor:
             has_failed = self._guard.failure and self._reason != "outage"
             self._write_status(figures, "failed" if has_failed else self._reason)
             if not has_failed:
-                summary = Summary(self._options, self._run, figures, self._reason)
+                is_dry = has_dried_up(self._store.progress())
+                summary = Summary(self._options, self._run, figures, self._reason, is_dry)
                 set_aside = list(set_aside_lines(self._store, self._options, self._causes))
                 say(
                     "\n".join(
@@ -111,6 +115,7 @@ class Monitor:
                 f"Rendered {counted(pages, 'page')}, with {requests} for scripts and data, which "
                 "the budget does not count."
             )
+        yield from filter(None, [precision_by_teacher(self._store, self._filter)])
         if self._reason != "shutdown" and (diagnosis := diagnose(self._store, self._options)):
             yield diagnosis
 

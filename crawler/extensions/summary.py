@@ -1,18 +1,21 @@
 """The summary at a crawl's end: what it found, why it stopped, and what to do next."""
 
-import shlex
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from crawler.extensions.progress import Figures, RunStatistics, counted, duration
 from crawler.frontier.finish import REASONS
 from crawler.options import Options
+from crawler.output.samples import share_in_words
+from crawler.storage.base import Store, load_json
 from crawler.storage.records import Outcome, Status
+from crawler.utils.caller import command, given, name_of
 from crawler.utils.feed_paths import local_feeds
+from crawler.workflows.corrections import TEACHER_CHECKS, TeacherLabels
+from crawler.workflows.jobs import stored_marks
+from models.topic import TopicFilter
 
 _PASSED_OVER = {
     Outcome.ERROR: "errors",
@@ -34,6 +37,7 @@ class Summary:
     run: RunStatistics
     figures: Figures
     reason: str
+    has_dried_up: bool
 
     def lines(
         self,
@@ -61,7 +65,7 @@ class Summary:
             yield f"{counted(len(lost_seeds), 'seed')} gave nothing, such as {url} ({cause})."
         if run.needs_javascript:
             pages = counted(run.needs_javascript, "page")
-            advice = ": add -s FOCUS_RENDER=auto to render them"
+            advice = f": add {given('FOCUS_RENDER', 'auto')} to render them"
             is_off = self.options["FOCUS_RENDER"] == "off"
             yield f"{pages} seemed to need JavaScript{advice if is_off else ''}."
         yield from set_aside
@@ -71,7 +75,7 @@ class Summary:
         if reason == "finished" and not (has_fetched or set_aside) and self._job:
             yield (
                 "The job had finished, so nothing was fetched. To look for new pages, start "
-                f"another job with -a since={shlex.quote(self._job)}."
+                f"another job with {given('FOCUS_SINCE', self._job)}."
             )
 
     @property
@@ -79,21 +83,39 @@ class Summary:
         return str(self.options["FOCUS_JOB"] or self.options.settings["JOBDIR"] or "")
 
     def _next_steps(self) -> Iterator[str]:
-        settings = self.options.settings
-        program = "focused" if Path(sys.argv[0]).stem == "focused" else "scrapy"
-        job, name = self._job, shlex.quote(self._job)
-        redis = " -s FOCUS_REDIS_URL=..." if self.options["FOCUS_JOB"] else ""
-        if feeds := local_feeds(settings):
+        settings, job = self.options.settings, self._job
+        redis = (given("FOCUS_REDIS_URL", "..."),) if self.options["FOCUS_JOB"] else ()
+        # The Python functions read the items from a feed of their own.
+        if feeds := [path for path in local_feeds(settings) if path.name != "unread.jsonl"]:
             yield f"Results: {', '.join(map(str, feeds))}"
         elif job:
-            yield f"Results: {program} export {name} pages.jsonl{redis}"
+            yield f"Results: {command('export', job, 'pages.jsonl', options=redis)}"
         elif not settings.getdict("FEEDS"):
             yield "The results were not saved: add -O pages.jsonl."
+        is_used_up = self.reason == "budget" and self.has_dried_up
+        if is_used_up:
+            yield "The finds have dried up, so it is time to stop. To find more, try other seeds."
         if not job:
-            yield "Next: add -s JOBDIR=jobs/NAME to be able to resume a crawl and see its report."
+            option = given("JOBDIR", "jobs/NAME")
+            yield f"Next: add {option} to be able to resume a crawl and see its report."
             return
-        yield f"Next: {program} report {name}{redis}"
-        if self.reason == "budget":
-            yield "To go on, run the same command with a larger FOCUS_BUDGET."
+        yield f"Next: {command('report', job, options=redis)}"
+        if self.reason == "budget" and not is_used_up:
+            yield f"To go on, run the same command with a larger {name_of('FOCUS_BUDGET')}."
         elif self.reason in ("shutdown", "outage"):
             yield "To go on, run the same command again."
+
+
+def precision_by_teacher(store: Store, topic_filter: TopicFilter) -> str:
+    """Return how many of the filter's results a teacher has found right, if there was one."""
+    right, checked = load_json(store, TEACHER_CHECKS, (0, 0))
+    if not checked:
+        return ""
+    figure = (
+        f"The language model checked {counted(checked, 'result')}, and found "
+        f"{share_in_words(right, checked)} right.{' The others were left out.' * (right < checked)}"
+    )
+    settled = TeacherLabels(store, topic_filter).labels.keys() | stored_marks(store).keys()
+    if unchecked := sum(fetch.found and fetch.url not in settled for fetch, _ in store.journal()):
+        return f"{figure} That share is the best guess for the {unchecked:,} that are unchecked."
+    return f"{figure} No result is unchecked."

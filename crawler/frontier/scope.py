@@ -31,6 +31,7 @@ class Scope:
         url_length_limit: URLLENGTH_LIMIT.
         allowed: FOCUS_ALLOW. Seeds and sitemaps need not match it.
         is_logged_in: Whether the crawl has credentials, and so must not log out.
+        stays_on_site: FOCUS_SITE. It narrows `domains` further.
     """
 
     def __init__(
@@ -42,11 +43,14 @@ class Scope:
         url_length_limit: int = 0,
         allowed: Iterable[str] = (),
         is_logged_in: bool = False,
+        stays_on_site: bool = False,
     ) -> None:
         self.is_logged_in = is_logged_in
         self._seeds = list(seeds)
         self._sites = UrlFilter("FOCUS_ALLOWED_DOMAINS", ())
         self._sites.domains.update(self._domains(list(domains)))
+        self._own_sites = UrlFilter("FOCUS_SITE", ())
+        self._own_sites.domains.update(self.seed_sites if stays_on_site else ())
         self._denied = UrlFilter("FOCUS_DENY", denied)
         self._allowed = UrlFilter("FOCUS_ALLOW", allowed)
         self._limits = depth_limit, url_length_limit
@@ -63,6 +67,8 @@ class Scope:
             return False
         if self.denies(url) or (self._sites and not self._sites(url)):
             return False
+        if self._own_sites and not self._own_sites(url):
+            return False
         return is_sitemap or not (depth and self._allowed) or self._allowed(url)
 
     def denies(self, url: str) -> bool:
@@ -71,7 +77,7 @@ class Scope:
 
     def signature(self) -> str:
         """Return a text that is equal for scopes that admit the same links."""
-        filters = self._sites, self._denied, self._allowed
+        filters = self._sites, self._denied, self._allowed, self._own_sites
         return repr(([(sorted(f.domains), f.patterns) for f in filters], self._limits))
 
     def _domains(self, entries: list[str]) -> Iterable[str]:

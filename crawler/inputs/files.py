@@ -97,7 +97,7 @@ def _unpack(name: str) -> Path:
     if resource.is_file():
         return _temporary.enter_context(as_file(resource))
     if not name or not resource.is_dir():
-        raise FocusError(f"Nothing is packed as {name!r}; run `scrapy pack` and deploy again.")
+        raise FocusError(f"Nothing is packed as {name!r}; run `pack` and deploy again.")
     return _copy_out(resource, _scratch())
 
 

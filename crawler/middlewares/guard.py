@@ -31,7 +31,8 @@ class AddressGuardMiddleware(Component):
     """
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
-        self._networks, self._seed_hosts = job.private_networks, job.seeds.hosts
+        self._networks = job.private_networks
+        self._seed_hosts = job.seeds.hosts if job.options["FOCUS_TRUST_SEEDS"] else set()
         self._dns_timeout = crawler.settings.getfloat("DNS_TIMEOUT")
         # Scrapy's own would download the public suffix list, past every check, and block meanwhile.
         cookies._split_domain = TLDExtract(

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 # Keys of `Request.meta`.
 LEASE = "focus_lease"
 RESULT = "focus_result"
+OPT_OUTS = "focus_opt_outs"  # the uses that robots.txt refuses for the URL
 _OWN_ERRBACK = "focus_errback"
 IS_REDIRECT = "focus_redirect"  # the frontier has this request already
 
@@ -45,7 +46,7 @@ def release(request: Request) -> None:
     """Take off what the crawl put on a request, since the spider may copy or keep it."""
     if _OWN_ERRBACK in request.meta:
         request.errback = request.meta[_OWN_ERRBACK]
-    for name in (LEASE, RESULT, _OWN_ERRBACK):
+    for name in (LEASE, RESULT, OPT_OUTS, _OWN_ERRBACK):
         request.meta.pop(name, None)
 
 

@@ -22,8 +22,9 @@ from scrapy.utils.sitemap import sitemap_urls_from_robots
 
 from crawler.frontier.failures import NO_NETWORK_STATUSES, PostponedError, RefusedError
 from crawler.job import Component, Job
-from crawler.middlewares.requests import lease_of
+from crawler.middlewares.requests import OPT_OUTS, lease_of
 from crawler.middlewares.robots_cache import RobotsCache, Rules
+from crawler.parsing.opt_outs import RobotsOptOuts
 from crawler.storage.records import Flag, LinkRow
 from crawler.utils.agents import product_token, rules_for
 from models.page.urls import host_of, origin_of, resolve, url_key
@@ -35,7 +36,7 @@ _URGENT_SITEMAPS = 2
 
 
 class RobotsMiddleware(Component):
-    """Refuses forbidden requests, and passes on Crawl-delay and the sitemaps that it finds."""
+    """Refuses forbidden requests, and passes on Crawl-delay, opt-outs and sitemaps."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler, settings = crawler, crawler.settings
@@ -77,6 +78,8 @@ class RobotsMiddleware(Component):
         if rules.parser and not rules.parser.allowed(url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
+        if lease:
+            request.meta[OPT_OUTS] = rules.opt_outs(url)
 
     def _forget_doubtful(self) -> None:
         """Drop the refusals and redirects that were read as permission: a block has just ended."""
@@ -107,8 +110,9 @@ class RobotsMiddleware(Component):
         is_news = not recalled or hosts.delay(host) > earlier_delay
         lifetime = max(self._expiry - age, 3 * hosts.delay(host))
         sitemaps = _sitemaps_in(body, origin) if self._reads_sitemaps else ()
+        opt_outs = RobotsOptOuts(own.decode())
         size = len(own) + sum(map(len, sitemaps))
-        rules = Rules(parser, size, time.monotonic() + lifetime, is_news, sitemaps)
+        rules = Rules(parser, size, time.monotonic() + lifetime, is_news, sitemaps, opt_outs)
         self._cache.put(origin, rules)
         return rules
 

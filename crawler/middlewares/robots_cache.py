@@ -6,6 +6,8 @@ from typing import NamedTuple
 from cachetools import LRUCache
 from scrapy.robotstxt import ProtegoRobotParser, RobotParser
 
+from crawler.parsing.opt_outs import RobotsOptOuts
+
 MAX_BYTES = 1_000_000  # parsed, a file takes some twenty times its size
 _LEAST_BYTES = 100
 
@@ -21,6 +23,7 @@ class Rules(NamedTuple):
     """Whether the host was asked for them, or turned out by them to want a longer delay."""
     sitemaps: tuple[str, ...] = ()
     """Those that the file names, until they are queued."""
+    opt_outs: RobotsOptOuts = RobotsOptOuts("")
 
 
 class RobotsCache(LRUCache[str, Rules]):

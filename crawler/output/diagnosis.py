@@ -9,13 +9,17 @@ from crawler.frontier.finish import LOGIN_ADVICE
 from crawler.options import Options
 from crawler.output.damage import skip_if_damaged
 from crawler.storage.base import Store
-from crawler.storage.records import Fetch, Outcome, Part
+from crawler.storage.records import Fetch, Outcome, Part, Progress
+from crawler.utils.caller import name_of
 from models.page import Page
 from models.page.language import language_of
 from models.verdict import NO_OBJECT, OTHER_LANGUAGE, UNWANTED_TYPES
 
 _LITTLE = 0.01  # the share of results under which a harvest is poor
 _PAGES_READ = 50
+_LEAST_SPELL, _SPELL_SHARE = 20, 0.1
+_MISSED_FINDS = 5  # where so many are due, chance gives none less than once in a hundred times
+_DOUBT = 10  # requests, so that a find on the seed promises little
 _JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD, Outcome.NOINDEX)
 _LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
 
@@ -41,6 +45,14 @@ def diagnose(store: Store, options: Options) -> str:
     return f"{harvest} {_cause(store, rejected, options['FOCUS_THRESHOLD'])}"
 
 
+def has_dried_up(progress: Progress) -> bool:
+    """Return whether the requests since the last find are too many to be chance."""
+    spell = progress.spent - progress.spent_at_last_find
+    earlier_rate = progress.found / (progress.spent_at_last_find + _DOUBT)
+    is_long = spell >= max(_LEAST_SPELL, _SPELL_SHARE * progress.spent)
+    return is_long and spell * earlier_rate >= _MISSED_FINDS
+
+
 def _is_refusal(fetch: Fetch) -> bool:
     if fetch.outcome == Outcome.REDIRECT:
         return bool(_LOGIN_URL.search(fetch.detail))
@@ -62,15 +74,16 @@ def _cause(store: Store, rejected: Sequence[Fetch], threshold: float) -> str:
         )
     if any(page.outcome != Outcome.PAGE for page in on_topic):
         return "The pages on the topic were old, copies or marked noindex."
+    budget = "" if has_dried_up(store.progress()) else f", a larger {name_of('FOCUS_BUDGET')}"
     if 2 * reasons[NO_OBJECT] > len(rejected):
         return (
-            "Most pages had no lines like the example lines. Try seeds nearer to such pages, "
-            "more example lines or a larger FOCUS_BUDGET."
+            "Most pages had no lines like the example lines. Try seeds nearer to such pages"
+            f"{budget} or more example lines."
         )
     best = max((page.score for page in rejected if page.score < threshold), default=0.0)
     return (
         f"The best score under the threshold was {best:.2f}. Try seeds nearer to the topic, other "
-        "topic words, a few example pages, a larger FOCUS_BUDGET or a lower FOCUS_THRESHOLD."
+        f"topic words, a few example pages{budget} or a lower FOCUS_THRESHOLD."
     )
 
 

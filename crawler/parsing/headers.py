@@ -14,7 +14,6 @@ _WITH_VALUE = re.compile(r"max-[\w-]+\s*:\s*[\w-]+|unavailable_after\s*:")
 _WORD = re.compile(r"(?<![\w.+-])(\*|[a-z][\w-]*)(?:/[\w.]+)?\s*(:?)")
 _EVERY_AGENT = ("*", "robots", "all")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL_NEXT = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]*\s)?|\'?)next(?![\w-])', re.I)
 
 
 def header(headers: Headers, name: str) -> str:
@@ -42,9 +41,15 @@ def with_header_links(page: Page, headers: Headers) -> Page:
     """Return the page with the targets of its Refresh header and its `Link: rel=next` header."""
     if refresh := parse_refresh(header(headers, "Refresh"), page.url, page.url):
         page = replace(page, refresh=refresh)
-    links = b",".join(headers.getlist("Link")).decode(errors="replace")
-    for target, parameters in _LINK.findall(links):
-        url = resolve(page.url, target) if _REL_NEXT.search(parameters) else None
-        if url and all(link.url != url for link in page.links):
-            return replace(page, links=(*page.links, Link(url, "next")))
+    url = linked(headers, "next", page.url)
+    if url and all(link.url != url for link in page.links):
+        return replace(page, links=(*page.links, Link(url, "next")))
     return page
+
+
+def linked(headers: Headers, relation: str, base: str) -> str | None:
+    """Return the first target of the `Link` header with a relation, such as "next"."""
+    links = _LINK.findall(b",".join(headers.getlist("Link")).decode(errors="replace"))
+    has_relation = rf'(?i);\s*rel\s*=\s*(?:"(?:[^"]*\s)?|\'?){relation}(?![\w-])'
+    urls = (resolve(base, target) for target, rest in links if re.search(has_relation, rest))
+    return next(filter(None, urls), None)

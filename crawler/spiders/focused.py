@@ -8,19 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addon import FocusAddon
+from crawler.utils.caller import ARGUMENTS
 from crawler.utils.suggestions import unknown
-
-ARGUMENTS = {
-    "seeds": "where to start: URLs, or a file of them",
-    "search": "where to look for seeds: wikipedia, an api.php URL or a SearXNG URL",
-    "topic": "what you want, in a few words or a sentence",
-    "exclude": "what you do not want, in words",
-    "examples": "wanted pages: files, a folder or URLs",
-    "counterexamples": "unwanted pages, likewise",
-    "objects": "a file with example lines of the object to find",
-    "model": "a folder from `train`, in place of a topic or examples",
-    "since": "an earlier job: export only what is new since",
-}
 
 
 class FocusedSpider(Spider):

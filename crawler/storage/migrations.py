@@ -11,8 +11,8 @@ from typing import Any
 
 from models.errors import FocusError
 
-FORMAT_VERSION = 2
-ITEM_TAG = b"\x02"
+FORMAT_VERSION = 3
+ITEM_TAG = b"\x03"
 """The first byte of a stored item. One of format 1 has none."""
 
 _ITEM_FIELDS_SINCE_2 = (
@@ -24,6 +24,7 @@ _ITEM_FIELDS_SINCE_2 = (
     "content_hash",
     "media_type",
 )
+_ITEM_FIELDS_SINCE_3 = ("license", "opt_outs")
 
 
 def check_version(version: int, job: str) -> None:
@@ -45,8 +46,10 @@ def upgrade_item(data: bytes) -> bytes:
     """Return a stored item in today's form. Raise `zlib.error` or `ValueError` if it is damaged."""
     if data.startswith(ITEM_TAG):
         return data
-    fields = json.loads(zlib.decompress(data))
-    fields |= {name: fields.get(name) for name in _ITEM_FIELDS_SINCE_2}
+    is_first = not data.startswith(b"\x02")
+    fields = json.loads(zlib.decompress(data if is_first else data[1:]))
+    added = (*(_ITEM_FIELDS_SINCE_2 if is_first else ()), *_ITEM_FIELDS_SINCE_3)
+    fields |= {name: fields.get(name) for name in added}
     text = json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace")
     return ITEM_TAG + zlib.compress(text, 1)
 

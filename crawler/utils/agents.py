@@ -11,7 +11,8 @@ _BROWSER_WORDS = {"mozilla", "applewebkit", "gecko", "chrome", "firefox", "safar
 _BROWSER_WORDS |= {"mobile", "edg"}
 # Protego forgives these spellings and a missing colon, and so must whatever prepares its input.
 _LINE = re.compile(
-    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|dis+al+[oa]w|diasllow)|crawl[- ]delay)"
+    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|dis+al+[oa]w|diasllow)|crawl[- ]delay"
+    r"|content-usage|content-signal)"
     r"(?:\s*:|\s)(?P<value>[^#]*)",
     re.IGNORECASE,
 )
@@ -35,7 +36,7 @@ def rules_for(robots_txt: str, token: str) -> str:
     """
     found: dict[str, list[str]] = {}
     group: set[str] = set()
-    adjacent: set[str] = set()  # Crawl-delay, which the RFC lacks, is for the agents just above it
+    adjacent: set[str] = set()  # a line that the RFC lacks is for the agents just above it
     has_rules = has_lines = False
     for line in re.split(r"[\r\n]+", robots_txt):
         if not (match := _LINE.match(line)):

@@ -17,7 +17,7 @@ HIDDEN = "..."
 
 _PROJECT = Path(__file__).parents[2]
 _NOT_REPEATED = re.compile(
-    r"FOCUS_(SEEDS|TOPIC|EXCLUDE|(COUNTER)?EXAMPLES|OBJECTS|MODEL|SINCE)|JOBDIR|FEEDS|LOG_\w+"
+    r"FOCUS_(SEEDS|TOPIC|EXCLUDE|(COUNTER)?EXAMPLES|OBJECTS|MODEL|SINCE|SITE)|JOBDIR|FEEDS|LOG_\w+"
 )
 _SECRET = ("FOCUS_SITE_HEADERS", "FOCUS_REDIS_URL", "FOCUS_LLM_URL")
 _URL_WITH_SECRET = re.compile(r"://.*[@?]")
@@ -57,7 +57,7 @@ def describe_run(settings: BaseSettings, spider: Spider) -> Run | None:
 def resume_command(run: Run, job: str, changes: Mapping[str, object], *, is_shared: bool) -> str:
     """Return the command that crawls `job` further, with `changes` to the settings of `run`."""
     settings = ({} if is_shared else {"JOBDIR": _absolute(job)}) | run["settings"] | dict(changes)
-    words = [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
+    words = [word for name, value in settings.items() for word in _option(name, value)]
     if is_shared or _absolute(job) == run["job"]:  # a copy must not write the original's feeds
         words += run["feeds"]
     command = f"{_program()} crawl {shlex.join(words)}"
@@ -73,12 +73,18 @@ def job_command(command: str, job: str, *, is_shared: bool) -> str:
     return f"{_program()} {shlex.join([command, *place])}"
 
 
+def _option(name: str, value: object) -> list[str]:
+    flag = {"JOBDIR": "--job", "FOCUS_BUDGET": "--budget"}.get(name)
+    return [flag, str(value)] if flag else ["-s", f"{name}={value}"]
+
+
 def _shown(name: str, value: object) -> str:
     """Return a setting's value, if it is of a kind that cannot be a password, a key or a cookie."""
     is_number = isinstance(getattr(default_settings, name, None), int | float)
     is_ours = name.startswith("FOCUS_") and name not in _SECRET
     is_public = is_number or is_ours or name == "USER_AGENT"
-    return str(value) if is_public and not _URL_WITH_SECRET.search(str(value)) else HIDDEN
+    text = ",".join(value) if isinstance(value, list) else str(value)
+    return text if is_public and not _URL_WITH_SECRET.search(text) else HIDDEN
 
 
 def _feed_options(feeds: Mapping[str, Mapping[str, Any]]) -> list[str]:

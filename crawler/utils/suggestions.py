@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable
 from difflib import get_close_matches
 
+from crawler.utils.caller import given
 from models.errors import FocusError
 
 _CLOSE = 0.72
@@ -17,7 +18,7 @@ def unknown(
     guesses = [spellings[close] for close in get_close_matches(_plain(name), spellings, 1, _CLOSE)]
     if _plain(name) not in spellings:
         as_settings = (name.upper(), f"FOCUS_{name.upper()}")
-        guesses += [f"-s {setting}=..." for setting in as_settings if setting in settings]
+        guesses += [given(setting, "...") for setting in as_settings if setting in settings]
     if guesses:
         return FocusError(f"There is no {kind} {name}; did you mean {guesses[-1]}?")
     if len(spellings) > _LISTED:

@@ -22,6 +22,12 @@ JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.NOINDEX, Outcome.OLD)
 EARLIER_TOPICS = "earlier_briefs"
 """The entry with each topic and exclusion that a rejudge has replaced."""
 
+REJUDGED_OBJECTS = "rejudged_objects"
+"""The entry with the object lines that a rejudge has given the job."""
+
+TEACHER_CHECKS = "teacher_checks"
+"""The entry with how many of the filter's results the teacher has confirmed, and has checked."""
+
 _TEACHER = "teacher"
 _TIMES = "marked_at"
 _BEFORE = "before_rejudge"
@@ -111,10 +117,13 @@ class EarlierResults(NamedTuple):
 class TeacherLabels:
     """What a job has paid for: its number of calls, and each topic's labels by URL."""
 
-    def __init__(self, store: Store | None, topic_filter: TopicFilter) -> None:
+    def __init__(
+        self, store: Store | None, topic_filter: TopicFilter, first_topic: list[str] | None = None
+    ) -> None:
+        """Read the labels. A rejudge gives the `first_topic` that it has not stored yet."""
         self._store, self._filter = store, topic_filter
         earlier = load_json(store, EARLIER_TOPICS, []) if store else []
-        self._first_topic = earlier[0] if earlier else self._topic
+        self._first_topic = first_topic or (earlier[0] if earlier else self._topic)
         self.reload()
 
     def reload(self) -> None:

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,8 @@ MARKS = "marks"
 """The entry with every label that the user has given, by URL."""
 REJUDGING = "rejudging"
 """The entry that is not empty while a rejudge is writing, and after one was cut off."""
-REJUDGED_SETTINGS = "rejudged_settings"
-"""The entry with the settings that a rejudge was given, and no later run has changed."""
+KEPT_SETTINGS = "rejudged_settings"
+"""The entry with the settings that a run need not repeat: a rejudge's, and an earlier job's."""
 UNFINISHED = "A rejudge of this job has not finished, so its verdicts are mixed: run it again."
 _MODEL = "The job's model"
 
@@ -59,11 +59,13 @@ def default_folder(options: Options, spider: Spider) -> Iterator[Path | None]:
 
 
 def run_options(store: Store, options: Options) -> Options:
-    """Return a run's options, with those that a rejudge has set or the other workers use."""
-    rejudged = load_json(store, REJUDGED_SETTINGS, {})
-    kept = {name: value for name, value in rejudged.items() if not options.is_given(name)}
-    if changed := {name: value for name, value in kept.items() if value != options[name]}:
-        say(f"Kept from the last rejudge: {', '.join(map(spelled, changed.items()))}.")
+    """Return a run's options, with those that the job keeps or its other workers use."""
+    kept = load_json(store, KEPT_SETTINGS, {})
+    if options["FOCUS_SINCE"] and not store.load("model"):
+        with closing(open_job(options["FOCUS_SINCE"], options)) as earlier:
+            kept = lasting_settings(earlier)
+    if changed := {n: v for n, v in kept.items() if v != options[n] and not options.is_given(n)}:
+        say(f"Kept from the job: {', '.join(map(spelled, changed.items()))}.")
         options = options.updated(changed, "project")
     if store.shared:
         options = options.extra("agreement")(store, options)
@@ -87,6 +89,13 @@ def open_job(name: str, options: Options, *, writable: bool = False) -> Store:
     if options["FOCUS_REDIS_URL"] and not exists:
         return _shared_store(name, options, create=False, writable=writable)
     return SqliteStore(folder, writable=writable and exists)
+
+
+def is_job(name: str, options: Options) -> bool:
+    """Return whether a name that may also be a model's is for `open_job`."""
+    path = Path(name).expanduser()
+    is_shared = bool(options["FOCUS_REDIS_URL"]) and not (path.exists() or ":" in name)
+    return is_shared or (path / FILE_NAME).is_file()
 
 
 def stored_model(store: Store, options: Options | None = None) -> Model:
@@ -131,6 +140,14 @@ def stored_settings(store: Store) -> dict[str, Any]:
     return dict(load_json(store, "settings", {}))
 
 
+def lasting_settings(store: Store) -> dict[str, Any]:
+    """Return the job's settings that go wherever its model does, unless they are the defaults."""
+    stored, names = stored_settings(store), [*Options.of().values_for(Use.VERDICT), "FOCUS_SITE"]
+    return {
+        name: stored[name] for name in names if stored.get(name, DEFAULTS[name]) != DEFAULTS[name]
+    }
+
+
 def record_settings(store: Store, options: Options, model: Model, spider: Spider) -> None:
     """Save what `stored_settings` returns, and what the report needs to say how to go on."""
     settings = options.values_for(Use.JOB) | {n: options[n] for n in POLICY_SETTINGS.values()}
@@ -142,11 +159,11 @@ def record_settings(store: Store, options: Options, model: Model, spider: Spider
         "own_pipelines": stored_settings(store).get("own_pipelines")
         or (isinstance(spider, FocusedSpider) and options.has_own_pipelines),
     }
-    rejudged = load_json(store, REJUDGED_SETTINGS, {})
+    kept = load_json(store, KEPT_SETTINGS, {}) | {"FOCUS_SITE": True}
     store.save(
         {
             "settings": to_json(settings),
-            REJUDGED_SETTINGS: to_json({n: v for n, v in rejudged.items() if v == options[n]}),
+            KEPT_SETTINGS: to_json({n: v for n, v in kept.items() if v == options[n]}),
             "run": to_json(describe_run(options.settings, spider)),
         }
     )

@@ -28,7 +28,7 @@ _BATCHES_HELD = 100  # judged, while a worker is still busy with an earlier one
 
 @dataclass
 class DocumentJudge:
-    """Turns a document into its line of `scrapy judge`'s output."""
+    """Turns a document into its line of `focused judge`'s output."""
 
     judge: Judge
     max_size: int

@@ -10,6 +10,7 @@ from crawler.learning.learner import load_checkpoint
 from crawler.storage.base import Store, all_links, load_json, to_json
 from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Status
 from crawler.storage.versions import Version, latest_versions, save_versions
+from crawler.workflows.jobs import KEPT_SETTINGS, lasting_settings
 from models.page.urls import url_key
 from models.storage import pack
 
@@ -43,7 +44,7 @@ def warm_start(
         new.add(batch)
     for sketch, keys in old.registered():
         new.register(sketch, keys)
-    new.save({"hubs": to_json(hubs)})
+    new.save({"hubs": to_json(hubs), KEPT_SETTINGS: to_json(lasting_settings(old))})
     save_versions(new, versions)
     if same_policy and (checkpoint := load_checkpoint(old)):
         new.save({"checkpoint": pack(checkpoint | {"position": 0})})

@@ -1,4 +1,4 @@
-"""Corrects a job's model with marks or a new topic, and judges its stored pages again.
+"""Corrects a job's model with marks, a topic or objects, and judges its stored pages again.
 
 Nothing is written until the new model has judged every page. The marks and the topic are stored
 first and the model last, so a run after a kill starts from the same state and ends the same.
@@ -22,8 +22,8 @@ from crawler.options import Options
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Fetch, Outcome, Part, Status
 from crawler.workflows.corrections import (
-    EARLIER_TOPICS,
     JUDGED,
+    TEACHER_CHECKS,
     EarlierResults,
     JobMarks,
     Teacher,
@@ -32,7 +32,7 @@ from crawler.workflows.corrections import (
     teacher_for,
 )
 from crawler.workflows.jobs import (
-    REJUDGED_SETTINGS,
+    KEPT_SETTINGS,
     REJUDGING,
     current_models,
     is_half_rejudged,
@@ -41,6 +41,7 @@ from crawler.workflows.jobs import (
     stored_marks,
     stored_settings,
 )
+from crawler.workflows.retarget import Retargeting
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
 from models.page import Page
@@ -51,7 +52,6 @@ from models.verdict import Verdict
 logger = logging.getLogger(__name__)
 
 _LEARNED_MARKS = "learned_marks"
-_WORDING = ("FOCUS_TOPIC", "FOCUS_EXCLUDE")
 _AWAITS_PIPELINES = "the next crawl fetches it again, for your pipelines"
 _LEAST_STEP, _MOST_STEPS = 250, 20  # of the messages on progress
 
@@ -92,35 +92,41 @@ class Rejudging:
         self._replaced = _replaced_entries(store)
         self._fetched, self._stage = store.progress().fetched, ""
         self.model, _ = current_models(store, self._options, given)
-        self._judge = judge_for(self.model, self._options)
         if not any(fetch.outcome in JUDGED for fetch, _ in store.journal()):
             raise FocusError("The job holds no pages to judge.")
         self.marks = JobMarks(store)
         self.marks.add(marks)
-        self._earlier_topics: list[list[str]] = load_json(store, EARLIER_TOPICS, [])
-        self.taught = TeacherLabels(store, self.model.filter)
-        self.is_retargeted = self._retarget(given)
+        self.target = Retargeting(store, self.model, self._options, given)
+        if self.target.options["FOCUS_FILTER"] != self._options["FOCUS_FILTER"]:
+            self._named_settings.add("FOCUS_FILTER")
+        self._options = self.target.options
+        self._judge = judge_for(self.model, self._options)
+        self.taught = TeacherLabels(store, self.model.filter, self.target.first_topic)
         self.teacher, self.unchecked = self._teacher(given), 0
-        if self._learn_marks() or self.teacher or self.is_retargeted:
+        if self._learn_marks() or self.teacher or self.target.has_new_topic:
             self._learn_labels()
+        if self.target.objects and self._options["FOCUS_RAP"]:
+            pages = (page for _, page in self._pages("Learning further rules"))
+            self.target.grow_rules(self._judge, pages)
         self._verdicts = self._judged()
         if self.teacher:
             self._check(self.teacher)
 
     def apply(self) -> Changes:
         """Store the new verdicts, link priorities and model."""
-        store, topic_filter = self._store, self.model.filter
+        store = self._store
         verdicts = {fetch.number: self._decided(fetch, v) for fetch, v in self._verdicts.items()}
         before = (EarlierResults.load if is_half_rejudged(store) else EarlierResults.now)(store)
         settings = stored_settings(store) | self._options.values_for(Use.VERDICT)
-        settings |= zip(_WORDING, (topic_filter.topic, topic_filter.exclude), strict=True)
-        begun = {"settings": to_json(settings), EARLIER_TOPICS: to_json(self._earlier_topics)}
+        settings |= self.target.settings
+        begun = {"settings": to_json(settings)} | self.target.entries(is_done=False)
         named = {n: v for n, v in settings.items() if n in self._named_settings}
-        begun[REJUDGED_SETTINGS] = to_json(load_json(store, REJUDGED_SETTINGS, {}) | named)
+        begun[KEPT_SETTINGS] = to_json(load_json(store, KEPT_SETTINGS, {}) | named)
         store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
         self._revise(verdicts)
         learned = self._retrain_policy(verdicts) | {_LEARNED_MARKS: to_json(self.marks.wanted)}
-        learned["model"] = self.model.to_bytes()
+        learned |= self.target.entries(is_done=True) | {"model": self.model.to_bytes()}
+        learned[TEACHER_CHECKS] = b""  # they were about the old verdicts
         # Without versions, workers take nothing that was published before the checkpoint.
         store.save(learned | {"versions": b"", REJUDGING: b""})
         changes = [before.change(fetch) for fetch, _ in store.journal()]
@@ -130,39 +136,22 @@ class Rejudging:
         )
         return Changes(len(verdicts), changes.count(1), changes.count(-1), to_fetch)
 
-    def _retarget(self, given: Options) -> bool:
-        """Give the filter the new topic or exclusion, if any, and return whether there is one."""
-        topic_filter, is_unfinished = self.model.filter, is_half_rejudged(self._store)
-        old = [topic_filter.topic, topic_filter.exclude]
-        new = [
-            self._options[name] if given.is_given(name) or is_unfinished else words
-            for name, words in zip(_WORDING, old, strict=True)
-        ]
-        if new == old:
-            return False
-        if not self._judge.filters_topic:
-            raise FocusError(
-                "This job has no topic filter, so it cannot take a topic or an exclusion: "
-                "start a new job with them."
-            )
-        topic_filter.retarget(*new)
-        self.taught.reload()
-        self._earlier_topics += [old] * (old not in self._earlier_topics)
-        return True
-
     def _teacher(self, given: Options) -> Teacher | None:
         if not given["FOCUS_LLM_URL"]:
             return None
         if not self._judge.filters_topic:
             raise FocusError("This job has no topic filter, so a language model cannot check it.")
         teacher = teacher_for(given, self.model.filter, self.taught)
-        if self.is_retargeted:
+        if self.target.has_new_topic:
             teacher.imagine()
         return teacher
 
     def _learn_marks(self) -> bool:
         """Teach the filter the marks that are new to it, and return whether there are any."""
-        new = dict(self.marks.wanted.items() - stored_marks(self._store, _LEARNED_MARKS).items())
+        if not self.model.filter.has_input:  # the job takes every page
+            return False
+        known = {} if self.target.has_new_filter else stored_marks(self._store, _LEARNED_MARKS)
+        new = dict(self.marks.wanted.items() - known.items())
         self._learn(new, "user")
         return bool(new)
 

@@ -1,5 +1,6 @@
 """Sets up a job's model and seeds before its first request: new, resumed, or since another."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -12,14 +13,22 @@ from crawler.options import SCOPE_SETTINGS, Options
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import Store, load_json
 from crawler.storage.records import LinkRow
+from crawler.utils.caller import command, flag, given
 from crawler.utils.log import say
-from crawler.workflows.corrections import EARLIER_TOPICS, TeacherLabels, teacher_for
+from crawler.workflows.corrections import (
+    EARLIER_TOPICS,
+    REJUDGED_OBJECTS,
+    TeacherLabels,
+    teacher_for,
+)
 from crawler.workflows.jobs import open_job, stored_model, stored_settings
 from crawler.workflows.recrawl import warm_start
 from crawler.workflows.seeds import Searches, Seeds
 from crawler.workflows.train import Inputs, judge_for, load_model
 from models.errors import FocusError
 from models.model import Model
+
+_NOTHING = Inputs("", [], [], []).digest()  # the origin of a job that takes every page
 
 
 class JobSetup:
@@ -101,13 +110,15 @@ class JobSetup:
         options, starts = self._options, seeds.urls + self.searches.first_urls
         if not (self.has_own_start or starts or options["FOCUS_SEARCH"]):
             raise FocusError(
-                "The crawl needs a seed: add -a seeds=URL or a file of URLs, "
-                "or -a search=wikipedia to have some found."
+                f"The crawl needs a seed: add {given('FOCUS_SEEDS', 'URL')} or a file of URLs, "
+                f"or {given('FOCUS_SEARCH', 'wikipedia')} to have some found."
             )
         domains, denied, allowed = self._lists
         limits = options["DEPTH_LIMIT"], options["URLLENGTH_LIMIT"]
         is_logged_in = seeds.has_login or options.has_credentials
-        scope = Scope(domains, denied, starts, *limits, allowed, is_logged_in)
+        scope = Scope(
+            domains, denied, starts, *limits, allowed, is_logged_in, options["FOCUS_SITE"]
+        )
         if seeds.urls and not any(map(scope.admits, seeds.urls)):
             raise FocusError("FOCUS_ALLOWED_DOMAINS or FOCUS_DENY rules out every seed.")
         return scope
@@ -119,11 +130,13 @@ class JobSetup:
             return self._given
         if self._inputs:
             return self._inputs.train(self._options, say)
-        if self._options.filter is None:
+        if self._options.filter is None or self._options["FOCUS_SITE"]:
+            if self._options["FOCUS_EXCLUDE"] and self._options.filter:
+                raise FocusError("An exclusion needs a topic or examples beside it.")
             return Model.train()
         raise FocusError(
-            "Say what to look for: add -a topic=..., examples, objects or a model, "
-            "or -s FOCUS_FILTER=off to take every page."
+            f"Say what to look for: add {given('FOCUS_TOPIC', '...')}, examples, objects or a "
+            f"model, or {given('FOCUS_SITE', True)} to take every page of the seeds' sites."
         )
 
     def _continued(self, store: Store) -> Model:
@@ -134,17 +147,24 @@ class JobSetup:
             (model.filter.topic, model.filter.exclude),
         ]
         topics, excludes = zip(*wordings, strict=True)
-        origin = self._inputs.digest() if self._inputs else self._given and self._given.origin
-        if self._inputs and self._inputs.topic in topics and len(topics) > 1:
-            digests = [replace(self._inputs, topic=topic).digest() for topic in topics]
-            model.origin = str(origin) if model.origin in digests else model.origin
-        if origin and origin != model.origin:
+        rejudge = command("rejudge", "JOB", options=(flag("topic", "..."),))
+        if (origins := self._origins(store, topics)) and (model.origin or _NOTHING) not in origins:
             raise FocusError(
                 "The job was begun with another topic: leave out the topic, examples, objects and "
-                "model to go on with it, change it by `rejudge --topic`, or start a new job."
+                f"model to go on with it, change it by `{rejudge}`, or start a new job."
             )
         if self._options["FOCUS_EXCLUDE"] not in ("", *excludes):
-            raise FocusError(
-                "The job was begun with another exclude: `rejudge --exclude` changes it."
-            )
+            rejudge = command("rejudge", "JOB", options=(flag("exclude", "..."),))
+            raise FocusError(f"The job was begun with another exclude: `{rejudge}` changes it.")
         return model
+
+    def _origins(self, store: Store, topics: Sequence[str]) -> set[str]:
+        """Return the digests of all inputs from which rejudges may have led to the given ones."""
+        if (inputs := self._inputs) is None:
+            return {self._given.origin} - {""} if self._given else set()
+        is_rejudged = inputs.objects == load_json(store, REJUDGED_OBJECTS, None)
+        return {
+            replace(inputs, topic=topic, objects=objects).digest()
+            for topic in (topics if inputs.topic in topics else [inputs.topic])
+            for objects in ([inputs.objects, []] if is_rejudged else [inputs.objects])
+        }

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 
 from crawler.inputs import files
@@ -12,6 +13,7 @@ from crawler.inputs.fetch import fetched
 from crawler.inputs.lines import read_lines
 from crawler.inputs.urls import SeedUrl
 from crawler.options import Options
+from crawler.workflows.jobs import is_job, lasting_settings, open_job, stored_model
 from models.errors import FocusError
 from models.model import Model
 from models.page import Page, PageError
@@ -36,7 +38,7 @@ class Inputs:
             options["FOCUS_TOPIC"],
             _documents(options["FOCUS_EXAMPLES"], options),
             _documents(options["FOCUS_COUNTEREXAMPLES"], options),
-            [line for name in options["FOCUS_OBJECTS"] for line in read_lines(files.require(name))],
+            object_lines(options),
         )
         if inputs.topic or inputs.examples or inputs.objects:
             return inputs
@@ -83,8 +85,24 @@ class Inputs:
         return model
 
 
+def object_lines(options: Options) -> list[str]:
+    """Return the lines of the files that FOCUS_OBJECTS names."""
+    return [line for name in options["FOCUS_OBJECTS"] for line in read_lines(files.require(name))]
+
+
+def load_judge(name: str, options: Options) -> Judge:
+    """Return the judge of a model or a job. A job brings its threshold, languages and so on."""
+    if is_job(name, options):
+        with closing(open_job(name, options)) as store:
+            options = options.updated(lasting_settings(store), "project")
+    return judge_for(load_model(name, options), options)
+
+
 def load_model(name: str, options: Options) -> Model:
-    """Return the model in a folder, which may be a packed one."""
+    """Return the model in a folder, which may be a packed one, or that of a job."""
+    if is_job(name, options):
+        with closing(open_job(name, options)) as store:
+            return stored_model(store, options)
     return Model.load(files.find(name) or name, **options.sentence_models)
 
 

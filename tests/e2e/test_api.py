@@ -14,7 +14,10 @@ QUICK = {"DOWNLOAD_DELAY": 0}
 
 def test_a_job_is_crawled_twice_and_then_exported_and_reported(serve, tmp_path):
     web, job = serve(site(6, topics=["birds"])), tmp_path / "job"
-    first = list(focused.crawl([web.url], "birds", budget=2, job=job, settings=QUICK))
+    items = focused.crawl([web.url], "birds", budget=2, job=job, settings=QUICK)
+    assert items.finish_reason is None
+    first = list(items)
+    assert (items.spent, items.found, items.finish_reason) == (2, 2, "budget")
 
     async def go_on():
         return [item async for item in focused.crawl(budget=50, job=job, settings=QUICK)]
@@ -35,6 +38,7 @@ def test_leaving_the_loop_stops_the_crawl(serve, tmp_path):
         assert item["relevant"]
         break
     assert json.loads((tmp_path / "status.json").read_text())["state"] == "shutdown"
+    assert items.finish_reason == "shutdown"
 
 
 def test_the_next_call_yields_what_a_loop_has_left(serve, tmp_path):

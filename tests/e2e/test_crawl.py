@@ -9,6 +9,7 @@ from benchmarks.support.web import Answer, redirect
 FIELDS = {"url", "title", "text", "relevant", "score", "objects", "language", "published"}
 FIELDS |= {"structured", "votes", "fetched_at", "depth", "referrer", "priority", "page_type"}
 FIELDS |= {"markdown", "headline", "author", "canonical_url", "content_hash", "media_type"}
+FIELDS |= {"license", "opt_outs"}
 
 
 def birds_of(pages):

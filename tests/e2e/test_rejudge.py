@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.support.commands import crawl_words, read_json_lines, scrapy
+from benchmarks.support.commands import ROOT, crawl_words, read_json_lines, scrapy
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Web
 from crawler.inputs.marks import read_marks
@@ -26,6 +26,7 @@ from crawler.workflows.jobs import (
     stored_settings,
 )
 from crawler.workflows.rejudge import Rejudging
+from examples import sample_web
 from models.errors import FocusError
 from models.model import Model
 from models.page import Page, segment
@@ -163,6 +164,44 @@ def test_a_new_topic_or_exclusion_turns_the_results_and_the_resumed_crawl(
     scrapy(*crawl_words(topic="cars", JOBDIR=job, FOCUS_BUDGET=44), proxy=web)
     assert topics() == {"cars"}
     assert len(results(job)) >= found + 17
+
+
+def test_a_job_that_took_every_page_takes_objects_and_then_a_topic(serve, tmp_path, in_process):
+    web, job = serve(sample_web.pages()), tmp_path / "job"
+    objects = ROOT / "examples" / "ingredients.txt"
+    seeds = f"{web.url}/kitchen/ {web.url}/garden/"
+    scrapy(*crawl_words(seeds=seeds, topic=None, FOCUS_FILTER="off", FOCUS_BUDGET=30, JOBDIR=job))
+    everything = results(job)
+    rejudge(job, {f"{web.url}/garden/": False})
+    with opened(job, writable=True) as store, pytest.raises(KeyboardInterrupt):
+        Rejudging(_Dying(store, 3), {}, options(FOCUS_OBJECTS=objects)).apply()
+    rejudge(job)
+    recipes = results(job)
+    assert 3 < len(recipes) < len(everything) - 3
+    assert all(item["objects"] and "recipe" in url for url, item in recipes.items())
+    assert "RAP" in in_process("rules", job)
+
+    in_process("rejudge", job, "--topic", "risotto")
+    left = results(job)
+    assert 0 < len(left) < len(recipes)
+    assert left.keys() >= {url for url in recipes if "risotto" in url}
+    words = crawl_words(topic="risotto", objects=objects, FOCUS_BUDGET=45, JOBDIR=job)
+    scrapy(*words)
+    assert len(results(job)) > len(left)
+    assert all(item["objects"] and item["votes"] for item in results(job).values())
+
+
+def test_judge_takes_a_job_with_its_marks_and_its_settings(tmp_path, in_process):
+    job = mixed_job(tmp_path)
+    (tmp_path / "bird.html").write_text(page("birds", "new"))
+
+    def is_relevant(*settings):
+        return json.loads(in_process("judge", job, tmp_path / "bird.html", *settings))["relevant"]
+
+    assert is_relevant()
+    rejudge(job, FOCUS_LANGUAGES="fi")
+    assert not is_relevant()
+    assert is_relevant("-s", "FOCUS_LANGUAGES=en")
 
 
 def test_a_listing_stays_out_with_its_reason_unless_it_is_wanted(tmp_path):
@@ -323,6 +362,8 @@ def test_a_refused_rejudge_leaves_the_job_as_it_was(tmp_path):
         rejudge(job, {"http://other.test/": True})
     with pytest.raises(FocusError, match="ran with FOCUS_POLICY=breadth"):
         rejudge(job, {CAR: True}, FOCUS_POLICY="td")
+    with pytest.raises(FocusError, match="takes no FOCUS_EXAMPLES"):
+        rejudge(job, FOCUS_EXAMPLES="pages/")
     marks = tmp_path / "marks.jsonl"
     marks.write_text(json.dumps({"url": CAR, "mark": True}))
     assert scrapy("rejudge", job, marks, "--save", marks, code=1).refused("cannot be saved")

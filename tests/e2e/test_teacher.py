@@ -46,6 +46,7 @@ def test_the_teacher_imagines_once_and_then_checks_every_result(serve, crawl, in
     assert all(item["votes"]["teacher"] == 1 and "examples" in item["votes"] for item in run.items)
     asked = [page["url"] for page in llm.asked]
     assert len(llm.hits) - 1 == len(asked) == len(set(asked)) == 20
+    assert "checked 20 results, and found 50% (95% interval: 30% to 70%) right" in run.err
     in_process("rejudge", job)
     assert read_json_lines(in_process("export", job, "-")) == run.items
 

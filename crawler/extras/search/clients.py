@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from crawler.extras.http import ServiceError, call
+from crawler.utils.caller import given
 from crawler.utils.secrets import check_login
 from models.errors import FocusError
 from models.page.urls import host_of, resolve, site_of
@@ -142,6 +143,6 @@ def search_service(name: str, user_agent: str, delay: float, has_contact: bool) 
         if not has_contact:
             logger.warning(
                 "Wikimedia asks for a contact, and searches are slow without one: "
-                "add -s FOCUS_CONTACT=you@example.org."
+                f"add {given('FOCUS_CONTACT', 'you@example.org')}."
             )
     return MediaWiki(f"{base}{mark}{query}", user_agent, delay)

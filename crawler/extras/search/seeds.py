@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from crawler.extras.search.clients import Hits, search_service
 from crawler.options import Options
 from crawler.storage.records import Flag, LinkRow
+from crawler.utils.caller import given
 from crawler.workflows.seeds import Searches
 from models.errors import FocusError
 from models.page import Page
@@ -37,7 +38,9 @@ class SeedFinder:
     def first_links(self, topic_filter: TopicFilter) -> list[LinkRow]:
         """Make a job's first searches, and return the links to crawl."""
         if not (queries := self.next_queries(topic_filter)):
-            raise FocusError("A search needs words: add -a topic=... or examples.")
+            raise FocusError(
+                f"A search needs words: add {given('FOCUS_TOPIC', '...')} or examples."
+            )
         hits = self.search(queries)
         self._searches.first_urls = [row.url for row in hits if row.urgent]
         return hits

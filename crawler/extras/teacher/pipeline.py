@@ -9,8 +9,9 @@ from crawler.extras.teacher.teacher import Teacher
 from crawler.items import PageItem
 from crawler.job import Job
 from crawler.pipelines.base import PagePipeline
+from crawler.storage.base import load_json, to_json
 from crawler.storage.records import Outcome
-from crawler.workflows.corrections import TeacherLabels
+from crawler.workflows.corrections import TEACHER_CHECKS, TeacherLabels
 from crawler.workflows.jobs import stored_marks
 
 
@@ -40,11 +41,17 @@ class TeacherPipeline(PagePipeline):
                 for _ in range(2):  # a page that fails twice may be the cause
                     if self._needs_label(item):
                         await self._teacher.check(item.page, lambda: self._crawler.crawling)
+                if verdict.relevant and url in self._record.labels:
+                    self._count_check(is_right=self._record.labels[url])
         self._crawler.stats.set_value("focus/llm_calls", self._record.calls)
         if (label := self._record.labels.get(url)) is not None:
             item.verdict = self._job.judge.with_label(verdict, label)
             if label and not verdict.relevant:  # it has not been compared with the results yet
                 self._job.frontier.mark_copy(item.result, is_relevant=True)
+
+    def _count_check(self, *, is_right: bool) -> None:
+        right, checked = load_json(self._job.store, TEACHER_CHECKS, (0, 0))
+        self._job.store.save({TEACHER_CHECKS: to_json([right + is_right, checked + 1])})
 
     def _needs_label(self, item: PageItem) -> bool:
         # Of several workers only one asks, so that they cannot pass the cap together.

@@ -11,6 +11,7 @@ from crawler.output.export.tables import Columns, Row
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.storage.versions import inherited_versions
+from crawler.utils.caller import command, flag
 from crawler.workflows.jobs import job_options, stored_detector
 from models.errors import FocusError
 from models.lsod.layout import without_bullet
@@ -34,6 +35,8 @@ PAGE_COLUMNS: Columns = {
     "language": str,
     "published": str,
     "structured": list,
+    "license": str,
+    "opt_outs": list,
     "votes": dict,
     "fetched_at": str,
     "depth": int,
@@ -53,6 +56,7 @@ OBJECT_COLUMNS: Columns = {
 RECORD_COLUMNS: Columns = {"url": str, "name": str, "score": float, "lines": list}
 _METADATA = ["url", "title", "headline", "author", "published", "language", "canonical_url"]
 _METADATA += ["content_hash", "media_type", "page_type", "score", "fetched_at"]
+_METADATA += ["license", "opt_outs"]
 CHUNK_COLUMNS: Columns = {
     "id": str,
     "page_id": str,
@@ -191,5 +195,6 @@ def record_rows(store: Store, selection: Selection) -> Iterator[Row]:
 
 def _pages_with_objects(store: Store, selection: Selection) -> Iterator[Row]:
     if stored_detector(store) is None:
-        raise FocusError("The job has no objects: it was crawled without -a objects=FILE.")
+        rejudge = command("rejudge", "JOB", options=(flag("objects", "FILE"),))
+        raise FocusError(f"The job has no objects: `{rejudge}` finds them.")
     return (item for item in pages_with_url(store, selection) if item.get("objects"))

@@ -42,7 +42,7 @@ def _column_type(pa: Any, name: str, kinds: set[type], is_ours: bool) -> Any:
     nested = {
         "objects": pa.list_(pa.struct(line)),
         "votes": pa.map_(text, pa.float64()),
-        **dict.fromkeys(["links", "lines", "headings"], texts),
+        **dict.fromkeys(["links", "lines", "headings", "opt_outs"], texts),
     }
     if is_ours and name in nested and kinds <= {list, dict}:
         return nested[name]

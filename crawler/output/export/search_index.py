@@ -26,7 +26,15 @@ _WAITS = (1, 2, 4, 8, 16)  # seconds before each retry
 _BUSY = (429, 502, 503, 504)
 _TOO_LARGE = 413
 _URLS = ("url", "canonical_url", "referrer")
-_KEYWORDS = ("id", "page_id", "content_hash", "media_type", "page_type", "language")
+_KEYWORDS: tuple[str, ...] = (
+    "id",
+    "page_id",
+    "content_hash",
+    "media_type",
+    "page_type",
+    "language",
+)
+_KEYWORDS += ("license", "opt_outs")
 _MAPPINGS = {
     "date_detection": False,  # a title may look like a date
     "properties": {

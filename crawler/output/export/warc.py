@@ -10,6 +10,7 @@ from crawler.output.export.tables import as_json
 from crawler.storage.base import Store
 from crawler.storage.records import Part
 from crawler.storage.responses import http_message
+from crawler.utils.caller import given
 from crawler.workflows.jobs import stored_settings
 from models.errors import FocusError, MissingExtraError
 
@@ -55,7 +56,8 @@ def write_warc(
         write(fetch.url, "metadata", fields, about, "application/json")
         count += 1
     if not count and (missing or not stored_settings(store).get("FOCUS_KEEP_RESPONSES")):
-        raise FocusError("WARC needs the responses: crawl with -s FOCUS_KEEP_RESPONSES=True.")
+        setting = given("FOCUS_KEEP_RESPONSES", True)
+        raise FocusError(f"WARC needs the responses: crawl with {setting}.")
     if missing:
         logger.warning("Left out, as fetched without FOCUS_KEEP_RESPONSES: %d pages.", missing)
     return count

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crawler.frontier.links import features_of
 from crawler.options import DEFAULTS, Options
+from crawler.output.diagnosis import has_dried_up
 from crawler.storage.base import Store, all_links, load_json
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from crawler.utils.resume import HIDDEN, Run, resume_command
@@ -40,6 +41,7 @@ class Outlook(NamedTuple):
     best: list[LinkRow]
     recent: list[bool]
     """Whether each of the latest requests gave a result."""
+    has_dried_up: bool
     settings: dict[str, object]
     """Those that the crawl needs to go on as the job now stands."""
     command: str
@@ -67,6 +69,7 @@ def outlook_of(
         can_retry=bool(statuses[Status.UNREACHABLE] or statuses[Status.BLOCKED]),
         best=best,
         recent=[f.found for f in fetches if f.outcome != Outcome.REFUSED][-_RECENT:],
+        has_dried_up=has_dried_up(store.progress()),
         settings=settings,
         command=command,
         lacks_values=HIDDEN in command,

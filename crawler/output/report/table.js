@@ -107,6 +107,7 @@ function saveMarks() {
   $("marks-file").textContent = downloadMarks();
   $("applying").hidden = false;
   const command = $("applying").querySelector("code");
+  command.tabIndex = -1;
   command.focus({ preventScroll: true });
   getSelection().selectAllChildren(command);
   $("saving").scrollIntoView({ block: "nearest" });
