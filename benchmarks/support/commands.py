@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -88,3 +89,11 @@ def start(*words, proxy=None):
         stderr=subprocess.PIPE,
         text=True,
     )
+
+
+def wait_for(condition, process):
+    """Returns the condition's value once it is true. The process must live until then."""
+    while not (value := condition()):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+    return value

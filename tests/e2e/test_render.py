@@ -147,22 +147,33 @@ def test_a_page_that_hangs_or_crashes_costs_only_itself(serve, crawl, tmp_path):
     assert details["/crash"].startswith("rendering: ")
 
 
-@pytest.mark.parametrize("signal", ["KILL", "STOP"])
-def test_a_dead_or_frozen_browser_is_replaced(signal, serve, crawl, tmp_path):
+@pytest.mark.parametrize(("signal", "paths"), [("KILL", ["/a", "/b"]), ("STOP", ["/b"])])
+def test_a_dead_or_frozen_browser_is_replaced(signal, paths, serve, crawl, tmp_path):
     program = tmp_path / "browser"
     program.write_text(f'#!/bin/sh\necho $$ > {tmp_path}/pid\nexec chromium "$@"\n')
     program.chmod(0o755)
 
     def end_browser(path):
-        if path == "/fatal":
+        if path == "/fatal" and web.fetched.count(path) == 1:
             subprocess.run(["kill", f"-{signal}", (tmp_path / "pid").read_text().strip()])
 
-    pages = {"/a": shell("fetch('/fatal')"), "/b": shell(f"show('{text('birds', 'b')}')")}
+    pages = {
+        "/a": shell(f"await fetch('/fatal'); show('{text('birds', 'a')}')"),
+        "/b": shell(f"show('{text('birds', 'b')}')"),
+    }
     web = serve(pages, end_browser)
     options = {"FOCUS_RENDER_BROWSER": program, "FOCUS_RENDER_TIMEOUT": 8}
     run = crawl(seeds=f"{web.url}/a,{web.url}/b", FOCUS_RENDER="auto", **options)
-    assert run.paths == ["/b"] and web.fetched == ["/a", "/fatal", "/b"]
+    assert run.paths == paths
     assert "Traceback" not in run.err
+
+
+def test_a_page_that_waits_for_an_image_is_rendered(serve, crawl):
+    source = f"""const image = new Image();
+        image.onload = image.onerror = () => show('{text("birds", "image")}');
+        image.src = '/heron.png'"""
+    web = serve({"/": shell(source)})
+    assert crawl(seeds=web.url, FOCUS_RENDER="auto").paths == web.fetched == ["/"]
 
 
 def test_a_browser_that_does_not_start_uses_up_no_link(serve, crawl, tmp_path):

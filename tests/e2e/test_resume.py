@@ -5,7 +5,6 @@ import resource
 import signal
 import sqlite3
 import threading
-import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -13,17 +12,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.support.commands import ROOT, crawl_words, read_json_lines, scrapy, start
+from benchmarks.support.commands import ROOT, crawl_words, read_json_lines, scrapy, start, wait_for
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Answer, redirect
 
 EVERYTHING = {"FOCUS_FILTER": "off"}
-
-
-def wait_for(condition, process):
-    while not condition():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.002)
 
 
 class UnreliableWeb:

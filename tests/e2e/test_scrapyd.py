@@ -41,7 +41,7 @@ class Daemon:
             self._process = subprocess.Popen(
                 [BIN / "scrapyd"],
                 cwd=self.home,
-                env=environment(web, **self._variables),
+                env=environment(web, PYTHONPATH="", **self._variables),  # or it hides the egg
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
