@@ -7,11 +7,10 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler.frontier.error_guard import ErrorGuard
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.guard import ErrorGuard
 from crawler.frontier.hosts import Hosts, Politeness
 from crawler.frontier.leases import Leases
-from crawler.frontier.options import FrontierOptions
 from crawler.learning.learner import Learner
 from crawler.options import Options
 from crawler.spiders.focused import FocusedSpider
@@ -67,7 +66,7 @@ class Job:
                 self.judge = replace(self.judge, page_types=frozenset(PAGE_TYPES) - {"error"})
             tune_for_pages()
             self.hosts = Hosts(Politeness.of(options))
-            self.frontier = Frontier(store, policy, FrontierOptions.of(options), scope, self.hosts)
+            self.frontier = Frontier(store, policy, options, scope, self.hosts)
             self.leases = Leases(self.frontier, options, crawler.signals)
             self.learner = Learner(store, policy, model, self.frontier.queue)
             self.learner.leads = store.heartbeat()

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from crawler.frontier.hosts import Hosts
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
+from crawler.options import Options
 from crawler.storage.base import Denial, Store, Terms
 from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of
@@ -30,12 +30,14 @@ class Dispatcher:
         queue: Queue,
         hosts: Hosts,
         scope: Scope,
-        options: FrontierOptions,
+        options: Options,
         reason_to_park: Callable[[LinkRow], Status | None],
     ) -> None:
         self.parked: Counter[Status] = Counter()
         self.interrupted = False
         """Whether the last `lease` ran out of attempts, and not of links."""
+        self.patience = 0.0
+        """FOCUS_PATIENCE, if the crawl is to wait for busy hosts."""
         self.awaited_host: str | None = None
         """A host that no other may overtake, unless it stalls."""
         self._store = store
@@ -44,9 +46,9 @@ class Dispatcher:
         self._options = options
         self._reason_to_park = reason_to_park
         self._prepared: dict[str, Choice] = {}
-        sites = scope.seed_sites if options.site_min else []
+        sites = scope.seed_sites if options["FOCUS_SITE_MIN"] else []
         requests = dict(zip(sites, store.site_requests(sites), strict=True))
-        self._short_sites = {site for site in sites if requests[site] < options.site_min}
+        self._short_sites = {site for site in sites if requests[site] < options["FOCUS_SITE_MIN"]}
 
     def lease(self) -> LinkRow | None:
         """Return the next link, charged to the budget, or None if none should go now."""
@@ -115,33 +117,34 @@ class Dispatcher:
             if priority_queue.best(stalled, only=owed):
                 return priority_queue.best(closed, only=owed)
         awaited = self.awaited_host
-        if self._options.patience and awaited in closed and awaited not in stalled:
+        if self.patience and awaited in closed and awaited not in stalled:
             return None
         choice = priority_queue.best(closed)
         if choice is None or choice.urgent or len(closed) == len(stalled):
             return choice
         best = priority_queue.best(stalled) or choice
-        if self._options.concurrency == 1:  # then no clock may decide the order
+        if self._options["CONCURRENT_REQUESTS"] == 1:  # then no clock may decide the order
             return choice if choice == best else None
-        if choice.value >= self._options.patience * best.value or not self._options.patience:
+        if choice.value >= self.patience * best.value or not self.patience:
             return choice
         # Whether the budget will reach a link is a guess, and a short wait is worth a safer one.
-        left = self._options.budget - self._store.progress().spent
+        left = self._options["FOCUS_BUDGET"] - self._store.progress().spent
         reach = _WITHIN_REACH * left * min(self._hosts.delay(best.host) / _LONG_WAIT, 1)
         return choice if priority_queue.count_above(choice.value) < reach else None
 
     def _is_all_reserved(self, stalled: list[str]) -> bool:
-        options, progress = self._options, self._store.progress()
+        budget, target = self._options["FOCUS_BUDGET"], self._options["FOCUS_TARGET"]
+        progress = self._store.progress()
         left = min(
-            options.budget - progress.spent if options.budget else math.inf,
-            options.target - progress.found - progress.leased if options.target else math.inf,
+            budget - progress.spent if budget else math.inf,
+            target - progress.found - progress.leased if target else math.inf,
         )
         soon = len(self._prepared.keys() - stalled)
         return soon >= left or len(self._prepared) >= left + _SLOW_RESERVATIONS
 
     def _terms(self, host: str) -> Terms:
         options, hosts = self._options, self._hosts
-        limits = options.budget, options.target, options.site_max
+        limits = options["FOCUS_BUDGET"], options["FOCUS_TARGET"], options["FOCUS_SITE_MAX"]
         return Terms(*limits, hosts.concurrency(host), hosts.delay(host))
 
     def _begin(self, row: LinkRow) -> None:
@@ -150,7 +153,7 @@ class Dispatcher:
         site = row.site
         if (
             site in self._short_sites
-            and self._store.site_requests([site])[0] >= self._options.site_min
+            and self._store.site_requests([site])[0] >= self._options["FOCUS_SITE_MIN"]
         ):
             self._short_sites.remove(site)
 

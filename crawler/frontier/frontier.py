@@ -1,7 +1,6 @@
 """A job's links, from first sight to the end of their fetch."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,13 +9,13 @@ from crawler.frontier.duplicates import original_of
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.links import LinkRanker
 from crawler.frontier.monotony import Monotony
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.outages import Outages
 from crawler.frontier.queue import Queue
 from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.sessions import SessionIds
 from crawler.frontier.traps import Traps
+from crawler.options import Options
 from crawler.storage.base import LeaseResult, Store, load_json, to_json
 from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Outcome, Part, Status
 from crawler.storage.requests import first_key
@@ -34,15 +33,15 @@ class Frontier:
     """Holds the waiting links. Each link that `dispatcher.lease` gives out ends in `end`."""
 
     def __init__(
-        self, store: Store, policy: Policy, options: FrontierOptions, scope: Scope, hosts: Hosts
+        self, store: Store, policy: Policy, options: Options, scope: Scope, hosts: Hosts
     ) -> None:
-        if not policy.patient or not options.budget:
-            options = replace(options, patience=0.0)  # waiting would save nothing
         self.hosts = hosts
         self.scope = scope
         self.queue = Queue(store, policy, options)
         self.dispatcher = Dispatcher(store, self.queue, hosts, scope, options, self._reason_to_park)
         self.outages = Outages(store, self.queue, hosts)
+        if policy.patient and options["FOCUS_BUDGET"]:  # or else waiting would save nothing
+            self.dispatcher.patience = options["FOCUS_PATIENCE"]
         self._store = store
         self._sessions = SessionIds(store)
         self._tries_suspects = False
@@ -50,15 +49,15 @@ class Frontier:
         self._options = options
         self._retry_interval = hosts.politeness.max_pause
         self._retry_at = hosts.clock() + self._retry_interval
-        self._traps = Traps(options.trap_limit, load_json(store, "traps", []))
-        self._monotony = Monotony(options.trap_limit if policy.patient else 0)
+        self._traps = Traps(options["FOCUS_TRAP_LIMIT"], load_json(store, "traps", []))
+        self._monotony = Monotony(options["FOCUS_TRAP_LIMIT"] if policy.patient else 0)
         self.ranker = LinkRanker(store, policy, scope, self._traps)
 
     def open(self) -> None:
         """Load the links that earlier runs left, and revive those that they set aside."""
         store = self._store
         is_first = store.heartbeat()  # a worker that joins others begins no new run
-        limits = self._options.site_max, self._options.trap_limit
+        limits = self._options["FOCUS_SITE_MAX"], self._options["FOCUS_TRAP_LIMIT"]
         signature = f"{self.scope.signature()} {limits}".encode()
         if store.load("scope") != signature:
             store.revive(Status.OUT_OF_SCOPE)
@@ -186,7 +185,7 @@ class Frontier:
 
     def is_suspect(self, row: LinkRow) -> bool:
         """Return whether the link may be what crashes the crawl."""
-        return self._options.crash_limit > 0 and row.crashes >= _SUSPICIOUS_CRASHES
+        return self._options["FOCUS_CRASH_LIMIT"] > 0 and row.crashes >= _SUSPICIOUS_CRASHES
 
     def _stored(self, key: int) -> LinkRow:
         return self._store.lookup([key])[key]
@@ -263,7 +262,7 @@ class Frontier:
     def _reason_to_park(self, row: LinkRow) -> Status | None:
         if row.flags & Flag.PROBE:  # left over from a run that was killed
             return Status.DONE
-        if 0 < self._options.crash_limit <= row.crashes:
+        if 0 < self._options["FOCUS_CRASH_LIMIT"] <= row.crashes:
             return Status.CRASHED
         if self.is_suspect(row) and not self._tries_suspects:
             return Status.SUSPECT

@@ -20,15 +20,15 @@ _POLL = 0.05
 class Politeness:
     """The user's delays and limits for each host. settings.py explains them."""
 
-    delay: float = 0.0
-    jitter: float = 0.0
-    host_concurrency: int = 1
-    slots: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    delay: float
+    jitter: float
+    host_concurrency: int
+    slots: Mapping[str, Mapping[str, float]]
     """Scrapy's DOWNLOAD_SLOTS: a `delay` or `concurrency` for single hosts."""
-    stall: float = 3.0
-    backoff: float = 1.0
-    max_pause: float = 600.0
-    obeys_robots: bool = True
+    stall: float
+    backoff: float
+    max_pause: float
+    obeys_robots: bool
 
     @classmethod
     def of(cls, options: Options) -> Self:

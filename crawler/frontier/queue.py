@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from crawler.frontier.links import features_of
-from crawler.frontier.options import FrontierOptions
+from crawler.options import Options
 from crawler.storage.base import Store
 from crawler.storage.records import URGENT, LinkRow, Status
 from models.value.policy import Policy
@@ -19,15 +19,21 @@ _WORTH_WRITING = 0.01
 class Queue:
     """Keeps the in-memory priority queue filled from the store, and its values up to date."""
 
-    def __init__(self, store: Store, policy: Policy, options: FrontierOptions) -> None:
-        self.priority_queue = PriorityQueue(policy, policy.frontier_cap or options.queue_size)
+    def __init__(self, store: Store, policy: Policy, options: Options) -> None:
+        self.priority_queue = PriorityQueue(
+            policy, policy.frontier_cap or options["FOCUS_FRONTIER_SIZE"]
+        )
         self._store = store
         self._policy = policy
         self._overflowed = False
         self._cursor = 0
         self._refreshes = self._unrefreshed = 0
         self._weights_moved = False
-        paces = [limit // _REFRESHES for limit in (options.budget, options.target) if limit]
+        paces = [
+            limit // _REFRESHES
+            for limit in (options["FOCUS_BUDGET"], options["FOCUS_TARGET"])
+            if limit
+        ]
         self._pace = min([*paces, _SLOWEST_PACE])
 
     def offer(self, rows: Iterable[LinkRow], *, rescore: bool = False) -> dict[int, float]:

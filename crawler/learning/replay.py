@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.screening import screen
@@ -36,7 +36,7 @@ class Replay:
     ) -> None:
         self.store = SqliteStore(clock=clock)
         hosts = Hosts(Politeness.of(options), clock)
-        self.frontier = Frontier(self.store, policy, FrontierOptions.of(options), Scope(), hosts)
+        self.frontier = Frontier(self.store, policy, options, Scope(), hosts)
         self.learner = Learner(self.store, policy, judge.model, self.frontier.queue)
         self._judge, self._policy, self._options = judge, policy, options
         self._parser = ResponseParser.from_options(options)
@@ -67,7 +67,8 @@ class Replay:
             result_of: Gives a fetch its verdict and reward.
         """
         self.learner = Learner(self.store, self._policy, self._judge.model, None)
-        self.frontier.hosts.politeness = Politeness()
+        hosts = self.frontier.hosts
+        hosts.politeness = replace(hosts.politeness, delay=0, slots={})
         last = {fetch.url: fetch.number for fetch, _ in job.journal()}
         for fetch, parts in job.journal(parts=[Part.PAGE, Part.TRANSITION]):
             status = Status.REFUSED if fetch.number < last.get(fetch.url, 0) else Status.DONE

@@ -7,10 +7,10 @@ import pytest
 from benchmarks.support.pages import site
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.learning.learner import Learner
+from crawler.options import Options
 from crawler.storage.records import Flag, LinkRow, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
 from crawler.workflows.jobs import stored_model
@@ -29,16 +29,15 @@ LINES = [f"{n} cups {food}" for n in (1, 2, 3) for food in ("flour", "salt", "ri
 
 
 class Crawl:
-    def __init__(self, folder=None, method="td", **options):
+    def __init__(self, folder=None, method="td", **settings):
         self.store = SqliteStore(folder)
         model = Model.train(topic="birds", objects=LINES, filter_options=FilterOptions())
         self.store.save_if_new({"model": model.to_bytes()})
         self.model = stored_model(self.store)
         self.policy = make_policy(PolicyOptions(method), self.model.filter)
-        hosts = Hosts(Politeness())
-        self.frontier = Frontier(
-            self.store, self.policy, FrontierOptions(**options), Scope(), hosts
-        )
+        options = Options.of(DOWNLOAD_DELAY=0, CONCURRENT_REQUESTS=1, **settings)
+        hosts = Hosts(Politeness.of(options))
+        self.frontier = Frontier(self.store, self.policy, options, Scope(), hosts)
         self.learner = Learner(self.store, self.policy, self.model, self.frontier.queue)
         self.learner.restore()
         self.frontier.open()
@@ -63,7 +62,7 @@ class Crawl:
 
 @pytest.mark.parametrize("method", ["td", "breadth"])
 def test_links_that_do_not_fit_in_memory_are_still_fetched_once(method):
-    assert sorted(Crawl(method=method, queue_size=25).run()) == sorted(PAGES)
+    assert sorted(Crawl(method=method, FOCUS_FRONTIER_SIZE=25).run()) == sorted(PAGES)
 
 
 def test_breadth_first_goes_level_by_level():
@@ -71,7 +70,7 @@ def test_breadth_first_goes_level_by_level():
 
 
 def test_without_a_last_checkpoint_the_network_and_rules_come_back(tmp_path):
-    killed = Crawl(tmp_path, budget=280)
+    killed = Crawl(tmp_path, FOCUS_BUDGET=280)
     untrained = pack(killed.policy.weights())
     killed.run()
     killed.store.close()

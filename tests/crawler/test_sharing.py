@@ -10,10 +10,10 @@ from benchmarks.support.commands import ROOT, scrapy
 from benchmarks.support.pages import page
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.learning.learner import Learner
+from crawler.options import Options
 from crawler.storage.records import LinkRow, Outcome, Part, Status
 from models.model import Model
 from models.page import segment
@@ -53,10 +53,9 @@ class Counting(BreadthFirst):
 
 
 class Worker:
-    def __init__(self, store, model, politeness):
+    def __init__(self, store, model, options):
         self.store, self.model, self.policy = store, model, Counting()
-        self.hosts = Hosts(politeness, clock=lambda: 100.0)
-        options = FrontierOptions(concurrency=8)
+        self.hosts = Hosts(Politeness.of(options), clock=lambda: 100.0)
         self.frontier = Frontier(store, self.policy, options, Scope([], []), self.hosts)
         self.learner = Learner(store, self.policy, model, self.frontier.queue)
         self.learner.leads = store.heartbeat()
@@ -93,10 +92,10 @@ def join(server, model):
 
     with ExitStack() as stack:
 
-        def join(**politeness):
+        def join(**settings):
             store = RedisStore(server.url, "job", create=True, worker_timeout=600)
             stack.enter_context(closing(store))
-            return Worker(store, Model.from_bytes(model), Politeness(**politeness))
+            return Worker(store, Model.from_bytes(model), Options.of(DOWNLOAD_DELAY=0, **settings))
 
         yield join
 
@@ -139,13 +138,13 @@ def test_links_that_one_worker_finds_or_fetches_reach_the_other_s_queue(join):
 @pytest.mark.parametrize(("stall", "stalled"), [(600, []), (0, ["a.test"])])
 def test_a_host_that_another_worker_holds_is_waited_for_until_it_stalls(join, stall, stalled):
     assert join().lease("http://a.test/1", "http://a.test/2")
-    other = join(stall=stall)
+    other = join(FOCUS_STALL=stall)
     assert other.lease() is None
     assert other.hosts.closed() == (["a.test"], stalled)
 
 
 def test_a_host_that_has_responded_one_worker_has_room_for_another(join):
-    one, other = join(host_concurrency=3), join(host_concurrency=3)
+    one, other = (join(CONCURRENT_REQUESTS_PER_DOMAIN=3) for _ in range(2))
     one.hosts.responded("a.test")
     assert one.lease(*(f"http://a.test/{number}" for number in range(5)))
     assert [bool(other.lease()) for _ in range(3)] == [True, True, False]

@@ -12,7 +12,6 @@ from crawler.frontier.finish import finish_reason
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
 from crawler.frontier.leases import Leases
-from crawler.frontier.options import FrontierOptions
 from crawler.frontier.probes import is_robots_probe
 from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
@@ -53,7 +52,7 @@ class Simulation:
         self.store = store = SqliteStore(self._folder, clock=lambda: self.now)
         hosts = Hosts(Politeness.of(options), lambda: self.now)
         policy = make_policy(PolicyOptions("breadth"), _topic_filter())
-        self.frontier = Frontier(store, policy, FrontierOptions.of(options), Scope(), hosts)
+        self.frontier = Frontier(store, policy, options, Scope(), hosts)
         self.frontier.open()
         self.frontier.add([LinkRow(url_key(url), url, flags=seed_flags.value) for url in seeds])
         self._leases, self._known = Leases(self.frontier, options, SignalManager()), set()
