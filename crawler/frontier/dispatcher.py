@@ -38,8 +38,8 @@ class Dispatcher:
         """Whether the last `lease` ran out of attempts, and not of links."""
         self.patience = 0.0
         """FOCUS_PATIENCE, if the crawl is to wait for busy hosts."""
-        self.awaited_host: str | None = None
-        """A host that no other may overtake, unless it stalls."""
+        self.detour: LinkRow | None = None
+        """A link that goes first. Until its fetch has ended, no other host overtakes it."""
         self._store = store
         self._queue = queue
         self._hosts = hosts
@@ -116,8 +116,10 @@ class Dispatcher:
             # Wait for them, or the others could take the budget that they are owed.
             if priority_queue.best(stalled, only=owed):
                 return priority_queue.best(closed, only=owed)
-        awaited = self.awaited_host
-        if self.patience and awaited in closed and awaited not in stalled:
+        if (detour := self.detour) and detour.host not in closed:
+            if self._store.lookup([detour.key])[detour.key].status == Status.WAITING:
+                return Choice(detour.key, detour.host, detour.priority, True)
+        elif detour and self.patience and detour.host not in stalled:
             return None
         choice = priority_queue.best(closed)
         if choice is None or choice.urgent or len(closed) == len(stalled):

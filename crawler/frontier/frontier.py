@@ -218,10 +218,9 @@ class Frontier:
         for key in monotony.exits():
             link = self._stored(key)
             if link.status == Status.WAITING and not self._reason_to_park(link):
-                self.add([link._replace(flags=link.flags | Flag.URGENT.value)])
                 monotony.detour = link
                 break
-        self.dispatcher.awaited_host = monotony.detour.host if monotony.detour else None
+        self.dispatcher.detour = monotony.detour
 
     def _lease_result(self, row: LinkRow, result: Result | None, status: Status) -> LeaseResult:
         stored = row._replace(status=status.value)
