@@ -285,6 +285,7 @@ EXTENSIONS = {
     "crawler.job.Job": -10,
     "crawler.extensions.feeds.ResumingFeedExporter": 0,
     "crawler.extras.search.extension.SearchAgain": 5,
+    "crawler.extensions.refresh.Refresh": 6,
     "crawler.extensions.monitor.Monitor": 10,
 }
 # The optional parts that are no Scrapy components. Each is imported when it is first needed.

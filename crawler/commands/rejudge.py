@@ -87,12 +87,19 @@ class Command(FocusCommand):
 
 
 def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:
+    from crawler.workflows.corrections import JUDGED
+
     marks = rejudging.marks
     if not marks.wanted:
         return
     wanted = {url for url, is_wanted in marks.wanted.items() if is_wanted}
     yield f"Marks in all: {len(wanted):,} wanted, {len(marks.wanted) - len(wanted):,} unwanted."
-    barred = sorted(wanted - {fetch.url for fetch, _ in store.journal() if fetch.found})
+    judged = [
+        fetch for fetch, _ in store.journal() if fetch.url in wanted and fetch.outcome in JUDGED
+    ]
+    barred = sorted(
+        {fetch.url for fetch in judged} - {fetch.url for fetch in judged if fetch.found}
+    )
     for urls, what in [
         (marks.reversed, "Marks that reverse an earlier one"),
         (marks.outdated, "Warning: marks left out, since the job has a later one to the contrary"),

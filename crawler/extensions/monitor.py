@@ -17,12 +17,13 @@ from scrapy.utils.asyncio import create_looping_call
 from crawler import signals as focus_signals
 from crawler.extensions.progress import Figures, RunStatistics, counted
 from crawler.extensions.set_aside import set_aside_lines
-from crawler.extensions.summary import Summary, precision_by_teacher
+from crawler.extensions.summary import Summary, changes_in_words, precision_by_teacher
 from crawler.job import Job
 from crawler.output.diagnosis import diagnose, has_dried_up
 from crawler.output.files import write_file
 from crawler.utils.caller import name_of
 from crawler.utils.log import is_talkative, logs_to_file, say
+from crawler.workflows.jobs import is_since_job
 
 if TYPE_CHECKING:
     from crawler.extensions.live_view import LiveView
@@ -98,7 +99,7 @@ class Monitor:
             has_failed = self._guard.failure and self._reason != "outage"
             self._write_status(figures, "failed" if has_failed else self._reason)
             if not has_failed:
-                is_dry = has_dried_up(self._store.progress())
+                is_dry = has_dried_up(self._store)
                 summary = Summary(self._options, self._run, figures, self._reason, is_dry)
                 set_aside = list(set_aside_lines(self._store, self._options, self._causes))
                 say(
@@ -115,6 +116,8 @@ class Monitor:
                 f"Rendered {counted(pages, 'page')}, with {requests} for scripts and data, which "
                 "the budget does not count."
             )
+        if is_since_job(self._store):
+            yield changes_in_words(self._store, self._options)
         yield from filter(None, [precision_by_teacher(self._store, self._filter)])
         if self._reason != "shutdown" and (diagnosis := diagnose(self._store, self._options)):
             yield diagnosis

@@ -10,8 +10,9 @@ from crawler.frontier.finish import REASONS
 from crawler.options import Options
 from crawler.output.samples import share_in_words
 from crawler.storage.base import Store, load_json
+from crawler.storage.changes import Changes
 from crawler.storage.records import Outcome, Status
-from crawler.utils.caller import command, given, name_of
+from crawler.utils.caller import command, flag, given, name_of
 from crawler.utils.feed_paths import local_feeds
 from crawler.workflows.corrections import TEACHER_CHECKS, TeacherLabels
 from crawler.workflows.jobs import stored_marks
@@ -104,6 +105,19 @@ class Summary:
             yield f"To go on, run the same command with a larger {name_of('FOCUS_BUDGET')}."
         elif self.reason in ("shutdown", "outage"):
             yield "To go on, run the same command again."
+
+
+def changes_in_words(store: Store, options: Options) -> str:
+    """Return what a `since` job has seen change."""
+    changes = Changes(store)
+    line = f"Since the earlier job: {changes.describe()}."
+    if not changes.unchecked:
+        return line
+    if options["FOCUS_SINCE_CHANGED"]:
+        advice = f"A larger {name_of('FOCUS_BUDGET')}, or the next refresh, goes on with them."
+    else:
+        advice = f"{flag('refresh', 'JOB')} checks them."
+    return f"{line} Earlier results that are unchecked: {len(changes.unchecked):,}. {advice}"
 
 
 def precision_by_teacher(store: Store, topic_filter: TopicFilter) -> str:

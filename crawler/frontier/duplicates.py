@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crawler.storage.base import Store
+from crawler.storage.records import Flag
 from models.page import Page
 from models.page.shingles import SKETCH_SIZE, Sketch, similarity
-from models.page.urls import host_of, normalise, site_of, text_key
+from models.page.urls import host_of, normalise, site_of, text_key, url_key
 
 # Pages from one template differ in little but their titles, and are not copies.
 _ALIKE_WITH_SAME_TITLE = 0.85
@@ -35,7 +36,19 @@ def original_of(page: Page, sketch: Sketch, relevant: bool, store: Store) -> str
     """Return the URL of the page that this one repeats, if any, and index this one.
 
     Only pages with the same verdict are compared, so a rejected page never hides a wanted one.
+    The first copy of a page that has moved or gone takes its place.
     """
+    index = str(relevant)
+    while (original := _original_in(index, page, sketch, store)) and _has_departed(original, store):
+        index += f" after {original}"
+    return original
+
+
+def _has_departed(url: str, store: Store) -> bool:
+    return any(row.flags & Flag.DEPARTED for row in store.lookup([url_key(url)]).values())
+
+
+def _original_in(index: str, page: Page, sketch: Sketch, store: Store) -> str | None:
     own = _Indexed(sketch, page.url, page.title[:200])
     numbers = sketch.tolist()
     bands = [numbers[n * _BAND_SIZE : (n + 1) * _BAND_SIZE] for n in range(_BANDS)]
@@ -43,7 +56,7 @@ def original_of(page: Page, sketch: Sketch, relevant: bool, store: Store) -> str
     names += [f"{n} {band}" for n, band in enumerate([numbers, *bands]) if any(band)]
     if any(numbers):
         names.append(f"{numbers} {own.title}")
-    held = store.register(own.to_bytes(), [text_key(f"{relevant} {name}") for name in names])
+    held = store.register(own.to_bytes(), [text_key(f"{index} {name}") for name in names])
     for position, data in enumerate(held):
         try:
             other = _Indexed.from_bytes(data) if data else own

@@ -229,13 +229,17 @@ class Frontier:
         entry = result.journal_entry(row)
         if result.outcome is Outcome.REFUSED:
             return LeaseResult(stored, fetch=entry)
+        if row.flags & Flag.SEEN_BEFORE and result.has_departed:
+            stored = stored._replace(flags=row.flags | Flag.DEPARTED.value)
+        elif result.page:
+            stored = stored._replace(flags=row.flags & ~Flag.DEPARTED.value)
         if result.outcome is Outcome.REDIRECT:
             target = self._redirect_target(row, result.detail)
             if target.key == row.key:  # a site may redirect just to add a session id
                 return LeaseResult(target)
             if status is Status.DONE:
                 stored = stored._replace(link_features=b"")
-            return LeaseResult(stored, fetch=entry, links=[target])
+            return LeaseResult(stored, fetch=entry, parts=result.parts, links=[target])
         links, transition = self.ranker.rank(row, result)
         if status is Status.DONE:
             stored = stored._replace(link_features=b"", reward=result.reward)

@@ -20,7 +20,7 @@ from crawler.frontier.result import Result
 from crawler.frontier.retry import decide, may_retry
 from crawler.options import Options
 from crawler.signals import fetch_completed
-from crawler.storage.records import CRASH, Flag, Lease, LinkRow, Outcome, Status
+from crawler.storage.records import CRASH, Flag, Lease, LinkRow, Outcome, Part, Status
 from crawler.storage.requests import follow_redirect
 from models.page import Link, Page
 from models.page.shingles import Shingles
@@ -114,7 +114,9 @@ class Leases:
         if event := redirect_event(lease, url):
             self._outages.note(row.url, event)
         row = row._replace(request=follow_redirect(row, url, request))
-        self.commit(lease._replace(row=row), Result(Outcome.REDIRECT, url))
+        is_permanent = request and request.meta.get("redirect_reasons", [0])[-1] in (301, 308)
+        parts = {Part.PERMANENT: b"1"} if is_permanent else {}
+        self.commit(lease._replace(row=row), Result(Outcome.REDIRECT, url, parts=parts))
 
     def fail(self, lease: Lease, cause: BaseException | Response) -> bool:
         """End the lease of a failed request. Return whether that was its last try in this run."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from crawler.storage.records import Fetch, LinkRow, Outcome, Part
+from crawler.storage.records import GONE_CAUSES, Fetch, LinkRow, Outcome, Part
 from models.page import Link, Page
 from models.page.shingles import Fingerprint
 from models.topic import TopicVerdict
@@ -53,6 +53,11 @@ class Result:
             self.found = verdict.relevant
             usual = verdict.score if verdict.reward is None else verdict.reward
             self.reward = usual if reward is None else reward
+
+    @property
+    def has_departed(self) -> bool:
+        """Whether the URL has no page to export: it redirects, is missing or says noindex."""
+        return self.outcome in (Outcome.REDIRECT, Outcome.NOINDEX) or self.detail in GONE_CAUSES
 
     def is_exported(self, keep_all: bool) -> bool:
         """Return whether the settled page goes to the feeds. `keep_all` is FOCUS_KEEP_ALL."""

@@ -8,9 +8,9 @@ from scrapy.http import Headers, Response
 
 from crawler.frontier.result import Result
 from crawler.job import Component, Job
-from crawler.middlewares.requests import RESULT, lease_of, result_of
+from crawler.middlewares.requests import OPT_OUTS, RESULT, lease_of, result_of
 from crawler.storage.records import Lease, Outcome, Part
-from crawler.storage.versions import Version, digest_of, inherited_versions, version_part
+from crawler.storage.versions import Version, differs, inherited_versions, version_part
 
 
 class ConditionalMiddleware(Component):
@@ -25,6 +25,8 @@ class ConditionalMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         if (lease := lease_of(request)) and (known := self._known(lease)):
+            if not set(request.meta.get(OPT_OUTS, ())) <= set(known.opt_outs or ()):
+                return  # a new refusal in robots.txt changes the item, but not the validators
             if known.etag:
                 request.headers["If-None-Match"] = known.etag.encode("latin-1")
             if known.last_modified:
@@ -43,7 +45,7 @@ class ConditionalMiddleware(Component):
             # What a script loads can change while the HTML that was served stays the same.
             headers = Headers() if "rendered" in response.flags else response.headers
             result.parts[Part.VERSION] = version_part(headers, page)
-            if self._exports_changes and known and known.digest != digest_of(page):
+            if self._exports_changes and known and differs(known, result.parts):
                 result.seen_before = False
         return response
 

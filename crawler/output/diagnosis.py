@@ -9,8 +9,9 @@ from crawler.frontier.finish import LOGIN_ADVICE
 from crawler.options import Options
 from crawler.output.damage import skip_if_damaged
 from crawler.storage.base import Store
-from crawler.storage.records import Fetch, Outcome, Part, Progress
+from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.caller import name_of
+from crawler.workflows.jobs import is_since_job
 from models.page import Page
 from models.page.language import language_of
 from models.verdict import NO_OBJECT, OTHER_LANGUAGE, UNWANTED_TYPES
@@ -31,7 +32,7 @@ def diagnose(store: Store, options: Options) -> str:
         return ""
     fetches = list({fetch.url: fetch for fetch, _ in store.journal()}.values())  # the latest
     pages = [fetch for fetch in fetches if fetch.outcome in _JUDGED]
-    if options["FOCUS_SINCE"] or store.load("hubs"):
+    if is_since_job(store):
         return "" if progress.found else "Nothing relevant is new since the earlier job."
     refusals = sum(map(_is_refusal, fetches))
     if progress.found >= _LITTLE * max(len(pages), refusals):
@@ -45,12 +46,14 @@ def diagnose(store: Store, options: Options) -> str:
     return f"{harvest} {_cause(store, rejected, options['FOCUS_THRESHOLD'])}"
 
 
-def has_dried_up(progress: Progress) -> bool:
+def has_dried_up(store: Store) -> bool:
     """Return whether the requests since the last find are too many to be chance."""
+    progress = store.progress()
     spell = progress.spent - progress.spent_at_last_find
     earlier_rate = progress.found / (progress.spent_at_last_find + _DOUBT)
     is_long = spell >= max(_LEAST_SPELL, _SPELL_SHARE * progress.spent)
-    return is_long and spell * earlier_rate >= _MISSED_FINDS
+    # Most requests of a `since` job are meant to bring nothing new.
+    return is_long and spell * earlier_rate >= _MISSED_FINDS and not is_since_job(store)
 
 
 def _is_refusal(fetch: Fetch) -> bool:
@@ -74,7 +77,7 @@ def _cause(store: Store, rejected: Sequence[Fetch], threshold: float) -> str:
         )
     if any(page.outcome != Outcome.PAGE for page in on_topic):
         return "The pages on the topic were old, copies or marked noindex."
-    budget = "" if has_dried_up(store.progress()) else f", a larger {name_of('FOCUS_BUDGET')}"
+    budget = "" if has_dried_up(store) else f", a larger {name_of('FOCUS_BUDGET')}"
     if 2 * reasons[NO_OBJECT] > len(rejected):
         return (
             "Most pages had no lines like the example lines. Try seeds nearer to such pages"

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from crawler.items import PageItem
 from crawler.job import Job
 from crawler.pipelines.base import PagePipeline
+from crawler.storage.records import Flag
 from crawler.workflows.corrections import marked
 from crawler.workflows.jobs import stored_marks
 
@@ -26,5 +27,7 @@ class EnsemblePipeline(PagePipeline):
                 if not judge.model.filter.is_loaded_for(page):
                     await asyncio.to_thread(judge.model.filter.load_for, page)
         item.verdict = judge.classify(page, item.verdict, topic)
-        if page.url in self._marks:
+        # A mark from an earlier job is not for the error page that may stand there now.
+        is_stand_in = page.page_type == "error" and item.lease.row.flags & Flag.SEEN_BEFORE
+        if page.url in self._marks and not is_stand_in:
             item.verdict = marked(item.verdict, self._marks[page.url])

@@ -7,6 +7,7 @@ from models.page.urls import host_of, site_of
 
 URGENT = 1e9
 """The stored priority of links that go before all others."""
+GONE_CAUSES = ("HTTP 404", "HTTP 410")
 
 
 class Status(IntEnum):
@@ -41,6 +42,8 @@ class Flag(IntFlag):
     """It waits again although it was done: a redirect has led back to it, for one."""
     PROBE = 64
     """No link of the crawl, but a request that asks whether a server is back."""
+    DEPARTED = 128
+    """Its page has moved or gone since an earlier job, and so is the original of no copy."""
 
 
 CRASH = 256
@@ -154,6 +157,8 @@ class Part(StrEnum):
     RAP_LINES = "rap_lines"
     CHANGED_LINKS = "changed_links"
     VERSION = "version"
+    PERMANENT = "permanent"
+    """Present with a permanent redirect."""
     SKIPPED_FILES = "skipped_files"
     """The URLs of the files that a page links to, and that are not fetched."""
 

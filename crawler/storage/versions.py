@@ -1,6 +1,7 @@
 """The versions of pages that earlier jobs saw, by which a recrawl tells what has changed."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scrapy.http import Headers
@@ -22,21 +23,40 @@ class Version(NamedTuple):
     digest: int | None = None
     """Of the main text. Jobs of format 1 have none."""
     is_result: bool = False
-    """Whether any job has exported the page."""
+    """Whether a job has exported the page, and no later one has seen it move or go."""
     is_sitemap: bool = False
     checked_at: str = ""
+    opt_outs: Sequence[str] | None = None
+    is_gone: bool = False
+    """Whether it was a result once. It may come back."""
 
 
 def version_part(headers: Headers, page: Page) -> bytes:
     """Return the `Part.VERSION` of a response."""
     values = ((headers.get(name) or b"").decode("latin-1") for name in ("ETag", "Last-Modified"))
     usable = (v if len(v) <= _MAX_VALIDATOR and v.isprintable() else "" for v in values)
-    return to_json([*usable, digest_of(page)])
+    return to_json([*usable, digest_of(page), page.opt_outs])
 
 
 def digest_of(page: Page) -> int:
     """Return a number that changes with the main text, and not with menus or advertisements."""
     return text_key(page.text)
+
+
+def differs(known: Version, parts: Mapping[Part, bytes]) -> bool:
+    """Return whether a fetch with these parts has brought another text, or other opt-outs."""
+    if (fetched := _version_in(parts)) is None:
+        return False
+    are_known = known.opt_outs is not None
+    return fetched.digest != known.digest or (are_known and fetched.opt_outs != known.opt_outs)
+
+
+def results_by_age(versions: Mapping[str, Version]) -> list[str]:
+    """Return the URLs of the results, those checked longest ago first, and then the gone ones."""
+    due = (
+        (v.is_gone, v.checked_at, url) for url, v in versions.items() if v.is_result or v.is_gone
+    )
+    return [url for *_, url in sorted(due)]
 
 
 def inherited_versions(store: Store) -> dict[str, Version]:
@@ -60,12 +80,22 @@ def latest_versions(store: Store) -> dict[str, Version]:
 
 def _updated(known: Version, fetch: Fetch, parts: dict[Part, bytes]) -> Version:
     is_result = known.is_result or fetch.found
-    known = known._replace(checked_at=fetch.fetched_at)
-    try:
-        etag, last_modified, digest = json.loads(parts[Part.VERSION])
-    except (KeyError, TypeError, ValueError):  # no page came, or the record is damaged
+    known = known._replace(checked_at=fetch.fetched_at, is_gone=known.is_gone and not is_result)
+    if (fetched := _version_in(parts)) is None:
         return known._replace(is_result=is_result)
-    if known.is_result and fetch.outcome == Outcome.OLD and digest != known.digest:
+    if known.is_result and not fetch.found and differs(known, parts):
         return known  # the change was not exported, so a later job must still see it
-    is_sitemap = fetch.outcome == Outcome.SITEMAP
-    return Version(etag, last_modified, digest, is_result, is_sitemap, fetch.fetched_at)
+    return fetched._replace(
+        is_result=is_result,
+        is_sitemap=fetch.outcome == Outcome.SITEMAP,
+        checked_at=fetch.fetched_at,
+        is_gone=known.is_gone,
+    )
+
+
+def _version_in(parts: Mapping[Part, bytes]) -> Version | None:
+    try:
+        etag, last_modified, digest, *rest = json.loads(parts[Part.VERSION])
+    except (KeyError, TypeError, ValueError):  # no page came, or the record is damaged
+        return None
+    return Version(etag, last_modified, digest, opt_outs=rest[0] if rest else None)

@@ -159,7 +159,7 @@ def record_settings(store: Store, options: Options, model: Model, spider: Spider
         "own_pipelines": stored_settings(store).get("own_pipelines")
         or (isinstance(spider, FocusedSpider) and options.has_own_pipelines),
     }
-    kept = load_json(store, KEPT_SETTINGS, {}) | {"FOCUS_SITE": True}
+    kept = load_json(store, KEPT_SETTINGS, {}) | {"FOCUS_SITE": True, "FOCUS_SINCE_CHANGED": True}
     store.save(
         {
             "settings": to_json(settings),
@@ -189,6 +189,11 @@ def stored_marks(store: Store, entry: str = MARKS) -> dict[str, bool]:
 def stored_status(store: Store) -> dict[str, Any]:
     """Return what the job's latest run last wrote to status.json."""
     return dict(load_json(store, "status", {}))
+
+
+def is_since_job(store: Store) -> bool:
+    """Return whether the job was started from an earlier one."""
+    return bool(store.load("hubs"))
 
 
 def is_half_rejudged(store: Store) -> bool:

@@ -1,6 +1,5 @@
 """Starts a job from an earlier one, to find what is new or has changed since."""
 
-import logging
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -8,13 +7,13 @@ from itertools import islice
 
 from crawler.learning.learner import load_checkpoint
 from crawler.storage.base import Store, all_links, load_json, to_json
+from crawler.storage.changes import Change, Changes
 from crawler.storage.records import URGENT, Flag, LinkRow, Outcome, Status
-from crawler.storage.versions import Version, latest_versions, save_versions
-from crawler.workflows.jobs import KEPT_SETTINGS, lasting_settings
+from crawler.storage.versions import Version, latest_versions, results_by_age, save_versions
+from crawler.workflows.corrections import JobMarks
+from crawler.workflows.jobs import KEPT_SETTINGS, is_since_job, lasting_settings
 from models.page.urls import url_key
 from models.storage import pack
-
-logger = logging.getLogger(__name__)
 
 _HUB_SHARE_OF_BUDGET = 0.3
 _RESULT_SHARE_OF_BUDGET = 0.5
@@ -32,9 +31,9 @@ def warm_start(
 ) -> None:
     """Copy what `old` saw and learned. Its seeds, feeds and best hubs are to be visited again.
 
-    With `finds_changes`, so are its results.
+    With `finds_changes`, so are as many results as half the budget covers. `Refresh` adds the rest.
     """
-    versions = latest_versions(old)
+    versions = _versions_after(old)
     hubs = _hubs(old, versions)
     best = hubs.most_common(int(budget * _HUB_SHARE_OF_BUDGET) if budget else None)
     results = _results_to_check(versions, budget) if finds_changes else []
@@ -44,24 +43,27 @@ def warm_start(
         new.add(batch)
     for sketch, keys in old.registered():
         new.register(sketch, keys)
+    new.save(JobMarks(old).entries())
     new.save({"hubs": to_json(hubs), KEPT_SETTINGS: to_json(lasting_settings(old))})
     save_versions(new, versions)
     if same_policy and (checkpoint := load_checkpoint(old)):
         new.save({"checkpoint": pack(checkpoint | {"position": 0})})
 
 
+def _versions_after(old: Store) -> dict[str, Version]:
+    """Return the versions that the job leaves. Those of departed pages are forgotten."""
+    versions = latest_versions(old)
+    if is_since_job(old):
+        changes = Changes(old)
+        for url in changes.departed:
+            is_gone = changes.by_url[url] is Change.GONE
+            versions[url] = Version(checked_at=versions[url].checked_at, is_gone=is_gone)
+    return versions
+
+
 def _results_to_check(versions: dict[str, Version], budget: int) -> list[str]:
-    """Return the results that were checked longest ago, as many as the budget has room for."""
-    results = sorted((v.checked_at, url) for url, v in versions.items() if v.is_result)
-    most = math.ceil(budget * _RESULT_SHARE_OF_BUDGET) or len(results)
-    if len(results) > most:
-        logger.warning(
-            "Half of FOCUS_BUDGET checks %d of the %d earlier results for changes; the next job "
-            "goes on with the others.",
-            most,
-            len(results),
-        )
-    return [url for _, url in results[:most]]
+    results = [url for url in results_by_age(versions) if versions[url].is_result]
+    return results[: math.ceil(budget * _RESULT_SHARE_OF_BUDGET) or None]
 
 
 def _hubs(old: Store, versions: dict[str, Version]) -> Counter[str]:
@@ -80,8 +82,10 @@ def _hubs(old: Store, versions: dict[str, Version]) -> Counter[str]:
 
 
 def _carried(row: LinkRow, again: set[int], same_policy: bool) -> LinkRow:
-    flags = Flag(row.flags) & ~Flag.URGENT
+    flags = Flag(row.flags) & ~(Flag.URGENT | Flag.REVISIT)
     row = row._replace(tries=0, hops=0, link_features=row.link_features if same_policy else b"")
+    if Flag.SEEN_BEFORE in flags and row.status != Status.DONE:  # a revisit that did not succeed
+        row = row._replace(status=Status.DONE.value, reward=0.0)
     if row.status == Status.DONE and (row.key in again or Flag.SEED in flags):
         flags |= Flag.URGENT | (Flag.SEEN_BEFORE if row.reward is not None else 0)
         return row._replace(

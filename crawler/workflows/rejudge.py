@@ -36,6 +36,7 @@ from crawler.workflows.jobs import (
     REJUDGING,
     current_models,
     is_half_rejudged,
+    is_since_job,
     job_options,
     policy_for,
     stored_marks,
@@ -270,7 +271,7 @@ class Rejudging:
         so a new policy repeats the job with the new ones.
         """
         store, policy = self._store, policy_for(self.model, self._options)
-        if store.load("hubs") and (checkpoint := load_checkpoint(store)):
+        if is_since_job(store) and (checkpoint := load_checkpoint(store)):
             policy.load_weights(checkpoint["weights"])  # an earlier job's share is in no journal
         has_custom_reward = stored_settings(store).get("own_reward")
 

@@ -83,5 +83,6 @@ def test_a_recrawl_asks_conditionally_and_can_export_what_changed(serve, crawl, 
     assert "unchanged 3" in run.err
     web.hits.clear()
     run = recrawl(2, FOCUS_BUDGET=6)
-    assert (run.paths, sent, len(web.fetched)) == ([], [], 4)
-    assert "checks 3 of the 4 earlier results" in run.err
+    assert (run.paths, sent, len(web.fetched)) == ([], [], 5)  # more than half is for results
+    web.hits.clear()
+    assert "unchecked: 2" in recrawl(3, FOCUS_BUDGET=3).err

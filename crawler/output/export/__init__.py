@@ -8,12 +8,15 @@ from typing import BinaryIO
 
 from crawler.output.export.markdown import write_folder
 from crawler.output.export.pages import (
+    CHANGE_COLUMNS,
     CHUNK_COLUMNS,
     OBJECT_COLUMNS,
     PAGE_COLUMNS,
     RECORD_COLUMNS,
     Selection,
+    change_rows,
     chunk_rows,
+    departed,
     object_rows,
     page_rows,
     pages_with_url,
@@ -28,6 +31,7 @@ from crawler.output.export.warc import write_warc
 from crawler.output.files import write_file
 from crawler.storage.base import Store
 from crawler.storage.skipped import skipped_files
+from crawler.utils.caller import flag
 from models.errors import FocusError
 
 __all__ = ["CHUNK_SIZE", "Selection", "export"]
@@ -42,34 +46,46 @@ _WRITERS: dict[str, Callable[[Iterable[Row], Columns, BinaryIO], int]] = {
     ".csv": write_csv,
     ".parquet": write_parquet,
 }
+_NO_PAGES = ("sites", "skipped", "changes")
 _SKIPPED_COLUMNS: Columns = {"url": str, "cause": str, "referrer": str, "depth": int}
 
 
 def export(
-    store: Store, target: str, rows: str, selection: Selection, chunk_size: int = CHUNK_SIZE
+    store: Store,
+    target: str,
+    rows: str,
+    selection: Selection,
+    chunk_size: int = CHUNK_SIZE,
+    *,
+    prune: bool = False,
 ) -> int:
     """Write the job's rows of one kind, and return their number.
 
     `target` is a file whose extension names the format, a folder, an index's URL, or `-` for JSON
-    Lines on standard output.
+    Lines on standard output. With `prune`, a folder or an index loses the pages that are gone.
     """
+    if selection.permitted and rows in _NO_PAGES:
+        raise FocusError(f"{flag('permitted')} is for rows with a page's content, not for {rows}.")
     table, columns = _table(store, rows, selection, chunk_size)
-    if selection.everything and rows not in ("sites", "skipped"):
+    if selection.everything and rows not in _NO_PAGES:
         columns = {**columns, "left_out": str}
-    if target == "-":
-        return write_json_lines(table, columns, sys.stdout.buffer)
-    if target.lower().startswith(("http://", "https://")):
-        _require(rows, ["pages", "chunks", "records"], "An index")
-        documents = pages_with_url(store, selection) if rows == "pages" else table
-        index = SearchIndex(target, holds_chunks=rows == "chunks")
-        return index.write(documents, withdrawn(store, selection))
-    if "://" in target:
-        raise FocusError("An export goes to a local file or folder, or to an index's http URL.")
     path = Path(target).expanduser()
     ending = path.suffix.lower()
-    if target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):
+    is_index = target.lower().startswith(("http://", "https://"))
+    if "://" in target and not is_index:
+        raise FocusError("An export goes to a local file or folder, or to an index's http URL.")
+    if is_index or target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):
+        removed = withdrawn(store, selection) + (departed(store, selection) if prune else [])
+        documents = pages_with_url(store, selection) if rows == "pages" else table
+        if is_index:
+            _require(rows, ["pages", "chunks", "records"], "An index")
+            return SearchIndex(target, holds_chunks=rows == "chunks").write(documents, removed)
         _require(rows, ["pages"], "A folder")
-        return write_folder(pages_with_url(store, selection), path, withdrawn(store, selection))
+        return write_folder(documents, path, removed)
+    if prune:
+        raise FocusError(f"{flag('prune')} is for a folder or an index: a file is written anew.")
+    if target == "-":
+        return write_json_lines(table, columns, sys.stdout.buffer)
     if path.name.lower().endswith((".warc", ".warc.gz")):
         _require(rows, ["pages"], "A WARC file")
         with write_file(path) as file:
@@ -93,6 +109,8 @@ def _table(
             return record_rows(store, selection), RECORD_COLUMNS
         case "objects":
             return object_rows(store, selection), OBJECT_COLUMNS
+        case "changes":
+            return change_rows(store), CHANGE_COLUMNS
         case "sites":
             return site_rows(store, selection), SITE_COLUMNS
         case "skipped":

@@ -1,22 +1,29 @@
 """Which of a job's pages are exported, and their rows."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
+from crawler.learning.replay import readable
 from crawler.output.damage import skip_if_damaged
 from crawler.output.export.chunks import split_markdown
 from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
 from crawler.storage.base import Store
+from crawler.storage.changes import Changes
 from crawler.storage.records import Fetch, Outcome, Part
-from crawler.storage.versions import inherited_versions
-from crawler.utils.caller import command, flag
-from crawler.workflows.jobs import job_options, stored_detector
+from crawler.utils.caller import command, flag, given
+from crawler.workflows.jobs import is_since_job, job_options, stored_detector
 from models.errors import FocusError
 from models.lsod.layout import without_bullet
 from models.page import Page
 from models.verdict import UNWANTED_TYPES, Verdict
+
+if TYPE_CHECKING:
+    from models.lsod import ObjectDetector
+
+logger = logging.getLogger(__name__)
 
 PAGE_COLUMNS: Columns = {
     "url": str,
@@ -53,6 +60,7 @@ OBJECT_COLUMNS: Columns = {
     "xpath": str,
     "links": list,
 }
+CHANGE_COLUMNS: Columns = {"url": str, "change": str}
 RECORD_COLUMNS: Columns = {"url": str, "name": str, "score": float, "lines": list}
 _METADATA = ["url", "title", "headline", "author", "published", "language", "canonical_url"]
 _METADATA += ["content_hash", "media_type", "page_type", "score", "fetched_at"]
@@ -76,6 +84,8 @@ class Selection(NamedTuple):
     """Takes the place of the verdict, so a low one brings rejected pages back."""
     everything: bool = False
     """Also duplicates, old pages and unwanted types. Pages marked noindex are never exported."""
+    permitted: frozenset[str] = frozenset()
+    """The uses that a page must not refuse."""
 
     def admits(self, fetch: Fetch) -> bool:
         if fetch.outcome not in (_EXPORTABLE if self.everything else [Outcome.PAGE]):
@@ -89,9 +99,10 @@ class Selection(NamedTuple):
 def selected(
     store: Store, selection: Selection, parts: Iterable[Part] = ()
 ) -> Iterator[tuple[Fetch, PageItem, dict[Part, bytes]]]:
-    """Yield the selected pages. One without a stored item gets an item made from the page."""
+    """Yield the selected pages, each with its item and those of `parts` that it has."""
     wanted, detector, threshold = [Part.ITEM, *parts], None, 1.0
     replaced: set[int] = set()
+    unknown = 0
     if selection != Selection():
         replaced = _replaced(store)
         wanted.append(Part.PAGE)
@@ -102,31 +113,62 @@ def selected(
             continue
         if not selection.admits(fetch) or (was_dropped and not selection.everything):
             continue
-        item = page = None
-        with skip_if_damaged(fetch):
-            if Part.ITEM in kept:
-                item = item_from_bytes(kept[Part.ITEM])
-            else:
-                page = Page.from_bytes(kept[Part.PAGE])
-        if page:
-            relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
-            verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
-            item = PageItem.judged(page, verdict, fetch)
-        if item is not None:
+        if (item := _item_of(fetch, kept, detector, threshold)) is None:
+            continue
+        opt_outs = _opt_outs(kept) if selection.permitted else ()
+        unknown += opt_outs is None
+        if opt_outs is not None and selection.permitted.isdisjoint(opt_outs):
             if selection.everything:
                 item["left_out"] = "dropped by a pipeline" if was_dropped else _why_left_out(fetch)
             yield fetch, item, kept
+    if unknown:
+        logger.warning("%d pages are left out: their crawl did not record opt-outs yet.", unknown)
+
+
+def _item_of(
+    fetch: Fetch, parts: dict[Part, bytes], detector: "ObjectDetector | None", threshold: float
+) -> PageItem | None:
+    """Return the stored item, or else one made from the page. None if the record is damaged."""
+    with skip_if_damaged(fetch):
+        if Part.ITEM in parts:
+            return item_from_bytes(parts[Part.ITEM])
+        page = Page.from_bytes(parts[Part.PAGE])
+        relevant = fetch.found if fetch.outcome == Outcome.PAGE else fetch.score >= threshold
+        verdict = Verdict(relevant, fetch.score, detector.detect(page) if detector else None)
+        return PageItem.judged(page, verdict, fetch)
+    return None
+
+
+def _opt_outs(parts: dict[Part, bytes]) -> Sequence[str] | None:
+    """Return the uses that a page refuses. Its item may have lost them in a user's pipeline."""
+    page = readable(Page.from_bytes, parts.get(Part.PAGE))
+    return page.opt_outs if page else None
 
 
 def withdrawn(store: Store, selection: Selection) -> list[str]:
-    """Return the URLs of pages that were results once, and that a later verdict has rejected."""
-    earlier = {url for url, version in inherited_versions(store).items() if version.is_result}
+    """Return the URLs of the job's own results that a rejudge has rejected."""
     is_withdrawn = {}
     for fetch, parts in store.journal(parts=[Part.ITEM]):  # an item outlives its rejection
-        is_judged = fetch.outcome == Outcome.PAGE and fetch.detail != UNWANTED_TYPES["error"]
-        if is_judged and (parts or fetch.url in earlier):
+        if parts and fetch.outcome == Outcome.PAGE and fetch.detail != UNWANTED_TYPES["error"]:
             is_withdrawn[fetch.url] = not (fetch.found or selection.admits(fetch))
     return [url for url in is_withdrawn if is_withdrawn[url]]
+
+
+def departed(store: Store, selection: Selection) -> list[str]:
+    """Return the URLs of the results that have moved or gone, or that refuse a permitted use."""
+    urls = Changes(store).departed if is_since_job(store) else []
+    for fetch, parts in store.journal(parts=[Part.PAGE]) if selection.permitted else ():
+        if fetch.found and not selection.permitted.isdisjoint(_opt_outs(parts) or ()):
+            urls.append(fetch.url)
+    return urls
+
+
+def change_rows(store: Store) -> Iterator[Row]:
+    """Return a row for each page that is new, changed, moved or gone since the earlier job."""
+    if not is_since_job(store):
+        since = given("FOCUS_SINCE", "JOB")
+        raise FocusError(f"The job follows no earlier one, so it has no changes: see {since}.")
+    return ({"url": url, "change": change.value} for url, change in Changes(store).by_url.items())
 
 
 def _replaced(store: Store) -> set[int]:

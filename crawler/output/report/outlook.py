@@ -69,7 +69,7 @@ def outlook_of(
         can_retry=bool(statuses[Status.UNREACHABLE] or statuses[Status.BLOCKED]),
         best=best,
         recent=[f.found for f in fetches if f.outcome != Outcome.REFUSED][-_RECENT:],
-        has_dried_up=has_dried_up(store.progress()),
+        has_dried_up=has_dried_up(store),
         settings=settings,
         command=command,
         lacks_values=HIDDEN in command,
