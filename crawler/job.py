@@ -50,6 +50,7 @@ class Job:
         setup = JobSetup(options, spider)
         self.has_own_start = setup.has_own_start
         with ExitStack() as stack:
+            stack.callback(self.guard.report)
             with default_folder(options, spider) as folder, interruptible():
                 self.store = store = store_for_crawl(options)
                 stack.callback(store.close)

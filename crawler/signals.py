@@ -8,3 +8,6 @@ item_stored = object()
 
 status_changed = object()
 """Sent at each progress report and at the end. Argument: `status`, as in status.json."""
+
+crawl_failed = object()
+"""The run is over and has failed. Argument: `message`, which is logged if nothing receives it."""

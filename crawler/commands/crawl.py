@@ -10,7 +10,7 @@ from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
 from crawler.command import OwnCommand, complain
-from crawler.signals import status_changed
+from crawler.signals import crawl_failed, status_changed
 from crawler.utils import caller
 from crawler.utils.log import logs_to_file
 from crawler.utils.suggestions import unknown
@@ -25,6 +25,7 @@ _PLACEHOLDERS = {"topic": "WORDS", "exclude": "WORDS", "objects": "FILE", "since
 
 class Command(OwnCommand, StockCommand):
     example = 'https://example.org/ --topic "birds of prey" --budget 200 --job jobs/birds'
+    _failure: str | None = None
 
     def syntax(self) -> str:
         return f"{'<spider> ' if _needs_spider() else ''}[URL...] [options]"
@@ -95,8 +96,6 @@ class Command(OwnCommand, StockCommand):
         return "://" not in word and word in get_spider_loader(self.settings).list()
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> str | None:
-        from crawler.job import Job
-
         process = self.crawler_process
         assert process is not None
         if name not in (names := process.spider_loader.list()):
@@ -105,6 +104,7 @@ class Command(OwnCommand, StockCommand):
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
         crawler = self._create_crawler(name)
         crawler.signals.connect(caller.hand_back, status_changed)
+        crawler.signals.connect(self._note_failure, crawl_failed)
         crawl = process.crawl(crawler, **arguments)
         if not isinstance(crawl, asyncio.Task):
             raise FocusError("The crawl needs Scrapy's default asyncio reactor.")
@@ -114,8 +114,10 @@ class Command(OwnCommand, StockCommand):
                 f"The crawl was cut off; with {caller.name_of('JOBDIR')}, the same command goes on."
             )
         crawl.result()
-        job = crawler.get_extension(Job)
-        return job.guard.failure if job else None
+        return self._failure
+
+    def _note_failure(self, message: str) -> None:
+        self._failure = message
 
 
 def _needs_spider() -> bool:

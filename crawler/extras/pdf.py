@@ -32,20 +32,18 @@ class PdfReader:
 
         Raises:
             PageError: If the file is encrypted, scanned, broken or past a limit, or with the
-                reason `crash` if the child was killed.
+                reason `crash` if the child has died.
             OSError: If the child cannot be started.
         """
         self._child.start()
         started_at, limits = time.monotonic(), self._limits
         try:
             reply: _Reply = self._child.call(data, _Reply, limits.seconds)
-        except ChildDiedError as death:
+        except ChildDiedError:
             if time.monotonic() - started_at >= limits.seconds:
                 raise PageError("time", f"PDF: not read in {limits.seconds:g} seconds") from None
-            if not death.has_crashed:
-                raise PageError("crash", "PDF: its reader was killed") from None
-            cause = f"PDF: broken, or needs over {limits.megabytes:,} MB"
-            raise PageError("memory", cause) from None
+            cause = f"PDF: its reader was killed, crashed or needed over {limits.megabytes:,} MB"
+            raise PageError("crash", cause) from None
         if reply.error:
             raise PageError(*reply.error)
         return reply.html.decode()

@@ -6,6 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 
 from crawler.frontier.failures import LocalError
+from crawler.signals import crawl_failed
 from models.errors import FocusError
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,12 @@ class ErrorGuard:
             self.failure = message
             if self._crawler.engine.spider is not None:
                 deferred_from_coro(self._crawler.engine.close_spider_async(reason="failed"))
+
+    def report(self) -> None:
+        """Tell the command of a failure. Scrapy's own commands do not listen, so then log it."""
+        signals = self._crawler.signals
+        if self.failure and not signals.send_catch_log(crawl_failed, message=self.failure):
+            logger.error("%s", self.failure)
 
     def __enter__(self) -> None:
         pass

@@ -15,17 +15,11 @@ Setup = TypeVar("Setup")
 Request = TypeVar("Request")
 
 _LENGTH_BYTES = 8
-_STOPPED = (-1, -2, -9, -15)  # the statuses after SIGHUP, SIGINT, SIGKILL and SIGTERM
 _ARRAY = 1  # the extension type
 
 
 class ChildDiedError(Exception):
     """The child ended, or was killed for its time, before it replied."""
-
-    def __init__(self, *, has_crashed: bool = False) -> None:
-        super().__init__()
-        self.has_crashed = has_crashed
-        """Whether it ended by a fault of its own, as against being stopped or killed."""
 
 
 class Child:
@@ -79,10 +73,8 @@ class Child:
             _write(process.stdin, message)
             return _read(process.stdout, reply_type)
         except (OSError, EOFError, ValueError) as error:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(1)
             self.close()
-            raise ChildDiedError(has_crashed=process.returncode not in _STOPPED) from error
+            raise ChildDiedError from error
         finally:
             timer.cancel()
 

@@ -172,7 +172,7 @@ def test_a_full_disk_is_not_the_page_s_fault(monkeypatch):
         (PdfLimits(10, 0.5, 4000), "time"),
         pytest.param(
             PdfLimits(10, 100, 150),
-            "memory",
+            "crash",
             marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the limit"),
         ),
     ],

@@ -35,3 +35,11 @@ def test_a_block_is_waited_out_with_the_spider_s_own_headers(serve, tmp_path):
     run = scrapy("runspider", "guest.py", *words, "-o", "-:jsonl", cwd=tmp_path)
     assert "is down or blocks the crawl" in run.err and "Traceback" not in run.err
     assert run.paths == sorted(["/", *paths])
+
+
+def test_a_failure_is_logged_and_with_our_commands_is_the_exit_status(serve, tmp_path):
+    web = serve({"/": Answer(status=403)})
+    (tmp_path / "guest.py").write_text(SPIDER)
+    words = ["runspider", tmp_path / "guest.py", "-a", f"url={web.url}/", "-s", "DOWNLOAD_DELAY=0"]
+    assert "ERROR: No seed could be fetched" in scrapy(*words, cwd=tmp_path).err
+    assert scrapy(*words, code=1).refused("No seed could be fetched")
