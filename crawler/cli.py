@@ -19,7 +19,7 @@ from crawler.utils.caller import Caller, called_by
 from crawler.utils.suggestions import unknown
 
 _VARIABLE = "SCRAPY_SETTINGS_MODULE"
-_COMMANDS = ("crawl", "report", "rejudge", "export", "judge", "train", "rules", "pack")
+_COMMANDS = ("crawl", "report", "rejudge", "export", "judge", "train", "rules", "mcp", "pack")
 
 
 def run(words: list[str], overrides: Mapping[str, object], status_file: Path | None = None) -> None:

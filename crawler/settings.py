@@ -294,6 +294,7 @@ CRAWLER_EXTRAS = {
     "search": "crawler.extras.search.seeds.SeedFinder",
     "teacher": "crawler.extras.teacher.teacher.Teacher",
     "shared_store": "crawler.extras.redis.store.RedisStore",
+    "mcp": "crawler.extras.mcp.server.serve",
     "agreement": "crawler.extras.redis.agreement.agree",
 }
 FEED_EXPORTERS = {

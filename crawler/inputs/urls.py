@@ -63,6 +63,11 @@ def read_urls(sources: Iterable[str]) -> list[SeedUrl]:
     return list(found.values())
 
 
+def is_one_url(text: str) -> bool:
+    """Return whether `read_urls` takes the text for one URL with a scheme, and so opens no file."""
+    return bool(_SCHEME.match(text)) and _words(text) == [text] and not files.find(text)
+
+
 def urls_in(path: Path) -> list[SeedUrl]:
     """Return the URLs in a file, or raise `FocusError` with the line that holds none."""
     text = [line.rstrip("\r\n") for line in files.lines(path)]

@@ -35,7 +35,7 @@ def typed(capsys, monkeypatch):
 
 def test_the_help_has_our_commands_with_an_example_each(typed):
     text = typed("--help")
-    for name in ("crawl", "report", "rejudge", "export", "judge", "train", "rules"):
+    for name in ("crawl", "report", "rejudge", "export", "judge", "train", "rules", "mcp"):
         assert f"focused {name} " in text
         own = typed(name, "--help")
         assert f"Example: focused {name} " in own

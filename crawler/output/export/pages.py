@@ -86,9 +86,13 @@ class Selection(NamedTuple):
     """Also duplicates, old pages and unwanted types. Pages marked noindex are never exported."""
     permitted: frozenset[str] = frozenset()
     """The uses that a page must not refuse."""
+    only: str | None = None
+    """The URL of the one page to take."""
 
     def admits(self, fetch: Fetch) -> bool:
         if fetch.outcome not in (_EXPORTABLE if self.everything else [Outcome.PAGE]):
+            return False
+        if self.only not in (None, fetch.url):
             return False
         if self.min_score is None:
             return fetch.found or self.everything

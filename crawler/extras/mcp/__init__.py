@@ -1,0 +1,1 @@
+"""The MCP server, through which an agent crawls, reads and teaches. It needs the extra `mcp`."""
