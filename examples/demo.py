@@ -13,9 +13,9 @@ from examples.sample_web import pages, serving
 _BUDGET = 50
 
 
-def scrapy(*words: str) -> None:
-    print(f"\n$ scrapy {shlex.join(words)}", flush=True)
-    program = Path(sys.executable).with_name("scrapy")
+def focused(*words: str) -> None:
+    print(f"\n$ focused {shlex.join(words)}", flush=True)
+    program = Path(sys.executable).with_name("focused")
     if code := subprocess.call([program, *words], env=os.environ | {"no_proxy": "127.0.0.1"}):
         sys.exit(code)
 
@@ -27,18 +27,18 @@ def main(output: Path) -> None:
     recipes = sum(path.endswith("-recipe") for path in web)
     print(f"The sample web is made up. It has {len(web)} pages, and {recipes} of them are recipes.")
     with serving() as address:
-        scrapy(
-            *("crawl", "focused", "-a", f"seeds={address}", "-a", "topic=cooking recipes"),
-            *("-a", "objects=examples/ingredients.txt", "-s", f"FOCUS_BUDGET={_BUDGET}"),
+        focused(
+            *("crawl", address, "--topic", "cooking recipes", "--budget", str(_BUDGET)),
+            *("--objects", "examples/ingredients.txt"),
             *("-s", "FOCUS_LANGUAGES=en"),  # which spares the download of the multilingual model
-            *("-s", "DOWNLOAD_DELAY=0.1", "-s", f"JOBDIR={job}", "-O", str(feed)),
+            *("-s", "DOWNLOAD_DELAY=0.1", "--job", str(job), "-O", str(feed)),
         )
     items = [json.loads(line) for line in feed.read_text("utf-8").splitlines()]
     print(f"\n{len(items)} pages found with {_BUDGET} requests. The first of them:")
     for item in items[:5]:
         lines = [line["text"] for line in item["objects"]]
         print(f"  {item['score']:.2f}  {item['title']}: {', '.join(lines[:3])}, ...")
-    scrapy("report", str(job))
+    focused("report", str(job))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Your own idea of what a page is worth. It steers the crawl; the filter still says what is kept.
 
-scrapy crawl focused -s FOCUS_REWARD=examples.own_reward.prefer_soup ...
+focused crawl -s FOCUS_REWARD=examples.own_reward.prefer_soup ...
 """
 
 

@@ -4,6 +4,7 @@
 """
 
 import random
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -101,14 +102,31 @@ def pages() -> dict[str, str]:
     return web | {"/": _page("Exampleton"), "/living/": _page("Living", links=living)}
 
 
+def a_week_later() -> tuple[dict[str, str], dict[str, str]]:
+    """Return the pages after some edits in the kitchen, and the redirects."""
+    web, moved = pages(), {"/kitchen/onion-pie-recipe": "/kitchen/pies/onion-recipe"}
+    for old, new in moved.items():
+        web[new] = web.pop(old)
+    del web["/kitchen/barley-stew-recipe"]
+    edited, added = "/kitchen/lentil-soup-recipe", "/kitchen/pea-soup-recipe"
+    web[edited] = web[edited].replace("<h2>Method</h2>", "<h2>Method</h2><p>Soak overnight.</p>")
+    method = _prose(_COOKING, ["pea", "soup"], random.Random(1))
+    web[added] = _page("Pea soup recipe", f"<h2>Method</h2>{method}")
+    link = _links([(added, "Pea soup recipe")])
+    web["/kitchen/"] = web["/kitchen/"].replace("</ul></main>", f"{link}</ul></main>")
+    return web, moved
+
+
 @contextmanager
-def serving(port: int = 0) -> Iterator[str]:
+def serving(port: int = 0, *, next_week: bool = False) -> Iterator[str]:
     """Yields the address of the front page."""
-    web = pages()
+    web, moved = a_week_later() if next_week else (pages(), {})
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            self.send_response(200 if self.path in web else 404)
+            self.send_response(200 if self.path in web else 301 if self.path in moved else 404)
+            if self.path in moved:
+                self.send_header("Location", moved[self.path])
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.end_headers()
             self.wfile.write(web.get(self.path, "").encode())
@@ -125,6 +143,6 @@ def serving(port: int = 0) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    with serving(PORT) as address, suppress(KeyboardInterrupt):
+    with serving(PORT, next_week="--next-week" in sys.argv) as address, suppress(KeyboardInterrupt):
         print(f"Serving a made-up web at {address}", flush=True)
         threading.Event().wait()

@@ -1,1 +1,1 @@
-"""Inputs that `scrapy pack` has copied here, to travel to Scrapyd inside the egg."""
+"""Inputs that `focused pack` has copied here, to travel to Scrapyd inside the egg."""

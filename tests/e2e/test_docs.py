@@ -9,30 +9,24 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks.support.commands import ROOT, SCRAPY, environment
+from benchmarks.support.commands import ROOT, environment
+from benchmarks.support.web import redirect
 from crawler import settings
 from examples import sample_web
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # test_install.py runs the README's commands, test_scrapyd.py those of deploy.md, and CI make's.
 NOT_RUN_HERE = re.compile(r"^(make|pip|source) .*$", re.MULTILINE)
-NEW_RECIPE = """<title>Pancake recipe</title><h1>Pancake recipe</h1>
-<p>Cooking these takes ten minutes, and of all our recipes this is the easiest. Whisk the
-ingredients, heat the butter in a pan, cook until golden and serve warm.</p>
-<ul><li>2 cups flour<li>1 teaspoon salt<li>2 tablespoons butter<li>1 cup milk<li>3 eggs</ul>"""
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("name", ["tutorial", "extending", "results", "seeds", "export"])
 def test_the_commands_of_a_page_run(name, serve, tmp_path):
-    town = sample_web.pages()
-    town["/kitchen/new-recipe"] = NEW_RECIPE
+    weeks = [(sample_web.pages(), {}), sample_web.a_week_later()]
 
     def respond(url):
-        html = town.get(urlsplit(url).path)
-        if html and (tmp_path / "next-week").exists():
-            return html + '<a href="/kitchen/new-recipe">A new recipe</a>'
-        return html
+        (town, moved), path = weeks[(tmp_path / "next-week").exists()], urlsplit(url).path
+        return redirect(moved[path], 301) if path in moved else town.get(path)
 
     web = serve(fallback=respond)
     for entry in ("scrapy.cfg", "examples"):
@@ -40,9 +34,9 @@ def test_the_commands_of_a_page_run(name, serve, tmp_path):
     text = (ROOT / "docs" / f"{name}.md").read_text()
     script = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     script = NOT_RUN_HERE.sub("", script)
-    script = re.sub(r"(?m)^(?=scrapy .*-a since=)", "touch next-week\n", script)
-    hurried = f'scrapy() {{ "{SCRAPY}" "$@" -s DOWNLOAD_DELAY=0; }}'
-    env = environment(web)
+    script = re.sub(r"(?m)^(?=focused .*--refresh)", "touch next-week\n", script)
+    hurried = 'focused() { command focused "$@" -s DOWNLOAD_DELAY=0; }'
+    env = environment(web, PYTHONPATH=str(ROOT))
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
     done = subprocess.run(
         ["bash", "-e", "-c", f"{hurried}\n{script}"],
@@ -56,6 +50,12 @@ def test_the_commands_of_a_page_run(name, serve, tmp_path):
     assert written
     for file in written:
         assert (tmp_path / file).stat().st_size, file
+    if name == "tutorial":
+        assert "The finds have dried up" in done.stderr
+        assert "2 new, 1 changed, 1 moved, 1 gone" in done.stderr
+        names = " ".join(path.name for path in (tmp_path / "corpus").iterdir())
+        assert all(kept in names for kept in ("pea-soup", "pies-onion", "lentil-soup"))
+        assert not any(lost in names for lost in ("onion-pie", "barley-stew", "leek-risotto"))
 
 
 def test_every_setting_is_documented_with_its_default():
