@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 
 from crawler.frontier.hosts import Hosts
+from crawler.frontier.priority_queue import Choice
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
 from crawler.options import Options
 from crawler.storage.base import Denial, Store, Terms
 from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of
-from models.value.priority_queue import Choice
 
 _ATTEMPTS = 100
 _WITHIN_REACH = 0.3

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from crawler.frontier.links import features_of
+from crawler.frontier.priority_queue import PriorityQueue
 from crawler.options import Options
 from crawler.storage.base import Store
 from crawler.storage.records import URGENT, LinkRow, Status
 from models.value.policy import Policy
-from models.value.priority_queue import PriorityQueue
 
 _REFRESHES = 1_000  # in a whole crawl: the longer it is, the less one stale choice costs
 _SLOWEST_PACE = 8

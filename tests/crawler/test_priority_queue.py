@@ -1,7 +1,7 @@
 import numpy as np
 
+from crawler.frontier.priority_queue import PriorityQueue
 from models.value.baselines import ParentRelevance
-from models.value.priority_queue import PriorityQueue
 
 
 class Reversible(ParentRelevance):
