@@ -35,8 +35,8 @@ def run(words: list[str], overrides: Mapping[str, object], status_file: Path | N
     if name := _user_module():
         _add_user_settings(settings, name)
     settings.update(dict(overrides), "cmdline")
-    if not _is_command(words[0], settings):
-        complain(str(unknown("command", words[0], _COMMANDS)))
+    if not _is_command(name := next((w for w in words if w[:1] != "-"), words[0]), settings):
+        complain(str(unknown("command", name, _COMMANDS)))
         sys.exit(2)
     os.environ[_VARIABLE] = project.__name__
     sys.argv[0] = "focused"

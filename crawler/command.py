@@ -79,7 +79,8 @@ class FocusCommand(OwnCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         self.refuse_unknown_options(args)
         if len(args) not in self.argument_counts:
-            raise UsageError
+            is_short = len(args) < self.argument_counts.start
+            raise UsageError("an argument is missing" if is_short else "too many arguments")
         from crawler.options import Options
 
         assert self.settings is not None

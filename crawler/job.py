@@ -58,6 +58,7 @@ class Job:
                 if self.options is not options:
                     options, setup = self.options, setup.under(self.options)
                 model, self.seeds, scope = setup.initialize(store)
+            self.has_default_folder = bool(folder)
             if folder:
                 option = given("JOBDIR", str(folder))
                 say(f"The job is kept in {folder}. To go on with it later, add {option}.")

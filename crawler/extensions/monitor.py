@@ -57,7 +57,7 @@ class Monitor:
         self._store, self._options, self._guard = job.store, job.options, job.guard
         self._parked, self._lost_seeds = job.frontier.dispatcher.parked, job.leases.lost_seeds
         self._outages, self._causes = job.frontier.outages, job.leases.causes
-        self._filter = job.judge.model.filter
+        self._filter, self._is_unnamed = job.judge.model.filter, job.has_default_folder
         self._crawler.signals.connect(self._run.count, focus_signals.fetch_completed)
         self._crawler.signals.connect(self._close, signals.spider_closed)
         job.at_exit.callback(self._sum_up)
@@ -100,7 +100,9 @@ class Monitor:
             self._write_status(figures, "failed" if has_failed else self._reason)
             if not has_failed:
                 is_dry = has_dried_up(self._store)
-                summary = Summary(self._options, self._run, figures, self._reason, is_dry)
+                summary = Summary(
+                    self._options, self._run, figures, self._reason, is_dry, self._is_unnamed
+                )
                 set_aside = list(set_aside_lines(self._store, self._options, self._causes))
                 say(
                     "\n".join(

@@ -12,6 +12,7 @@ from crawler.job import Job
 from crawler.signals import fetch_completed
 from crawler.storage.records import Flag, Outcome
 from crawler.storage.versions import inherited_versions, results_by_age
+from crawler.workflows.recrawl import results_to_check_first
 from models.page.urls import url_key
 
 
@@ -28,17 +29,21 @@ class Refresh:
 
     def _open(self) -> None:
         self._job = job = Job.of(self._crawler)
+        self._due: list[str] = []
+        self._heirs: set[str] = set()
+        self._fetched: set[str] = set()
+        self._copies: dict[str, str] = {}  # by the URL of the original
+        self._position = 0
         with job.guard:
-            versions = inherited_versions(job.store)
+            if not (versions := inherited_versions(job.store)):
+                return
             self._results = {url for url, version in versions.items() if version.is_result}
-            self._due = results_by_age(versions) if job.options["FOCUS_SINCE_CHANGED"] else []
-            self._heirs: set[str] = set()
-            self._fetched: set[str] = set()
-            self._copies: dict[str, str] = {}  # by the URL of the original
-            self._position = 0
-            if versions:
-                self._crawler.signals.connect(self._on_fetch, fetch_completed)
+            self._crawler.signals.connect(self._on_fetch, fetch_completed)
+            if job.options["FOCUS_SINCE_CHANGED"]:
+                self._due = results_by_age(versions)
                 self._crawler.signals.connect(self._on_idle, signals.spider_idle)
+                if job.store.progress().fetched:  # this run's budget may be larger
+                    self._check(results_to_check_first(versions, job.options["FOCUS_BUDGET"]))
 
     def _on_fetch(self, url: str, result: Result) -> None:
         """Look again at a page that was only a copy, or was known, while the result stood."""
@@ -60,12 +65,17 @@ class Refresh:
             reason = job.guard.failure or finish_reason(job.store, job.options, job.frontier)
             budget, spent = job.options["FOCUS_BUDGET"], job.store.progress().spent
             if reason in ("finished", "outage") and not 0 < budget <= spent:
-                self._catch_up()
-                due, self._due = [url for url in self._due if url not in self._fetched], []
-            for url in due:
-                job.frontier.fetch_again(url_key(url), Flag.SEEN_BEFORE)
+                due, self._due = self._check(self._due), []
         if due:
             raise DontCloseSpider
+
+    def _check(self, urls: list[str]) -> list[str]:
+        """Queue those of the pages that this job has not fetched, and return them."""
+        self._catch_up()
+        due = [url for url in urls if url not in self._fetched]
+        for url in due:
+            self._job.frontier.fetch_again(url_key(url), Flag.SEEN_BEFORE)
+        return due
 
     def _catch_up(self) -> None:
         """Read what this and any other worker has fetched since the last call."""

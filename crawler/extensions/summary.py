@@ -39,6 +39,7 @@ class Summary:
     figures: Figures
     reason: str
     has_dried_up: bool
+    has_default_folder: bool
 
     def lines(
         self,
@@ -101,10 +102,11 @@ class Summary:
             yield f"Next: add {option} to be able to resume a crawl and see its report."
             return
         yield f"Next: {command('report', job, options=redis)}"
-        if self.reason == "budget" and not is_used_up:
-            yield f"To go on, run the same command with a larger {name_of('FOCUS_BUDGET')}."
-        elif self.reason in ("shutdown", "outage"):
-            yield "To go on, run the same command again."
+        changes = [given("JOBDIR", job)] * self.has_default_folder
+        changes += [f"a larger {name_of('FOCUS_BUDGET')}"] * (self.reason == "budget")
+        if self.reason in ("budget", "shutdown", "outage") and not is_used_up:
+            how = f"with {' and '.join(changes)}" if changes else "again"
+            yield f"To go on, run the same command {how}."
 
 
 def changes_in_words(store: Store, options: Options) -> str:

@@ -36,7 +36,7 @@ def warm_start(
     versions = _versions_after(old)
     hubs = _hubs(old, versions)
     best = hubs.most_common(int(budget * _HUB_SHARE_OF_BUDGET) if budget else None)
-    results = _results_to_check(versions, budget) if finds_changes else []
+    results = results_to_check_first(versions, budget) if finds_changes else []
     again = {url_key(url) for url in (*seeds, *(url for url, _ in best), *results)}
     rows = (_carried(row, again, same_policy) for row in all_links(old))
     while batch := list(islice(rows, 5_000)):
@@ -61,7 +61,8 @@ def _versions_after(old: Store) -> dict[str, Version]:
     return versions
 
 
-def _results_to_check(versions: dict[str, Version], budget: int) -> list[str]:
+def results_to_check_first(versions: dict[str, Version], budget: int) -> list[str]:
+    """Return the results that were checked longest ago, as many as half the budget covers."""
     results = [url for url in results_by_age(versions) if versions[url].is_result]
     return results[: math.ceil(budget * _RESULT_SHARE_OF_BUDGET) or None]
 

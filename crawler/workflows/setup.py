@@ -21,7 +21,7 @@ from crawler.workflows.corrections import (
     TeacherLabels,
     teacher_for,
 )
-from crawler.workflows.jobs import open_job, stored_model, stored_settings
+from crawler.workflows.jobs import is_since_job, open_job, stored_model, stored_settings
 from crawler.workflows.recrawl import warm_start
 from crawler.workflows.seeds import Searches, Seeds
 from crawler.workflows.train import Inputs, judge_for, load_model
@@ -63,6 +63,10 @@ class JobSetup:
             earlier = store if store.load("model") else None
             if earlier is None and options["FOCUS_SINCE"]:
                 earlier = stack.enter_context(closing(open_job(options["FOCUS_SINCE"], options)))
+            elif options["FOCUS_SINCE"] and not is_since_job(store):
+                raise FocusError(
+                    "The job follows no earlier one: give this crawl a job of its own."
+                )
             seeds = Seeds(self._seeds, Seeds.stored(earlier) if earlier else [])
             # Without a search of its own, a `since` job goes on from the earlier one's hits.
             self.searches = Searches.load(

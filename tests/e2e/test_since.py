@@ -86,3 +86,6 @@ def test_a_recrawl_asks_conditionally_and_can_export_what_changed(serve, crawl, 
     assert (run.paths, sent, len(web.fetched)) == ([], [], 5)  # more than half is for results
     web.hits.clear()
     assert "unchecked: 2" in recrawl(3, FOCUS_BUDGET=3).err
+    assert "unchecked" not in recrawl(3, FOCUS_BUDGET=9).err
+    again = crawl(since=tmp_path / "0", JOBDIR=tmp_path / "0", code=1)
+    assert again.refused("a job of its own")
