@@ -128,7 +128,8 @@ def _reader(setup: _Setup) -> Callable[[_Request], _Reply | None]:
         if page and result.outcome is Outcome.PAGE:
             fingerprint = fingerprint_of(page.text)
             if topic_filter and (not setup.languages or language_of(page) in setup.languages):
-                topic = topic_filter.judge(page)
+                topic, memo = topic_filter.judge_with(page)
+                result.parts |= {Part.MEMO: memo} if memo else {}
         return _Reply(
             result.outcome,
             result.detail,

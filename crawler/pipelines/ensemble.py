@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from crawler.items import PageItem
 from crawler.job import Job
 from crawler.pipelines.base import PagePipeline
-from crawler.storage.records import Flag
+from crawler.storage.records import Flag, Part
 from crawler.workflows.corrections import marked
 from crawler.workflows.jobs import stored_marks
 
@@ -26,6 +26,8 @@ class EnsemblePipeline(PagePipeline):
             async with self._loading:
                 if not judge.model.filter.is_loaded_for(page):
                     await asyncio.to_thread(judge.model.filter.load_for, page)
+            topic, memo = judge.model.filter.judge_with(page)
+            item.result.parts |= {Part.MEMO: memo} if memo else {}
         item.verdict = judge.classify(page, item.verdict, topic)
         # A mark from an earlier job is not for the error page that may stand there now.
         is_stand_in = page.page_type == "error" and item.lease.row.flags & Flag.SEEN_BEFORE

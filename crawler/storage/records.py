@@ -156,6 +156,8 @@ class Part(StrEnum):
     TRANSITION = "lesson"
     RAP_LINES = "rap_lines"
     CHANGED_LINKS = "changed_links"
+    MEMO = "memo"
+    """From `TopicFilter.judge_with`. It spares a rejudge the sentence model."""
     VERSION = "version"
     PERMANENT = "permanent"
     """Present with a permanent redirect."""

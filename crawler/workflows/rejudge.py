@@ -7,17 +7,15 @@ first and the model last, so a run after a kill starts from the same state and e
 import asyncio
 import logging
 from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
 from crawler.declarations import Use
 from crawler.frontier.duplicates import original_of
-from crawler.frontier.result import Result
 from crawler.inputs.marks import Mark
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
-from crawler.learning.learner import load_checkpoint
-from crawler.learning.replay import Replay, readable, stored_reward
+from crawler.learning.learner import Learner
+from crawler.learning.replay import readable
 from crawler.options import Options
 from crawler.storage.base import Store, load_json, to_json
 from crawler.storage.records import Fetch, Outcome, Part, Status
@@ -34,14 +32,14 @@ from crawler.workflows.corrections import (
 from crawler.workflows.jobs import (
     KEPT_SETTINGS,
     REJUDGING,
+    STALE_RANKING,
     current_models,
     is_half_rejudged,
-    is_since_job,
     job_options,
-    policy_for,
     stored_marks,
     stored_settings,
 )
+from crawler.workflows.rerank import Stages, rerank
 from crawler.workflows.retarget import Retargeting
 from crawler.workflows.train import judge_for
 from models.errors import FocusError
@@ -54,7 +52,6 @@ logger = logging.getLogger(__name__)
 
 _LEARNED_MARKS = "learned_marks"
 _AWAITS_PIPELINES = "the next crawl fetches it again, for your pipelines"
-_LEAST_STEP, _MOST_STEPS = 250, 20  # of the messages on progress
 
 
 @dataclass
@@ -91,10 +88,11 @@ class Rejudging:
         self._named_settings = set(filter(given.is_given, given.values_for(Use.VERDICT)))
         self._has_pipelines = bool(stored_settings(store).get("own_pipelines"))
         self._replaced = _replaced_entries(store)
-        self._fetched, self._stage = store.progress().fetched, ""
-        self.model, _ = current_models(store, self._options, given)
+        self._report = Stages(self._progress, store.progress().fetched)
+        self.model, self._policy = current_models(store, self._options, given)
         if not any(fetch.outcome in JUDGED for fetch, _ in store.journal()):
             raise FocusError("The job holds no pages to judge.")
+        self._memos: dict[Fetch, bytes] = {}  # those that the job lacks
         self.marks = JobMarks(store)
         self.marks.add(marks)
         self.target = Retargeting(store, self.model, self._options, given)
@@ -114,7 +112,7 @@ class Rejudging:
             self._check(self.teacher)
 
     def apply(self) -> Changes:
-        """Store the new verdicts, link priorities and model."""
+        """Store the new verdicts and the model. The next crawl ranks the links by them."""
         store = self._store
         verdicts = {fetch.number: self._decided(fetch, v) for fetch, v in self._verdicts.items()}
         before = (EarlierResults.load if is_half_rejudged(store) else EarlierResults.now)(store)
@@ -125,11 +123,18 @@ class Rejudging:
         begun[KEPT_SETTINGS] = to_json(load_json(store, KEPT_SETTINGS, {}) | named)
         store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
         self._revise(verdicts)
-        learned = self._retrain_policy(verdicts) | {_LEARNED_MARKS: to_json(self.marks.wanted)}
+        # The model holds what RAP has learned up to here, so no later run may learn that again.
+        learned = Learner(store, self._policy, self.model, None).checkpoint(
+            store.progress().fetched
+        )
+        learned |= {_LEARNED_MARKS: to_json(self.marks.wanted), STALE_RANKING: b"1"}
         learned |= self.target.entries(is_done=True) | {"model": self.model.to_bytes()}
         learned[TEACHER_CHECKS] = b""  # they were about the old verdicts
         # Without versions, workers take nothing that was published before the checkpoint.
-        store.save(learned | {"versions": b"", REJUDGING: b""})
+        store.save(learned | {"versions": b"", REJUDGING: b"1" if store.shared else b""})
+        if store.shared:  # its workers may start together, and none could wait for the other
+            rerank(store, self.model, self._progress, store)
+            store.save({REJUDGING: b""})
         changes = [before.change(fetch) for fetch, _ in store.journal()]
         to_fetch = sum(
             fetch.detail == _AWAITS_PIPELINES and fetch.number not in self._replaced
@@ -172,7 +177,15 @@ class Rejudging:
             self.model.filter.correct(wanted, unwanted, source)
 
     def _judged(self) -> dict[Fetch, Verdict]:
-        return {fetch: self._judge(page) for fetch, page in self._pages("Judging the stored pages")}
+        verdicts, judge = {}, self._judge
+        for fetch, page, memo in self._entries("Judging the stored pages"):
+            topic = None
+            if judge.filters_topic and judge.reads(page):
+                topic, new = judge.model.filter.judge_with(page, self._memos.get(fetch, memo))
+                if new and new != memo:
+                    self._memos[fetch] = new
+            verdicts[fetch] = judge.classify(page, judge.detect(page), topic)
+        return verdicts
 
     def _check(self, teacher: Teacher) -> None:
         """Have the results checked, learn from that, and check what has thereby become a result."""
@@ -225,7 +238,9 @@ class Rejudging:
             self._report("Storing the verdicts", old)
             if (verdict := verdicts.get(old.number)) is not None:
                 new = self._revised(old, verdict, parts[Part.PAGE], rejected)
-                store.revise(*self._with_item(old, new, verdict, parts))
+                new, changed = self._with_item(old, new, verdict, parts)
+                memo = {Part.MEMO: self._memos[old]} if old in self._memos else {}
+                store.revise(new, changed | memo)
 
     def _revised(self, old: Fetch, verdict: Verdict, page: bytes, rejected: set[str]) -> Fetch:
         """Return a journal entry under its new verdict. A new result may turn out to be a copy."""
@@ -264,49 +279,25 @@ class Rejudging:
         if row and row.status == Status.DONE:
             self._store.add([row.again()._replace(reward=None)])
 
-    def _retrain_policy(self, verdicts: Mapping[int, Verdict]) -> dict[str, bytes]:
-        """Rank the open links anew, and return the checkpoint that goes with them.
-
-        A policy's statistics and link features come from the old scores and cannot be patched,
-        so a new policy repeats the job with the new ones.
-        """
-        store, policy = self._store, policy_for(self.model, self._options)
-        if is_since_job(store) and (checkpoint := load_checkpoint(store)):
-            policy.load_weights(checkpoint["weights"])  # an earlier job's share is in no journal
-        has_custom_reward = stored_settings(store).get("own_reward")
-
-        def result_of(fetch: Fetch, page: Page | None) -> Result:
-            self._report("Ranking the waiting links", fetch)
-            is_kept = has_custom_reward and self.marks.wanted.get(fetch.url, True)
-            reward = stored_reward(store, fetch) if is_kept else None
-            verdict = verdicts.get(fetch.number) or Verdict(fetch.found, fetch.score)
-            result = Result(Outcome(fetch.outcome), page=page)
-            result.settle(verdict, reward)
-            return result
-
-        with closing(Replay(self._judge, policy, self._options)) as replay:
-            for _ in replay.repeat(store, result_of):
-                pass
-            replay.rank_waiting_links(store)
-            return replay.learner.checkpoint(self._fetched)
-
     def _pages(self, stage: str, urls: Container[str] = ()) -> Iterator[tuple[Fetch, Page]]:
         """Yield the judged pages in their order, or only those with these URLs."""
-        for fetch, parts in self._store.journal(parts=[Part.PAGE]):
+        return ((fetch, page) for fetch, page, _ in self._entries(stage, urls))
+
+    def _entries(
+        self, stage: str, urls: Container[str] = ()
+    ) -> Iterator[tuple[Fetch, Page, bytes]]:
+        for fetch, parts in self._store.journal(parts=[Part.PAGE, Part.MEMO]):
             self._report(stage, fetch)
-            is_judged = parts and fetch.outcome in JUDGED and fetch.number not in self._replaced
+            is_judged = (
+                Part.PAGE in parts
+                and fetch.outcome in JUDGED
+                and fetch.number not in self._replaced
+            )
             if is_judged and (not urls or fetch.url in urls):
                 if page := readable(Page.from_bytes, parts[Part.PAGE]):
-                    yield fetch, page
+                    yield fetch, page, parts.get(Part.MEMO, b"")
                 else:
                     logger.warning("The stored page %s is damaged, and is left out.", fetch.url)
-
-    def _report(self, stage: str, fetch: Fetch) -> None:
-        if stage != self._stage:
-            self._stage = stage
-            self._progress(stage)
-        elif fetch.number % max(_LEAST_STEP, self._fetched // _MOST_STEPS) == 0:
-            self._progress(f"{stage}: {fetch.number:,} of {self._fetched:,}")
 
 
 def _replaced_entries(store: Store) -> set[int]:

@@ -21,8 +21,15 @@ from crawler.workflows.corrections import (
     TeacherLabels,
     teacher_for,
 )
-from crawler.workflows.jobs import is_since_job, open_job, stored_model, stored_settings
+from crawler.workflows.jobs import (
+    STALE_RANKING,
+    is_since_job,
+    open_job,
+    stored_model,
+    stored_settings,
+)
 from crawler.workflows.recrawl import warm_start
+from crawler.workflows.rerank import rerank
 from crawler.workflows.seeds import Searches, Seeds
 from crawler.workflows.train import Inputs, judge_for, load_model
 from models.errors import FocusError
@@ -79,16 +86,8 @@ class JobSetup:
                 say(model.filter.describe())
             if options["FOCUS_SEARCH"] and not self.searches.first_urls:
                 scope = self._search(model, seeds)
-            policy = stored_settings(earlier).get("FOCUS_POLICY") if earlier else None
-            same_policy = policy in (None, options.policy.method)
-            if earlier is store and not same_policy:
-                raise FocusError(
-                    f"The job was begun with FOCUS_POLICY={policy}, and cannot change it."
-                )
-            if earlier and earlier is not store:
-                budget, changed = options["FOCUS_BUDGET"], options["FOCUS_SINCE_CHANGED"]
-                starts = seeds.urls + self.searches.first_urls
-                warm_start(earlier, store, starts, budget, same_policy, changed)
+            if earlier:
+                self._take_over(earlier, store, model, seeds)
         if earlier is not store:
             if options["FOCUS_LLM_URL"] and model.filter_decides and options.filter:
                 teacher_for(options, model.filter, TeacherLabels(store, model.filter)).imagine()
@@ -97,6 +96,18 @@ class JobSetup:
                 model = self._continued(store)
         seeds.hosts |= self.searches.hosts
         return model, seeds, scope
+
+    def _take_over(self, earlier: Store, store: Store, model: Model, seeds: Seeds) -> None:
+        """Go on from the links and the policy of `earlier`, which may be the job itself."""
+        options, policy = self._options, stored_settings(earlier).get("FOCUS_POLICY")
+        same_policy, budget = policy in (None, options.policy.method), options["FOCUS_BUDGET"]
+        if earlier is not store:
+            starts = seeds.urls + self.searches.first_urls
+            warm_start(earlier, store, starts, budget, same_policy, options["FOCUS_SINCE_CHANGED"])
+        elif not same_policy:
+            raise FocusError(f"The job was begun with FOCUS_POLICY={policy}, and cannot change it.")
+        if earlier.load(STALE_RANKING) and same_policy and not 0 < budget <= store.progress().spent:
+            rerank(earlier, model, say, store)
 
     def _search(self, model: Model, seeds: Seeds) -> Scope:
         """Make the job's first searches, and return the scope that includes their sites."""

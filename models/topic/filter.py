@@ -166,7 +166,12 @@ class TopicFilter:
 
     def judge(self, page: Page) -> TopicVerdict:
         """Return the page's score and each member's vote. The filter does not change."""
+        return self.judge_with(page)[0]
+
+    def judge_with(self, page: Page, memo: bytes = b"") -> tuple[TopicVerdict, bytes]:
+        """As `judge`, with a `Reading.memo` from an earlier call and one for the next."""
         ensemble, evidence = self._read(page)
+        evidence.reading.memo = memo
         score = self._score(ensemble, evidence)
         probability, votes = score.probability, dict(score.terms)
         allowed = math.exp(min(votes.pop("not_excluded", 0.0), 0))
@@ -178,7 +183,7 @@ class TopicFilter:
             votes["not_excluded"] = allowed
         if mark := self._mark_on(page):
             probability = _MARKED[mark.source][mark.wanted]
-        return TopicVerdict(probability, votes)
+        return TopicVerdict(probability, votes), evidence.reading.memo
 
     def predict_proba(self, pages: Iterable[Page | str]) -> Floats:
         """Return a one-dimensional array with the score, from 0 to 1, of each page or text."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from models.embedding import Embedder, Vectors, unit
 from models.page import Page
+from models.page.urls import text_key
 
 TITLE, LEAD, BODY, ADDRESS = range(4)
 """The rows of `Reading.bags`."""
@@ -40,6 +41,8 @@ class Reading:
         """The embeddings of the tags, and then of the folders."""
         self.subjects = embedder.subjects_by_words @ self.embedding
         """The cosine with each general subject."""
+        self.memo = b""
+        """`summary` as bytes, once it is known. One from the same text and model is used again."""
 
     @cached_property
     def summary(self) -> Vectors:
@@ -50,7 +53,11 @@ class Reading:
         best = np.argsort(-merit, kind="stable")[:_KEYWORDS]
         keywords = ", ".join(bags.words[best[merit[best] > 0]])
         text = ". ".join(filter(None, [self.title[:_NAME_LENGTH], keywords, self.lead]))
-        return self.embedder.embed(" ".join(text.split()), _SUMMARY_TOKENS)
+        text = " ".join(text.split())
+        key = b"%20d" % text_key(f"{self.embedder.name} {_SUMMARY_TOKENS} {text}")
+        if not (self.memo.startswith(key) and len(self.memo) == len(key) + 4 * len(self.embedding)):
+            self.memo = key + self.embedder.embed(text, _SUMMARY_TOKENS).astype("<f4").tobytes()
+        return np.frombuffer(self.memo, "<f4", offset=len(key))
 
 
 def excerpt(text: str) -> str:

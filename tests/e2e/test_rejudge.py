@@ -26,7 +26,9 @@ from crawler.workflows.jobs import (
     stored_settings,
 )
 from crawler.workflows.rejudge import Rejudging
+from crawler.workflows.rerank import rerank
 from examples import sample_web
+from models.embedding import Embedder
 from models.errors import FocusError
 from models.model import Model
 from models.page import Page, segment
@@ -100,7 +102,8 @@ def test_the_policy_remembers_the_new_rewards_and_ranks_the_links_by_them(broad,
     def best_after(wanted):
         job = shutil.copytree(broad.job, tmp_path / wanted)
         rejudge(job, {url: f"/{wanted}/" in url for url in results(job)})
-        with opened(job) as store:
+        with opened(job, writable=True) as store:
+            rerank(store, stored_model(store), print, store)
             checkpoint = load_checkpoint(store)
             assert checkpoint["position"] == store.progress().fetched
             return {row.url.split("/")[3] for row in store.best(20)}, pack(checkpoint["memory"])
@@ -108,6 +111,27 @@ def test_the_policy_remembers_the_new_rewards_and_ranks_the_links_by_them(broad,
     (birds, one_memory), (cars, other_memory) = best_after("birds"), best_after("cars")
     assert (birds, cars) == ({"birds"}, {"cars"})
     assert one_memory != other_memory
+
+
+def test_a_job_that_follows_a_rejudged_one_ranks_by_the_new_verdicts(broad, tmp_path):
+    job = shutil.copytree(broad.job, tmp_path / "job")
+    rejudge(job, {url: "/cars/" in url for url in results(job)})
+    broad.web.hits.clear()
+    later = {"since": job, "JOBDIR": tmp_path / "later", "CONCURRENT_REQUESTS": 1}
+    run = scrapy(*crawl_words(topic=None, FOCUS_BUDGET=25, **later), proxy=broad.web)
+    assert "Ranking the waiting links" in run.err
+    assert all("/cars/" in url for url in broad.web.fetched[-10:])
+
+
+def test_a_rejudge_runs_the_sentence_model_on_no_page_again(tmp_path, monkeypatch):
+    job = recipe_job(tmp_path)
+    with opened(job) as store:
+        assert any(parts for _, parts in store.journal(parts=[Part.MEMO]))
+    embed = Embedder.embed
+    texts = []
+    monkeypatch.setattr(Embedder, "embed", lambda *call: texts.append(call[1]) or embed(*call))
+    rejudge(job)
+    assert all(len(text) < 50 for text in texts)  # the topic's
 
 
 def test_marks_add_up_and_override_while_a_spiders_own_fields_survive(tmp_path):
@@ -351,7 +375,8 @@ def test_a_rejudge_keeps_the_rewards_of_the_users_own_function(tmp_path, serve):
     with opened(job) as store:
         memory = pack(load_checkpoint(store)["memory"])
     rejudge(job)
-    with opened(job) as store:
+    with opened(job, writable=True) as store:
+        rerank(store, stored_model(store), print, store)
         assert pack(load_checkpoint(store)["memory"]) == memory
 
 

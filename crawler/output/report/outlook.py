@@ -11,6 +11,7 @@ from crawler.output.diagnosis import has_dried_up
 from crawler.storage.base import Store, all_links, load_json
 from crawler.storage.records import Fetch, LinkRow, Outcome, Status
 from crawler.utils.resume import HIDDEN, Run, resume_command
+from crawler.workflows.jobs import STALE_RANKING
 from models.value import Policy
 
 _HORIZON = 100
@@ -42,6 +43,7 @@ class Outlook(NamedTuple):
     recent: list[bool]
     """Whether each of the latest requests gave a result."""
     has_dried_up: bool
+    is_ranking_stale: bool
     settings: dict[str, object]
     """Those that the crawl needs to go on as the job now stands."""
     command: str
@@ -70,6 +72,7 @@ def outlook_of(
         best=best,
         recent=[f.found for f in fetches if f.outcome != Outcome.REFUSED][-_RECENT:],
         has_dried_up=has_dried_up(store),
+        is_ranking_stale=bool(store.load(STALE_RANKING)),
         settings=settings,
         command=command,
         lacks_values=HIDDEN in command,
