@@ -1,4 +1,4 @@
-"""Notes in the job where each appending feed began, until that feed is closed without a loss."""
+"""What a job notes of its feeds: where an appending one began, and that another is whole."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,8 +7,9 @@ from scrapy.extensions.feedexport import FeedSlot
 from w3lib.url import file_uri_to_path
 
 from crawler.extensions.feed_files import local_path, size_of
-from crawler.extensions.feed_items import Position
+from crawler.extensions.feed_items import Position, digest
 from crawler.storage.base import Store, load_json, to_json
+from crawler.workflows.jobs import WHOLE_FEEDS
 
 
 class Bookmark(NamedTuple):
@@ -49,6 +50,19 @@ class Bookmarks:
         if self.load(slot):
             self._store.save({self._entry(slot): b""})
 
+    def seal(self, path: Path, contents: object) -> None:
+        """Note that a file has all of the job's items. `contents` is whatever shaped them."""
+        if not self._store.shared:
+            seals = load_json(self._store, WHOLE_FEEDS, {})
+            self._store.save(
+                {WHOLE_FEEDS: to_json(seals | {self._name(path): _seal(path, contents)})}
+            )
+
+    def is_sealed(self, path: Path, contents: object) -> bool:
+        """Return whether `seal` still holds: neither the file nor the job has changed since."""
+        seals = load_json(self._store, WHOLE_FEEDS, {})
+        return bool(seals.get(self._name(path)) == _seal(path, contents))
+
     def _write(self, slot: FeedSlot, bookmark: Bookmark) -> None:
         stored = self._name(bookmark.path), bookmark.size, bookmark.position
         self._store.save({self._entry(slot): to_json(stored)})
@@ -61,3 +75,8 @@ class Bookmarks:
         """Return a file's name. That of a file in the job's folder outlasts a move of the job."""
         path = path.resolve()
         return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path)
+
+
+def _seal(path: Path, contents: object) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {digest(repr(contents))}"

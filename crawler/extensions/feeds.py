@@ -1,8 +1,8 @@
 """Scrapy's feeds, which lose no item and repeat none, however a job's runs end.
 
 A feed that overwrites starts with all that the job holds. It does so in a draft, which replaces the
-file once it is whole. A feed that appends leaves a bookmark in the job while it is open. If the
-next run finds that bookmark, it adds what the file is missing.
+file once it is whole, unless the last run has left the file whole. A feed that appends leaves a
+bookmark in the job while it is open. If the next run finds that, it adds what the file is missing.
 """
 
 import shutil
@@ -29,6 +29,8 @@ from crawler.output.files import refuse_job_file
 from crawler.spiders.focused import FocusedSpider
 from models.errors import FocusError
 
+_STOCK = ("scrapy.exporters", "crawler.exporters")
+
 
 class ResumingFeedExporter(FeedExporter):
     """Scrapy's feed exporter, which also stops the crawl if a feed cannot be written."""
@@ -52,13 +54,13 @@ class ResumingFeedExporter(FeedExporter):
         job = Job.of(self.crawler)
         self._guard, self._store, self._spider = job.guard, job.store, spider
         self._bookmarks = Bookmarks(job.store, self.settings["JOBDIR"])
-        has_pages, keep_all = isinstance(spider, FocusedSpider), job.options["FOCUS_KEEP_ALL"]
+        has_pages, self._keep_all = isinstance(spider, FocusedSpider), job.options["FOCUS_KEEP_ALL"]
         with self._writing(Exception):
             try:
                 super().open_spider(spider)
             finally:
                 waiting, self.slots = self.slots, []  # one that stays shut leaves its file alone
-            self._items = StoredItems(job.store, has_pages=has_pages, keep_all=keep_all)
+            self._items = StoredItems(job.store, has_pages=has_pages, keep_all=self._keep_all)
             for slot in waiting:
                 self._check(slot)
             for slot in waiting:
@@ -107,6 +109,9 @@ class ResumingFeedExporter(FeedExporter):
             return
         path = local_path(slot)
         if path and size_of(path) and not slot.feed_options["batch_item_count"]:
+            if (contents := self._contents(slot)) and self._bookmarks.is_sealed(path, contents):
+                self.slots = [self._reopened(slot, path)]
+                return
             path = path.resolve()
             draft = path.with_name(f".{path.name[:200]}.draft")
             self._drafts[draft] = path
@@ -175,6 +180,14 @@ class ResumingFeedExporter(FeedExporter):
             }
         return slot
 
+    def _contents(self, slot: FeedSlot) -> object:
+        """Return all that decides what an overwriting feed holds, or None if that is unknown."""
+        options, exporter = self.feeds[slot.uri_template], slot.exporters[slot.format]
+        has_own_code = options.get("item_filter") or not exporter.__module__.startswith(_STOCK)
+        if has_own_code or options["batch_item_count"] or not self._row_file(slot):
+            return None
+        return options.get("overwrite") and (options, self._keep_all, self._items.position)
+
     def _row_file(self, slot: FeedSlot) -> RowFile | None:
         return RowFile.of(slot, self.feeds[slot.uri_template])
 
@@ -204,6 +217,8 @@ class ResumingFeedExporter(FeedExporter):
                 self._publish(path)
             elif not self._guard.failure:
                 self._bookmarks.remove(slot)
+                if path and size_of(path) and (contents := self._contents(slot)):
+                    self._bookmarks.seal(path, contents)
 
     def _clean_up(self, slot: FeedSlot) -> None:
         """Leave neither a draft nor a torn row after a failure."""

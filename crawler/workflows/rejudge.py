@@ -33,6 +33,7 @@ from crawler.workflows.jobs import (
     KEPT_SETTINGS,
     REJUDGING,
     STALE_RANKING,
+    WHOLE_FEEDS,
     current_models,
     is_half_rejudged,
     job_options,
@@ -121,7 +122,8 @@ class Rejudging:
         begun = {"settings": to_json(settings)} | self.target.entries(is_done=False)
         named = {n: v for n, v in settings.items() if n in self._named_settings}
         begun[KEPT_SETTINGS] = to_json(load_json(store, KEPT_SETTINGS, {}) | named)
-        store.save(self.marks.entries() | before.entries() | begun | {REJUDGING: b"1"})
+        begun |= {REJUDGING: b"1", WHOLE_FEEDS: b""}
+        store.save(self.marks.entries() | before.entries() | begun)
         self._revise(verdicts)
         # The model holds what RAP has learned up to here, so no later run may learn that again.
         learned = Learner(store, self._policy, self.model, None).checkpoint(

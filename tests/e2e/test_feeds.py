@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import resource
 import sqlite3
 import threading
@@ -156,3 +157,29 @@ def test_an_addon_spiders_items_outlast_a_resume_with_all_their_fields(serve, tm
     for name in ("all.csv", "more.csv"):
         rows = [{k: v for k, v in row.items() if v} for row in rows_of(tmp_path / name)]
         assert rows == [{k: str(v) for k, v in item.items()} for item in items]
+
+
+@pytest.mark.parametrize(
+    "name", ["pages.jsonl", pytest.param("pages.csv", marks=pytest.mark.heavy)]
+)
+def test_a_whole_feed_is_continued_and_any_other_written_again(
+    serve, crawl, in_process, tmp_path, name
+):
+    web, job, feed = serve(site(12, topics=["birds"])), tmp_path / "job", tmp_path / name
+
+    def go_on(budget):
+        """Return whether the file is the same one, and how often it has each fetched page."""
+        with feed.open("a") as before:
+            crawl(seeds=web.url, JOBDIR=job, FOCUS_BUDGET=budget, feed=name)
+            is_same = os.path.samestat(os.fstat(before.fileno()), feed.stat())
+        with feed.open(newline="") as file:
+            rows = list(csv.DictReader(file) if "csv" in name else map(json.loads, file))
+        return is_same, [sum(r["url"] == web.url + path for r in rows) for path in web.fetched]
+
+    go_on(2)
+    assert go_on(4) == (True, [1] * 4)
+    (tmp_path / "marks.csv").write_text(f"{web.url}/,unwanted")
+    in_process("rejudge", job, tmp_path / "marks.csv")
+    assert go_on(6) == (False, [0] + [1] * 5)
+    feed.write_bytes(feed.read_bytes()[:-100])
+    assert go_on(8) == (False, [0] + [1] * 7)
