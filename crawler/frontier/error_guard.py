@@ -24,7 +24,9 @@ class ErrorGuard:
         """Stop the crawl. What is committed stays; the links in flight wait for the next run."""
         if self.failure is None:
             self.failure = message
-            if self._crawler.engine.spider is not None:
+            # Closed while it opens, the engine would never say that it has stopped. Until it
+            # runs, the scheduler hands out nothing, and then ends the crawl.
+            if self._crawler.engine.running and self._crawler.engine.spider is not None:
                 deferred_from_coro(self._crawler.engine.close_spider_async(reason="failed"))
 
     def report(self) -> None:

@@ -69,12 +69,13 @@ def test_resumed_feeds_survive_appending_and_damage(serve, tmp_path):
     assert f"Skipped {web.url}/: " in run.err
     urls = sorted(web.url + path for path in web.fetched)
     whole = {name: (tmp_path / name).read_text() for name in ("all.jsonl", "all.json")}
-    assert sorted(item["url"] for item in read_json_lines(whole["all.jsonl"])) == urls[1:]
-    assert json.loads(whole["all.json"]) == read_json_lines(whole["all.jsonl"])
+    assert sorted(item["url"] for item in read_json_lines(whole["all.jsonl"])) == urls
+    assert json.loads(whole["all.json"]) == read_json_lines(whole["all.jsonl"])[1:]
     with (tmp_path / "more.csv").open(newline="") as table:
         assert sorted(row["url"] for row in csv.DictReader(table)) == urls
 
     # SQLite cannot return this item at all, which stops the rewriting.
+    os.utime(tmp_path / "all.jsonl", (0, 0))
     text = "CAST(x'ff' AS TEXT)"
     change_job(f"UPDATE parts SET value = {text} WHERE name = 'item' AND number = 3")
     assert crawl(10, code=1).refused("cannot be used")

@@ -102,7 +102,7 @@ def test_neither_a_fault_of_this_machine_nor_damaged_records_cost_a_link(serve, 
     assert run.paths == sorted(web.pages)
     assert "damaged" in run.err
     with closing(sqlite3.connect(tmp_path / "job" / "job.sqlite")) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (3,)
 
 
 def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):
