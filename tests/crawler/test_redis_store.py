@@ -144,7 +144,7 @@ def test_an_older_job_is_raised_to_this_format_by_the_first_write(join, server):
     store.progress()
     assert server.client.hget("focus:{job}", "format") == b"1"
     store.save({"settings": b""})
-    assert server.client.hget("focus:{job}", "format") == b"2"
+    assert server.client.hget("focus:{job}", "format") == b"3"
 
 
 def test_a_shared_job_of_a_later_format_is_refused(join, server):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import shutil
@@ -6,8 +7,10 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import mcp
 import pytest
 
+import focused
 from benchmarks.support.commands import ROOT, environment, read_json_lines
 from benchmarks.support.pages import site
 
@@ -65,3 +68,18 @@ def test_the_readme_works_outside_the_checkout_beside_a_user_s_modules(installed
     (work / "main.py").write_text(f"import crawler\n{example}import models\nassert models.MINE")
     assert run(installed / "python", "main.py", cwd=work).count(web.url) == 5
     assert all("me@example.org" in hit.headers["User-Agent"] for hit in web.hits + wiki.hits)
+
+    script = installed / "focused"
+    assert run(script, "--version", cwd=work) == f"focused {focused.__version__}\n"
+    run(script, "crawl", web.url, "--site", "--job", "jobs/site", cwd=work)
+    run(script, "rejudge", "jobs/site", "--topic", "birds", cwd=work)
+    del web.pages["/birds/4"]
+
+    async def refresh_as_an_agent():
+        words = ["mcp", "jobs", "-s", "FOCUS_ALLOW_PRIVATE=127.0.0.1"]
+        server = mcp.StdioServerParameters(command=str(script), args=words, cwd=work)
+        async with mcp.Client(server) as client:
+            await client.call_tool("crawl", {"job": "later", "refresh": "site"})
+            return (await client.call_tool("status", {"job": "later", "wait": 50})).content[0].text
+
+    assert "0 moved, 1 gone" in asyncio.run(refresh_as_an_agent())

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.support.commands import ROOT, crawl_words, read_json_lines, scrapy
+from benchmarks.support.commands import ROOT, crawl_words, focused, read_json_lines, scrapy
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Web
 from crawler.inputs.marks import read_marks
@@ -366,6 +366,23 @@ def test_a_shared_job_is_rejudged_reported_and_exported_by_its_name(serve, tmp_p
             assert store.progress().found == len(urls)
             write_report(store, tmp_path / "report.html")
     assert f'id="found">{len(urls)}<' in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.heavy
+def test_a_shared_site_takes_a_topic_later_and_then_judges_and_goes_on(serve, tmp_path):
+    web = serve(site(12, HOME))
+    (tmp_path / "car.html").write_text(page("cars", "new"))
+    with RedisServer(tmp_path) as server:
+
+        def run(*words):
+            settings = ["-s", f"FOCUS_REDIS_URL={server.url}", "-s", "DOWNLOAD_DELAY=0"]
+            return focused(*words, *settings, proxy=web, cwd=tmp_path)
+
+        run("crawl", HOME, "--site", "--budget", 6, "--job", "j")
+        assert "Ranking the waiting links" in run("rejudge", "j", "--topic", "cars").err
+        assert run("judge", "j", "car.html").items[0]["relevant"]
+        run("crawl", "--job", "j")
+        assert run("export", "j", "-").paths == sorted(f"/cars/{n}" for n in range(1, 12, 2))
 
 
 def test_a_rejudge_keeps_the_rewards_of_the_users_own_function(tmp_path, serve):

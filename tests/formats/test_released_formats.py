@@ -27,6 +27,7 @@ import pytest
 
 from benchmarks.support.commands import read_json_lines
 from benchmarks.support.pages import text
+from benchmarks.support.web import Answer
 from examples import sample_web
 from models.model import Model
 from models.page import Page, segment
@@ -100,6 +101,22 @@ def test_a_released_job_exports_reports_resumes_and_is_rejudged(
     assert paths(rejudged) == paths(released)
     verdicts = {item["url"]: item["relevant"] for item in rejudged}
     assert verdicts[marked["url"]] != marked["relevant"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_released_job_has_no_opt_outs_and_can_be_refreshed(
+    folder, restore, town, crawl, in_process, tmp_path
+):
+    job, _ = restore(folder, "job")
+    items = read_json_lines(in_process("export", job, "-"))
+    assert {(item["license"], item["opt_outs"]) for item in items} == {(None, None)}
+    assert in_process("export", job, "-", "--permitted", "search") == ""
+    town.pages[items[0]["url"]] = Answer(status=410)
+    later = {"since": job, "FOCUS_SINCE_CHANGED": True, "JOBDIR": tmp_path / "later"}
+    crawl(proxy=town, topic=None, FOCUS_BUDGET=40, **later)
+    rows = read_json_lines(in_process("export", later["JOBDIR"], "-", "--rows", "changes"))
+    assert [row["url"] for row in rows if row["change"] == "gone"] == [items[0]["url"]]
 
 
 @pytest.fixture
