@@ -1,4 +1,4 @@
-"""Labels a page's lines as main text or boilerplate, given its gold main text."""
+"""Labels a page's lines as main text or boilerplate, given its gold main text or its markup."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from benchmarks.data import f1
+from models.page.parsing.elements import BLOCKS
+from models.page.parsing.layout import Layout
 
 _RUN = 4
 
@@ -59,3 +61,13 @@ def line_labels(texts: list[str], in_template: np.ndarray, gold_text: str) -> np
     # A line without words, such as a bracket in code, goes with the lines around it.
     worded = np.flatnonzero([len(line) for line in lines])
     return np.interp(np.arange(len(lines)), worded, labels[worded]) if len(worded) else labels
+
+
+def declared_labels(layout: Layout, attribute: str) -> np.ndarray:
+    """Return 1 for the lines in the element with an attribute, but for its navigation and forms."""
+    elements, lines = layout.elements, layout.lines
+    is_region = np.array([attribute in own for own in elements.attributes])
+    is_other = layout.hinted("menu footer breadcrumb share related toc pagination")
+    is_other = (is_other | elements.has_tag("form")) & elements.has_tag(BLOCKS)
+    is_other &= (elements.nearest(is_region)[elements.parents] > 0) & (layout.shares < 0.3)
+    return (lines.within(is_region) & ~lines.within(is_other)).astype(float)

@@ -8,9 +8,10 @@ these models read come from the shipped type model, which has seen these sites, 
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from statistics import mean
 from unittest.mock import patch
 
@@ -18,18 +19,22 @@ import numpy as np
 
 from benchmarks import page_networks
 from benchmarks.data import DATA, records
-from benchmarks.line_labels import line_labels, word_f1
+from benchmarks.line_labels import declared_labels, line_labels, word_f1
 from benchmarks.page_labels import site_in
 from models.page.content.author import author_candidates, author_of
-from models.page.content.byline import Byline
+from models.page.content.block_features import block_features
+from models.page.content.blocks import Blocks
+from models.page.content.byline import Byline, may_have_byline
 from models.page.content.candidates import Candidates, letters
 from models.page.content.headline import headline_candidates
-from models.page.content.line_features import line_features
-from models.page.content.main_text import choose, needs_model
+from models.page.content.main_text import by_markup, choose, needs_model
 from models.page.content.page_type import likeliest_type, type_probabilities
 from models.page.content.published import date_candidates, published_of
 from models.page.content.type_features import type_features
 from models.page.parsing.layout import Layout
+
+_MANUAL_PAGES = 60  # of each site
+_MANUAL_WEIGHT = 0.3
 
 
 @dataclass
@@ -83,40 +88,56 @@ def networks(name: str, rows: list[tuple], **settings) -> list[page_networks.Net
     return [fit(fold) for fold in range(page_networks.FOLDS)]
 
 
-def line_weights(case: Case) -> np.ndarray:
-    """Return each line's weight, which is about what a mistake on it costs in its page's F1."""
-    sizes = case.layout.lines.sizes + 10.0
-    return sizes / (sizes @ case.labels + 0.15 * sizes @ (1 - case.labels) + 100)
+def manuals() -> list[Case]:
+    """Return pages of manuals, labelled by their role="main". Every other page loses that role."""
+    by_site = defaultdict(list)
+    for page in records(DATA / "webs/manuals/pages.jsonl.xz"):
+        if page["html"].count('role="main"') == 1:
+            by_site[site_in(page["url"])].append(page)
+    cases = []
+    for site, pages in by_site.items():
+        for number, page in enumerate(pages[:: len(pages) // _MANUAL_PAGES][:_MANUAL_PAGES]):
+            mark = "data-content" + ' role="main"' * (number % 2)
+            layout = Layout(page["html"].replace('role="main"', mark), page["url"])
+            labels = declared_labels(layout, "data-content")
+            if labels @ layout.prose > 300:
+                types = type_probabilities(type_features(layout))
+                cases.append(Case({}, layout, labels, types, page_networks.folds_of([site])[0]))
+    return cases
+
+
+def block_rows(case: Case, blocks: Blocks) -> tuple:
+    """Return a page's row for `networks`. A weight is about what a mistake costs in its F1."""
+    sizes, labels = case.layout.lines.sizes + 10.0, case.labels
+    weights = sizes / (sizes @ labels + 0.15 * sizes @ (1 - labels) + 100)
+    return (
+        case.fold,
+        block_features(case.layout, blocks, case.types).astype(np.float16),
+        blocks.sum_lines(labels * sizes) / blocks.sum_lines(sizes),
+        blocks.sum_lines(weights) * (1 if case.gold else _MANUAL_WEIGHT),
+    )
 
 
 def measure_text(cases: list[Case]) -> None:
-    modelled = [case for case in cases if needs_model(case.layout)]
-    rows = [
-        (
-            case.fold,
-            line_features(case.layout, case.types).astype(np.float16),
-            case.labels,
-            line_weights(case),
-        )
-        for case in modelled
-    ]
-    fitted = networks("main_text", rows, hidden=48, steps=2_000, dropout=0.35, decay=0.5)
+    modelled = [(case, Blocks(case.layout)) for case in cases if needs_model(case.layout)]
+    rows = [block_rows(*pair) for pair in modelled]
+    fitted = networks("main_text", rows, hidden=64, steps=12_000, dropout=0.25, decay=1.0)
     for case in cases:
-        case.is_main = (~case.layout.in_template).tolist()
-    for case, (fold, features, _, _) in zip(modelled, rows, strict=True):
-        case.is_main = choose(case.layout, page_networks.run(fitted[fold], features)[:, 0]).tolist()
-    scores: dict[str, list[float]] = {}
+        case.is_main = by_markup(case.layout, case.types).tolist()
+    for (case, blocks), (fold, features, _, _) in zip(modelled, rows, strict=True):
+        odds = page_networks.run(fitted[fold], features)[:, 0]
+        case.is_main = choose(case.layout, blocks, odds, case.types).tolist()
+    scores = defaultdict(list)
     for case in cases:
-        kept = (
-            text
-            for text, is_main in zip(case.layout.lines.texts, case.is_main, strict=True)
-            if is_main
-        )
-        score = word_f1("\n".join(kept), case.gold["text"])
-        for kind in ("all", case.gold["type"]):
-            scores.setdefault(kind, []).append(score)
+        if case.gold:
+            kept = "\n".join(compress(case.layout.lines.texts, case.is_main))
+            for kind in ("all", case.gold["type"]):
+                scores[kind].append(word_f1(kept, case.gold["text"]))
+        else:
+            sizes = case.labels * case.layout.lines.sizes
+            scores["whole manuals"].append(int(sizes @ case.is_main >= 0.97 * sizes.sum()))
     print(
-        "text:", "; ".join(f"{kind} {mean(values):.3f}" for kind, values in sorted(scores.items()))
+        "text:", "; ".join(f"{kind} {mean(values):.4f}" for kind, values in sorted(scores.items()))
     )
 
 
@@ -165,8 +186,8 @@ def measure_fields(cases: list[Case]) -> None:
         "headline", "title", cases, headlines, lambda case: headlines(case).best()
     )
     for case, headline in zip(cases, chosen, strict=True):
-        if (page_type := likeliest_type(case.types)) != "listing":
-            case.byline = Byline(case.layout, case.is_main, headline, page_type)
+        if may_have_byline(case.layout, case.types):
+            case.byline = Byline(case.layout, case.is_main, headline, likeliest_type(case.types))
     measure_field(
         "author",
         "author",
@@ -179,11 +200,11 @@ def measure_fields(cases: list[Case]) -> None:
         "published",
         cases,
         lambda case: case.byline and date_candidates(case.layout, case.byline),
-        lambda case: published_of(case.layout, case.byline),
+        lambda case: case.byline and published_of(case.layout, case.byline),
     )
 
 
 if __name__ == "__main__":
     all_cases = load()
-    measure_text(all_cases)
+    measure_text(all_cases + manuals())
     measure_fields(all_cases + unsigned())

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from benchmarks import page_networks
 from benchmarks.data import f1
 from benchmarks.page_labels import Labelled, labelled_pages
-from models.page.content.page_type import LISTING, PREDICTED_TYPES
+from models.page.content.page_type import LEAST_LISTING, LISTING, PREDICTED_TYPES, has_own_prose
 from models.page.content.type_features import URL_FEATURES, type_features
 from models.page.parsing.layout import Layout
 
@@ -49,12 +49,13 @@ def held_out(features: np.ndarray, pages: list[Labelled]) -> np.ndarray:
         probabilities[folds == fold] = softmax(
             page_networks.run(network, features[folds == fold]), 1
         )
+    probabilities[list(map(has_own_prose, features)), LISTING] = 0
     return probabilities
 
 
 def report(probabilities: np.ndarray, pages: list[Labelled]) -> None:
     sources = np.array([page.source for page in pages])
-    said = probabilities[:, LISTING] > 0.5
+    said = probabilities[:, LISTING] > LEAST_LISTING
     true = np.array([page.page_type == "listing" for page in pages])
     print("| pages | number | listing F1 | others called listings |\n|---|---|---|---|")
     for source in dict.fromkeys(sources):

@@ -63,7 +63,7 @@ class Judge:
 
     def classify(self, page: Page, verdict: Verdict, topic: TopicVerdict | None = None) -> Verdict:
         """Return `verdict`, lowered by the page's language, its type and `topic`, the filter's."""
-        if not (page.lines or page.title):
+        if page.needs_javascript or not page.text:
             return replace(verdict, relevant=False, score=0.0, reason=NO_TEXT)
         if not self.reads(page):
             return replace(verdict, relevant=False, score=0.0, reason=OTHER_LANGUAGE)

@@ -83,7 +83,8 @@ class Spans(NamedTuple):
     starts: tuple[int, ...] = ()
     stops: tuple[int, ...] = ()
     values: tuple[str, ...] = ()
-    """A link's URL, an image's URL and text, the language of code, or a cell's column span."""
+    """A link's URL, an image's URL and text, the language of code, a list item's number and XPath,
+    or the columns and rows that a cell spans, as in "2x3"."""
 
 
 class Refresh(NamedTuple):
@@ -110,7 +111,7 @@ class Page:
     published: str | None = None
     """An ISO date."""
     structured: tuple[Any, ...] = ()
-    """The page's JSON-LD values."""
+    """The page's JSON-LD values, then its microdata and OpenGraph product in the same form."""
     canonical: str | None = None
     robots: tuple[str, ...] = ()
     """Directives of the robots meta tag, in lower case."""
@@ -149,6 +150,8 @@ class Page:
     """The uses that the publisher refuses. None if the page was stored without them."""
     tdm_reservation: bool | None = None
     """What the meta tag says, which takes the place of the header."""
+    anchors: tuple[tuple[int, str], ...] = ()
+    """The numbers of the headings' lines, each with the URL fragment that leads to it."""
 
     @classmethod
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:

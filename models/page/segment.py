@@ -6,7 +6,7 @@ import numpy as np
 
 from models.page import limits
 from models.page.content.author import author_of
-from models.page.content.byline import Byline
+from models.page.content.byline import Byline, may_have_byline
 from models.page.content.categories import breadcrumbs_of, tags_of
 from models.page.content.headline import headline_candidates
 from models.page.content.main_text import main_text
@@ -22,7 +22,7 @@ from models.page.content.type_features import type_features
 from models.page.page import Line, Link, Page, from_rows
 from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
-from models.page.parsing.spans import spans_of
+from models.page.parsing.spans import anchors_of, spans_of
 from models.page.parsing.xpaths import xpaths_of
 from models.page.rights import license_of, opt_outs_in, tdm_reservation_of
 
@@ -44,7 +44,8 @@ def segment(html: str, url: str = "", encoding: str = "utf-8") -> Page:
     layout = Layout(html, url, encoding)
     probabilities = type_probabilities(type_features(layout))
     page_type = "error" if is_error(layout) else likeliest_type(probabilities)
-    page = _page(layout, url, main_text(layout, probabilities), page_type)
+    has_byline = page_type != "error" and may_have_byline(layout, probabilities)
+    page = _page(layout, url, main_text(layout, probabilities), page_type, has_byline)
     is_listing = page_type == "listing"
     return replace(
         page,
@@ -65,11 +66,12 @@ def segment_document(html: str, url: str, media_type: str) -> Page:
     """
     layout = Layout(html, url)
     page_type = "error" if is_error(layout) else "article"
-    page = _page(layout, url, np.ones(len(layout.lines.texts), np.bool_), page_type)
+    is_main = np.ones(len(layout.lines.texts), np.bool_)
+    page = _page(layout, url, is_main, page_type, page_type != "error")
     return replace(page, media_type=media_type, listing_probability=0.0)
 
 
-def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
+def _page(layout: Layout, url: str, is_main: Booleans, page_type: str, has_byline: bool) -> Page:
     metadata, texts, anchors = layout.metadata, layout.lines.texts, layout.anchors
     xpaths = xpaths_of(layout.elements, np.concatenate([layout.lines.owners, anchors.indexes]))
     paths = [xpaths[owner] for owner in layout.lines.owners.tolist()]
@@ -78,10 +80,7 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
     limits.LINKS.check(len(links))
     main, boilerplate = is_main.tolist(), (~is_main).tolist()
     headline = headline_candidates(layout, main, page_type).best()
-    # The names and dates in a listing's text are those of other pages.
-    byline = (
-        None if page_type in ("listing", "error") else Byline(layout, main, headline, page_type)
-    )
+    byline = Byline(layout, main, headline, page_type) if has_byline else None
     first_h1 = texts[layout.lines.firsts[layout.headlines[0]]] if len(layout.headlines) else ""
     return Page(
         url=url,
@@ -89,8 +88,8 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
         lines=from_rows(Line, zip(texts, paths, boilerplate, anchors.by_line(), strict=True)),
         links=links,
         declared_language=metadata.language,
-        published=published_of(layout, byline),
-        structured=tuple(metadata.structured),
+        published=published_of(layout, byline) if byline else None,
+        structured=layout.structured,
         canonical=metadata.related("canonical"),
         robots=metadata.robots,
         needs_javascript=is_shell(layout),
@@ -99,7 +98,8 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str) -> Page:
         page_type=page_type,
         headline=headline,
         author=author_of(layout, byline) if byline else None,
-        spans=spans_of(layout, is_main),
+        spans=spans_of(layout, is_main, xpaths),
+        anchors=anchors_of(layout, is_main),
         code=tuple(layout.lines.code.items()),
         license=license_of(layout),
         opt_outs=opt_outs_in(metadata),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from models.page.content.byline import PLACE_FEATURES, Byline
-from models.page.content.candidates import Candidates
+from models.page.content.candidates import Candidates, letters
 from models.page.content.headline import site_names
 from models.page.parsing.characters import tidy
 from models.page.parsing.layout import Layout
@@ -16,7 +16,7 @@ from models.page.parsing.metadata import Metadata, listed
 _FEATURES = f"""
     {PLACE_FEATURES}
     json organization meta twitter hinted linked says_by beside first is_site one_word two_words
-    many_words capitals several stated_elsewhere part_of_other has_other forum
+    many_words capitals several stated_elsewhere part_of_other has_other forum other
 """
 _META_NAMES = ["author", "citation_author", "dc.creator", "article:author", "parsely-author"]
 _PROFILE_URL = re.compile(r"/(?:(?:authors?|users?|members?|profiles?|people|team|staff)[/.]|@)")
@@ -30,18 +30,24 @@ _AFTER_NAME = re.compile(
     r"|(?:^|,? )(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? )?\d"
     r"|, (?![^ ,]+ [^ ,]+(?:$|,| and | & )|and )"
 )
+_AND = re.compile(r",? (?:and|&|und|et|y|e|en) ")
+_BETWEEN_NAMES = re.compile(rf"{_AND.pattern}| ?, ")
 _LABEL = re.compile(r"(?:about(?: the)?|written|posted|authors?)\b:? *", re.IGNORECASE)
 _MAX_LINE = 150
 _MAX_NAME = 100
 _MAX_LINES = 6
-_LEAST_LOGIT = -1.3
+_LEAST_LOGIT = -0.9
+_LEAST_LOGIT_IF_SIGNED = -3.0
 
 
 def author_of(layout: Layout, byline: Byline) -> str | None:
     """Return the author's name, or several with commas, if the page makes it likely enough."""
     found = author_candidates(layout, byline)
-    is_stated = any(evidence.get("json") for evidence in found.evidence.values())
-    return found.best() if is_stated else found.best(_LEAST_LOGIT)
+    is_signed = any(map(_is_signature, found.evidence.values()))
+    best = found.best(_LEAST_LOGIT_IF_SIGNED if is_signed else _LEAST_LOGIT)
+    if not best or found.evidence[letters(best)].get("json"):
+        return best
+    return _with_coauthors(best, layout, byline)
 
 
 def author_candidates(layout: Layout, byline: Byline) -> Candidates:
@@ -67,6 +73,30 @@ def author_candidates(layout: Layout, byline: Byline) -> Candidates:
             has_other=any(other in key and key != other for other in found.texts),
         )
     return found
+
+
+def _is_signature(evidence: dict[str, float]) -> bool:
+    """Return whether a person's name follows "by", just beside the headline."""
+    is_person = evidence["two_words"] and evidence["capitals"] == 1 and not evidence["is_site"]
+    return bool(is_person and evidence.get("says_by") and evidence["near_headline"] >= 0.5)
+
+
+def _with_coauthors(name: str, layout: Layout, byline: Byline) -> str:
+    """Return the name with the others that its byline lists beside it, as in "By A, B and C"."""
+    texts = layout.lines.texts
+    short = (layout.lines.sizes < _MAX_LINE).nonzero()[0]
+    for line in byline.nearest(short, 4 * _MAX_LINES):
+        if name in (text := texts[line]):
+            listed_names = _name_in(text[by.end() :] if (by := _BY.search(text)) else text)
+            names = _BETWEEN_NAMES.split(listed_names)
+            if name in names and all(map(_is_full_name, names)):
+                return listed_names
+    return name
+
+
+def _is_full_name(text: str) -> bool:
+    words = text.split()
+    return 2 <= len(words) <= 4 and words[0][0].isupper() and words[-1][0].isupper()
 
 
 def _add_stated(found: Candidates, metadata: Metadata) -> None:

@@ -3,10 +3,25 @@
 import numpy as np
 
 from models.page.content.candidates import letters
+from models.page.content.main_text import needs_model
+from models.page.content.page_type import LEAST_LISTING
 from models.page.parsing.layout import Layout
 
 PLACE_FEATURES = "near_headline near_start near_end in_main in_page not_aside"
 _PARAGRAPH = 100
+_LEAST_AUTHORED = 0.15
+
+
+def may_have_byline(layout: Layout, type_probabilities: np.ndarray) -> bool:
+    """Return whether the names and dates on a page can be its own.
+
+    Those of a listing or a product belong to other pages and to reviews, and a site's system
+    stamps every page with the account that made it. A plain page states only what was typed.
+    """
+    article, forum, listing = type_probabilities[:3]
+    if not needs_model(layout):
+        return bool(listing <= LEAST_LISTING)
+    return bool(article + forum >= _LEAST_AUTHORED and listing <= LEAST_LISTING)
 
 
 class Byline:

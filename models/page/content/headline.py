@@ -14,6 +14,7 @@ _FEATURES = """
     is_site has_site has_bar has_dash length in_title has_h1 h1_in_title article other
 """
 _SEPARATOR = re.compile(r" (?:[-–—·•»«~/]|::|>+) | ?[|｜] ?")
+_HOME = re.compile(r"https?://[^/]+/(?:blog/?|[a-z]{2}/)?(?:index\.\w+)?")
 _MAX_LENGTH = 300
 
 
@@ -21,12 +22,14 @@ def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> 
     """Return the page's headings and the parts of its titles, with the evidence for each."""
     metadata, lines = layout.metadata, layout.lines
     found = Candidates("headline", _FEATURES)
+    names = site_names(layout)
     h1_lines = lines.firsts[layout.headlines[:4]].tolist()
     for number, (index, line) in enumerate(zip(layout.headlines, h1_lines, strict=False)):
         text = " ".join(lines.texts[line : min(lines.lasts[index], line + 3)])
         found.add(_clean(text), h1=1, first_h1=number == 0, main_h1=is_main[line])
     title = letters(metadata.title)
-    page = {"has_h1": bool(found.texts), "h1_in_title": any(key in title for key in found.texts)}
+    h1_keys = found.texts.keys() - names
+    page = {"has_h1": bool(h1_keys), "h1_in_title": any(key in title for key in h1_keys)}
     if not page["h1_in_title"]:
         for line in lines.firsts[layout.elements.has_tag("h2 h3")][:8].tolist():
             if line < len(lines.texts) and letters(lines.texts[line]) in title:
@@ -34,9 +37,9 @@ def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> 
     for thing in metadata.things[:20]:
         for text in strings(thing.get("headline")):
             found.add(_clean(unescape(text)), json=1)
-    _add_parts(found, _clean(metadata.title), "title")
+    site, colon, rest = metadata.title.partition(": ")
+    _add_parts(found, _clean(rest if colon and letters(site) in names else metadata.title), "title")
     _add_parts(found, _clean(unescape(metadata.get("og:title"))), "open_graph")
-    names = site_names(layout)
     is_home = metadata.url.count("/") <= 3 and metadata.url.endswith("/")
     if not is_home:  # only a home page is named for its site
         named = [key for key, text in found.texts.items() if _names_site(key, text, names)]
@@ -65,6 +68,13 @@ def site_names(layout: Layout) -> set[str]:
     names += [
         str(thing.get("name")) for thing in metadata.things if thing.get("@type") == "WebSite"
     ]
+    # A heading that links to the home page is the site's logo.
+    elements, anchors = layout.elements, layout.anchors
+    in_heading = elements.nearest(elements.has_tag("h1 h2") | layout.hinted("logo")) > 0
+    is_title = in_heading | (elements.count_within(elements.has_tag("h1")) > 0)
+    for number in is_title[anchors.indexes].nonzero()[0][:4].tolist():
+        if _HOME.fullmatch(anchors.urls[number]) and anchors.urls[number] != metadata.url:
+            names.append(anchors.texts[number])
     return {name for name in map(letters, names) if len(name) > 2}
 
 

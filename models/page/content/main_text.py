@@ -1,26 +1,50 @@
-"""Chooses the lines of a page's main text.
+"""Finds where a page's content is, and keeps all that is there and is not clearly something else.
+
+A network gives each block's odds of being content. They are evidence of where the content lies:
+the element that best covers the likely blocks is its region. Within the region, only the parts
+that the markup names as something else, and the blocks with very low odds, are dropped.
 
 The weights come from `python -m benchmarks.main_text`. They were fitted to statistics of
-WCXB (Murrough Foley, CC BY 4.0).
+WCXB (Murrough Foley, CC BY 4.0) and of the benchmarks' software manuals.
 """
 
 import numpy as np
 
-from models.page.content.line_features import line_features
+from models.page.content.block_features import block_features
+from models.page.content.blocks import Blocks
 from models.page.content.network import logits
-from models.page.parsing.elements import Booleans
+from models.page.content.page_type import LISTING, PREDICTED_TYPES
+from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans, totals_before
 from models.page.parsing.layout import Layout
 
 MAX_LINES = 20_000
-"""On longer pages, the markup alone decides, as every line costs the model a kilobyte."""
+"""On longer pages, the markup alone decides, as every block costs the model a kilobyte."""
 _LEAST_HINTS = 8
+_ARTICLE, _FORUM = map(PREDICTED_TYPES.index, ["article", "forum"])
+
+# What the markup may call a part of the region that is no content.
+_LINK_BARS, _OFFERS = "share tags pagination breadcrumb", "consent signup"
+_FOREIGN = (
+    f"{_LINK_BARS} {_OFFERS} menu footer sidebar related comments advert popup overlay skip"
+    " unseen spoken promotion author date meta toc button"
+)
+_FLOW = f"p pre blockquote li dt dd {LISTS} {HEADINGS}"
+_MOST_FOREIGN = 0.4  # of the content; a larger part is misnamed
+_MOST_DEBRIS = 0.3
+_LONGEST_OFFER = 500
+
+# The log-odds that a block gains in a region, and the share of content that the region needs.
+_FOUND_GAIN, _FOUND_PURITY = 1.2, 0.7
+_DECLARED_GAIN, _DECLARED_PURITY = 3.7, 0.25
 
 
 def main_text(layout: Layout, type_probabilities: np.ndarray) -> Booleans:
     """Return which lines are main text."""
     if not needs_model(layout):
-        return ~layout.in_template
-    return choose(layout, logits("main_text", line_features(layout, type_probabilities))[:, 0])
+        return by_markup(layout, type_probabilities)
+    blocks = Blocks(layout)
+    scores = logits("main_text", block_features(layout, blocks, type_probabilities))[:, 0]
+    return choose(layout, blocks, scores, type_probabilities)
 
 
 def needs_model(layout: Layout) -> bool:
@@ -29,21 +53,87 @@ def needs_model(layout: Layout) -> bool:
     return 0 < len(lines.texts) <= MAX_LINES and int(np.count_nonzero(lines.hints)) >= _LEAST_HINTS
 
 
-def choose(layout: Layout, scores: np.ndarray) -> Booleans:
-    """Return the lines whose text has the best expected F1, given each line's log-odds."""
-    elements, lines = layout.elements, layout.lines
-    sizes = lines.sizes
-    # A list, a table or a block of code is kept or dropped whole.
-    wholes = elements.nearest(elements.has_tag("pre"))[lines.owners]
-    is_item = elements.has_tag("li tr")[lines.owners] & (wholes == 0)
-    wholes = np.where(is_item, elements.parents[lines.owners], wholes)
-    probabilities = 1 / (1 + np.exp(-scores.clip(-30, 30)))
-    means = np.bincount(wholes, probabilities * sizes)[wholes] / np.bincount(wholes, sizes)[wholes]
-    probabilities = np.where(wholes > 0, means, probabilities)
-    order = (-probabilities).argsort()
-    hits = (probabilities * sizes)[order].cumsum()
-    last = order[(hits / (sizes[order].cumsum() + hits[-1])).argmax()]
-    is_main: Booleans = probabilities >= probabilities[last]
-    headlines = lines.firsts[layout.headlines]
+def by_markup(layout: Layout, type_probabilities: np.ndarray) -> Booleans:
+    """Return the lines that the markup does not call a menu, a list of tags or the like."""
+    is_main = ~layout.in_template
+    if type_probabilities.argmax() == _FORUM:
+        is_main |= layout.lines.within(layout.hinted("comments"))
+    is_main &= ~_debris(layout, layout.shares, type_probabilities)
+    return is_main if is_main.any() else ~layout.in_template
+
+
+def choose(
+    layout: Layout, blocks: Blocks, scores: np.ndarray, type_probabilities: np.ndarray
+) -> Booleans:
+    """Return which lines are main text, given each block's log-odds."""
+    elements, sizes, numbers = layout.elements, blocks.sizes, np.arange(len(scores))
+    expected = sizes / (1 + np.exp(-scores.clip(-30, 30)))
+    margins = scores - _best_threshold(scores, sizes, expected)
+    is_likely = margins >= 0
+    first, last = is_likely.nonzero()[0][[0, -1]]
+    shares = blocks.sum_within(expected) / expected.sum()
+    is_foreign = _foreign(layout, blocks, shares)
+    is_foreign |= (numbers > last) & blocks.invites[blocks.last_of(blocks.is_heading)]
+    region, gain = _region(layout, blocks, expected, shares, is_likely | ~is_foreign)
+    # Shops and forums repeat controls within their content, so only an article's region gains.
+    gains = gain * type_probabilities[_ARTICLE] * blocks.inside(region)
+    is_kept = margins + np.where(numbers > last, gains * 0.7, gains) >= 0
+
+    likely, whole = blocks.sum_within(np.array([sizes * is_likely, sizes]).T, blocks.parts).T
+    is_flow = elements.has_tag(_FLOW)[blocks.owners] & (2 * blocks.sum_lines(layout.prose) > sizes)
+    is_kept |= is_flow & (numbers > first) & (numbers < last) & (likely > _FOUND_PURITY * whole)
+    is_kept[first:-1] |= blocks.is_heading[first:-1] & (is_kept & ~is_foreign)[first + 1 :]
+
+    is_main: Booleans = (is_likely | (is_kept & ~is_foreign))[blocks.of_line]
+    is_main &= ~_debris(layout, shares, type_probabilities)
+    if (is_footnote := layout.hinted("footnote") & elements.has_tag(BLOCKS)).any():
+        is_main |= layout.lines.within(is_footnote) & ~layout.in_template
+    headlines = layout.lines.firsts[layout.headlines]
     is_main[headlines[~layout.in_template[headlines]][:1]] = True
     return is_main
+
+
+def _best_threshold(scores: np.ndarray, sizes: np.ndarray, expected: np.ndarray) -> float:
+    """Return the least score of the blocks whose text has the best expected F1."""
+    order = (-scores).argsort()
+    hits = expected[order].cumsum()
+    return float(scores[order[(hits / (sizes[order].cumsum() + hits[-1])).argmax()]])
+
+
+def _region(
+    layout: Layout, blocks: Blocks, expected: np.ndarray, shares: np.ndarray, is_counted: Booleans
+) -> tuple[int, float]:
+    """Return the element that holds the content, and what its blocks gain for being in it."""
+    hits, sizes = blocks.sum_within((np.array([expected, blocks.sizes]) * is_counted).T).T
+    is_declared = layout.hinted("declared") & (shares > 0.7) & (hits > _DECLARED_PURITY * sizes)
+    if is_declared.any():
+        return int(is_declared.nonzero()[0][-1]), _DECLARED_GAIN
+    best = int((hits / (sizes + expected.sum())).argmax())
+    return best, _FOUND_GAIN * bool(hits[best] > _FOUND_PURITY * sizes[best])
+
+
+def _foreign(layout: Layout, blocks: Blocks, shares: np.ndarray) -> Booleans:
+    """Return the blocks of parts that are named as no content, or open with an invitation."""
+    elements = layout.elements
+    is_part = layout.hinted(_FOREIGN) & (shares < _MOST_FOREIGN)
+    is_part |= np.append(blocks.invites, False)[blocks.firsts] & (shares < _MOST_FOREIGN / 4)
+    in_part = elements.nearest(is_part & elements.has_tag(BLOCKS))[blocks.owners] > 0
+    return np.asarray(in_part | blocks.invites)
+
+
+def _debris(layout: Layout, shares: np.ndarray, type_probabilities: np.ndarray) -> Booleans:
+    """Return the lines of link bars and offers. Both the name and the make-up must show one."""
+    elements, lines = layout.elements, layout.lines
+    found = np.zeros(len(lines.texts), np.bool_)
+    named = (layout.hinted(f"{_LINK_BARS} {_OFFERS}") & (shares < _MOST_DEBRIS)).nonzero()[0]
+    if not len(named) or type_probabilities.argmax() == LISTING:
+        return found
+    firsts, lasts = lines.firsts[named], lines.lasts[named]
+    sizes, before = lines.edges[lasts] - lines.edges[firsts], totals_before(layout.prose)
+    prose = before[lasts] - before[firsts]
+    has_control = elements.count_within(elements.has_tag("a button input"))[named] > 0
+    is_debris = np.where(
+        layout.hinted(_OFFERS)[named], prose < _LONGEST_OFFER, prose < np.maximum(sizes / 3, 20)
+    )
+    fills_its_lines = 2 * (lines.stops - lines.starts)[named] > sizes
+    return lines.within(named[is_debris & has_control & fills_its_lines])

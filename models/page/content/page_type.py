@@ -13,6 +13,7 @@ from models.page.parsing.layout import Layout
 
 PREDICTED_TYPES = ("article", "forum", "listing", "other", "product")
 LISTING = PREDICTED_TYPES.index("listing")
+LEAST_LISTING = 0.7
 
 _ERRORS = (
     r"(?:error|erreur|fehler|erro|errore|http)? ?40[134](?: error| page| forbidden)?"
@@ -43,14 +44,21 @@ _MOUNT_POINT = re.compile(r"(?:^|[-_])(?:root|app|next|nuxt|gatsby|svelte)$|^rea
 def type_probabilities(features: np.ndarray) -> np.ndarray:
     """Return the probability of each of `PREDICTED_TYPES`, given a page's `type_features`."""
     scores = logits("page_type", features)
+    if has_own_prose(features):
+        scores[LISTING] = -np.inf
     odds: np.ndarray = np.exp(scores - scores.max())
     odds /= odds.sum()
     return odds
 
 
+def has_own_prose(features: np.ndarray) -> bool:
+    """Return whether a page is mostly prose of its own. Then it is no listing, whatever its URL."""
+    return bool(features[-2] >= 0.6 and features[-1] >= 0.75)
+
+
 def likeliest_type(probabilities: np.ndarray) -> str:
-    """Return the likeliest type. A listing is not exported, so it must beat the rest together."""
-    if probabilities[LISTING] > 0.5:
+    """Return the likeliest type. A listing is not exported, so it must be beyond much doubt."""
+    if probabilities[LISTING] > LEAST_LISTING:
         return "listing"
     return PREDICTED_TYPES[
         int(np.where(np.arange(len(probabilities)) == LISTING, 0, probabilities).argmax())
@@ -105,5 +113,5 @@ def _asks_for_password(layout: Layout, inputs: list[int]) -> bool:
     fields = [at for at in inputs if elements.attributes[at].get("type", "").lower() == "password"]
     if not fields:
         return False
-    is_aside = layout.hinted("menu header footer sidebar popup overlay hidden widget")
+    is_aside = layout.hinted("menu header footer sidebar popup overlay hidden unseen widget")
     return not elements.nearest(is_aside & (layout.shares < 0.7))[fields].all()

@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from models.page.content.byline import PLACE_FEATURES, Byline
-from models.page.content.candidates import Candidates
+from models.page.content.candidates import Candidates, letters
 from models.page.dates import dates_in, iso_date
 from models.page.parsing.characters import Kind
 from models.page.parsing.layout import Layout
@@ -18,35 +18,40 @@ _PUBLISHED = (
 _MODIFIED = ["article:modified_time", "og:updated_time", "datemodified"]
 _FEATURES = f"""
     {PLACE_FEATURES}
-    modified url time text hinted nearest says_published says_updated says_joined short earliest
-    many article forum
+    modified url time text hinted nearest says_published says_joined short earliest
+    many article forum other
 """
 _SAYS = re.compile(
     r"(?P<says_published>publi|posted|written|asked|created|veröffentlicht|发[布表]|опубликован)"
-    r"|(?P<says_updated>updat|modif|edited|revis|review|aktuali|actuali|更新)"
+    r"|(?P<says_updated>updated|last update|update:|modifi|edited|revised|revision|reviewed|changed"
+    r"|aktuali|geändert|actuali|mise? à jour|aggiorna|bijgewerkt|обновлен|更新)"
     r"|(?P<says_joined>joined|regist|since|born|until|deadline|due)",
     re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
 _URL_DATE = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-].")
-_NO_DATES = (None, "0001-01-01", "1970-01-01")  # generators state these for a page without one
-_EARLY_IN_UTC = re.compile(r"T0[0-7]:(?!00:00)[\d:.]+(?:Z|\+00)")
+# Generators state time 0, in their own zone, or the year 1 for a page without a date.
+_NO_DATE = re.compile(r"1969-12-31|1970-01-01|0\d{3}|9999|1899-12-3|1900-01-01")
 _FIRST_WEB_PAGE = "1991"
 _MAX_LINE = 200
 _MAX_DATES = 8
-_LEAST_LOGIT = -2.5
+_LEAST_LOGIT = -1.5
+_LEAST_LOGIT_AGAINST_METADATA = 0.5
 
 
-def published_of(layout: Layout, byline: Byline | None) -> str | None:
-    """Return the ISO date of publication. Without a byline, only the metadata is read."""
-    stated = stated_time(layout)
-    day = iso_date(stated)
-    if byline is None or (day and not _EARLY_IN_UTC.search(stated)):
-        return day
+def published_of(layout: Layout, byline: Byline) -> str | None:
+    """Return the ISO date of publication, which a date of change is not."""
+    stated = iso_date(stated_time(layout))
     found = date_candidates(layout, byline)
-    if not day:
+    if not stated:
         return found.best(_LEAST_LOGIT)
-    eve = date.fromordinal(date.fromisoformat(day).toordinal() - 1).isoformat()
-    return eve if eve in found.texts.values() else day  # the day where it was written
+    # Metadata has the day in UTC, and a move to a new system resets it. The byline keeps both.
+    shown = found.best(_LEAST_LOGIT_AGAINST_METADATA)
+    if not shown or letters(stated) in found.texts:
+        return stated
+    days_later = (date.fromisoformat(shown) - date.fromisoformat(stated)).days
+    evidence = found.evidence[letters(shown)]
+    return shown if days_later <= 1 or not evidence.get("modified") else stated
 
 
 def stated_time(layout: Layout) -> str:
@@ -61,7 +66,7 @@ def stated_time(layout: Layout) -> str:
         attributes = elements.attributes[index]
         if "datePublished" in attributes.get("itemprop", "") or "pubdate" in attributes:
             stated.append(attributes.get("datetime") or elements.start_of(index, 8))
-    return next((text for text in stated if iso_date(text) not in _NO_DATES), "")
+    return next((t for t in stated if (day := iso_date(t)) and not _NO_DATE.match(day)), "")
 
 
 def date_candidates(layout: Layout, byline: Byline) -> Candidates:
@@ -80,11 +85,13 @@ def date_candidates(layout: Layout, byline: Byline) -> Candidates:
         ):
             days.append((day, days[0][1] if days else len(text), "time"))
         for day, at, source in days:
-            said = [*_SAYS.finditer(f"{lines.texts[line - 1][-20:]} {text[:at]}"[-35:])][-1:]
+            said = _label(lines.texts[line - 1] if line else "", text[:at])
             is_prose = len(text) > _MAX_LINE / 2 and not (said or is_dated[line])
-            if is_prose or day < _FIRST_WEB_PAGE:
+            if is_prose or said == "says_updated" or day < _FIRST_WEB_PAGE:
                 continue
-            flags = dict.fromkeys([source, *(match.lastgroup or "" for match in said)], 1)
+            if source == "time" and _is_time_of_change(layout, times[line]):
+                continue
+            flags = {source: 1, said: 1}
             place = byline.place_of(line)
             short = 20 / max(len(text), 20)
             found.add(
@@ -92,15 +99,27 @@ def date_candidates(layout: Layout, byline: Byline) -> Candidates:
             )
         if len(found.texts) >= _MAX_DATES:
             break
-    modified = [text for thing in metadata.things for text in strings(thing.get("dateModified"))]
-    for text in filter(None, [*modified[:1], *map(metadata.get, _MODIFIED)]):
-        found.add(iso_date(text), modified=1)
     if in_url := _URL_DATE.search(metadata.url):
         found.add(iso_date(in_url[1]), url=1)
+    changes = [text for thing in metadata.things for text in strings(thing.get("dateModified"))]
+    changed = set(map(iso_date, [*changes[:1], *map(metadata.get, _MODIFIED)]))
     for key, evidence in found.evidence.items():
         evidence.update(
             {byline.page_type: 1},
+            modified=found.texts[key] in changed,
             earliest=key == min(found.texts),
             many=len(found.texts) / _MAX_DATES,
         )
     return found
+
+
+def _label(line_above: str, before: str) -> str:
+    """Return what the last words before a date say of it, as a group's name in `_SAYS`, or ""."""
+    is_label_above = len(before) < 5 and len(line_above) < 25 and not _DIGIT.search(line_above)
+    matches = list(_SAYS.finditer(f"{line_above * is_label_above} {before}"[-35:]))
+    return (matches[-1].lastgroup or "") if matches else ""
+
+
+def _is_time_of_change(layout: Layout, time: int) -> bool:
+    own = layout.elements.attributes[time]
+    return own.get("itemprop") == "dateModified" and "publi" not in own.get("class", "")

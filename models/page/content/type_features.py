@@ -39,27 +39,30 @@ _SCHEMA_TYPES = (
 _OPEN_GRAPH_TYPES = ("article", "website", "product", "product.group")
 _COUNTED = "h1 h2 h3 h4 p li tr dt pre article img time button input"
 _COUNTED_TAGS = np.array([TAGS.index(tag) for tag in _COUNTED.split()])
+_PARAGRAPH = 80
 _LENGTHS = np.array([15, 40, 100, 250, 600])
 
 
 def type_features(layout: Layout) -> np.ndarray:
-    """Return a page's features."""
+    """Return a page's features. They end with its own prose, in thousands and as a share."""
     lines = layout.lines
     is_content = np.append(~layout.in_template, False)
     in_content = is_content[lines.firsts] & layout.elements.is_seen
     sizes = lines.sizes * is_content[:-1]
     shares = layout.share_of(sizes)
+    link_numbers, own_prose = _links(layout, in_content, shares)
     numbers = [
         *_url(layout.metadata.url),
         bool(layout.numbered_next),
         bool(layout.stated_next),
         *_statements(layout),
-        *_links(layout, in_content, shares),
+        *link_numbers,
     ]
     parts = [
         np.array(numbers),
         _text(layout, is_content[:-1]),
         *_markup(layout, in_content, shares),
+        np.array([min(own_prose / 1_000, 3), own_prose / max(sizes.sum(), 1)]),
     ]
     return np.concatenate(parts, dtype=np.float32)
 
@@ -118,7 +121,8 @@ def _text(layout: Layout, is_content: Booleans) -> np.ndarray:
     )
 
 
-def _links(layout: Layout, in_content: Booleans, shares: np.ndarray) -> list[float]:
+def _links(layout: Layout, in_content: Booleans, shares: np.ndarray) -> tuple[list[float], int]:
+    """Return the features of the page's links, and the size of its own prose."""
     elements, lines, anchors = layout.elements, layout.lines, layout.anchors
     own = layout.metadata.url
     origin = own and origin_of(own)
@@ -128,6 +132,7 @@ def _links(layout: Layout, in_content: Booleans, shares: np.ndarray) -> list[flo
     urls, texts = {anchors.urls[n] for n in inner}, [anchors.texts[n] for n in inner]
     is_anchor = np.zeros(len(shares), np.bool_)
     is_anchor[anchors.indexes[inner]] = True
+    has_link = elements.count_within(is_anchor) + is_anchor > 0
     # A teaser's title is a line that is all link, and leads to another page of the site.
     is_title = np.append(lines.within(is_anchor) & (layout.prose < 0.3 * lines.sizes), False)
     is_heading = elements.has_tag(HEADINGS) & in_content
@@ -149,13 +154,27 @@ def _links(layout: Layout, in_content: Booleans, shares: np.ndarray) -> list[flo
         (elements.count_within(elements.has_tag("img"))[is_anchor] > 0).sum(),
         max(named, default=0),
     ]
-    return [
+    numbers = [
         *np.log1p(counts) / 2,
         len(inner) / max(counts[1], 1),
         counts[9] / max(counts[8], 1),
         *(linked_headings[place : place + 1].sum() for place in range(3)),
-        *_series(layout, elements.count_within(is_anchor) + is_anchor > 0, is_title, shares),
+        *_series(layout, has_link, is_title, shares),
     ]
+    # A teaser opens with a linked heading, or is one of several articles that each hold a link.
+    titles = lines.firsts[is_heading & is_title[lines.firsts]]
+    is_teaser = titles.searchsorted(lines.firsts + 3) > titles.searchsorted(lines.firsts)
+    is_teaser |= elements.has_tag("article") & has_link & (shares < 0.7)
+    is_teaser &= elements.count_within(is_heading) > 0
+    return numbers, _own_prose(layout, is_teaser, is_title[:-1])
+
+
+def _own_prose(layout: Layout, is_teaser: Booleans, is_link: Booleans) -> int:
+    """Return the size of the longest run of paragraphs that are part of no teaser."""
+    lines = layout.lines
+    is_own = ~layout.in_template & (layout.prose + lines.kinds[:, Kind.WIDE] >= _PARAGRAPH)
+    is_own &= ~lines.within(is_teaser)
+    return int(np.bincount(is_link.cumsum(), layout.prose * is_own, 1).max())
 
 
 def _series(

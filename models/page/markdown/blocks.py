@@ -5,23 +5,20 @@ Lists, quotes and headings are read from the lines' XPaths, and the rest from `P
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import accumulate, groupby
 
+from models.page.markdown.containers import Containers, containers_of, prefixes
 from models.page.markdown.inline import Span, backticks_for, escape, escape_start, image, inline
+from models.page.markdown.tables import MAX_COLUMNS, TABLE_TAGS, Row, innermost_tables, table_lines
 from models.page.page import Page
 
-_CONTAINER = re.compile(r"/(ol\[\d+\]/)?(li|blockquote)\[(\d+)\]")
 _HEADING = re.compile(r"/h([1-6])\[")
 _NOT_IN_TABLES = re.compile(r"/(?:h[1-6]|pre)\[")
-_TABLE_TAGS = ("table", "tr", "td", "th")
-_MAX_DEPTH = 8
 _MAX_CELL = 1_000
-_MAX_COLUMNS = 50
 _MAX_SPAN_LINES = 20
 
-_Containers = list[tuple[str, str]]
 _Block = tuple[str, list[str]]
 """An XPath, and the lines of Markdown that stand there."""
 
@@ -34,10 +31,11 @@ def markdown_of(page: Page) -> str | None:
     if page.spans is None:
         return None
     written: list[str] = []
-    previous: _Containers = []
-    for xpath, lines in _Writer(page).blocks():
-        containers = _containers(xpath)
-        gap, first, rest = _prefixes(containers, previous) if containers else ("", "", "")
+    previous: Containers = []
+    writer = _Writer(page)
+    for xpath, lines in writer.blocks():
+        containers = containers_of(xpath, writer.item_numbers, previous)
+        gap, first, rest = prefixes(containers, previous) if containers else ("", "", "")
         if written and gap is not None:
             written.append(gap)
         written.append(first + lines[0])
@@ -45,57 +43,6 @@ def markdown_of(page: Page) -> str | None:
             written.append((rest + line).rstrip(" "))
         previous = containers
     return "\n".join(written)
-
-
-def _containers(xpath: str) -> _Containers:
-    """Return the XPath and the marker of each list item and quote around a line."""
-    if "/li[" not in xpath and "/blockquote[" not in xpath:
-        return []
-    return [
-        (xpath[: step.end()], "> " if step[2] != "li" else f"{step[3]}. " if step[1] else "- ")
-        for step in _CONTAINER.finditer(xpath)
-    ][:_MAX_DEPTH]
-
-
-def _prefixes(containers: _Containers, previous: _Containers) -> tuple[str | None, str, str]:
-    """Return the blank line before a block, if any, and the starts of its first and later lines."""
-    shared = [own for own, other in zip(containers, previous, strict=False) if own == other]
-    new = containers[len(shared) :]
-    first = rest = indent = "".join([_continuation(marker) for _, marker in shared])
-    for _, marker in new:
-        first, rest = first + marker, rest + _continuation(marker)
-    return None if _is_tight(shared, new, previous) else indent.rstrip(), first, rest
-
-
-def _is_tight(shared: _Containers, new: _Containers, previous: _Containers) -> bool:
-    """Return whether a block starts a list item that needs no blank line before it."""
-    if not new or new[0][1] == "> ":
-        return False
-    if len(previous) > len(shared):
-        return new[0][0].rpartition("[")[0] == previous[len(shared)][0].rpartition("[")[0]
-    return bool(shared) and new[0][1] in ("- ", "1. ")
-
-
-def _continuation(marker: str) -> str:
-    return marker if marker == "> " else " " * len(marker)
-
-
-def _innermost_tables(spans: list[Span]) -> list[list[list[Span]]]:
-    """Return the rows of cells of each table that holds no other table."""
-    tables: list[list[list[Span]]] = []
-    stop = 0
-    for span in spans:
-        if span.tag == "table":
-            if span.start < stop:
-                tables.pop()
-            tables.append([[]])
-            stop = span.stop
-        elif span.tag in _TABLE_TAGS and tables and span.stop <= stop:
-            if span.tag == "tr":
-                tables[-1].append([])
-            else:
-                tables[-1][-1].append(span)
-    return tables
 
 
 class _Writer:
@@ -107,15 +54,16 @@ class _Writer:
         self._edges = [0, *accumulate(sizes)]
         self._edge_set = set(self._edges)
         self._inline: dict[int, list[Span]] = defaultdict(list)
-        self._images: dict[int, list[Span]] = defaultdict(list)  # before each line
+        self._images: deque[tuple[int, str]] = deque()  # each with the line that follows it
         self._wholes: dict[int, Span] = {}  # the code block or table that holds a line
-        self._rows: dict[Span, list[list[Span]]] = {}
+        self._rows: dict[Span, list[Row]] = {}
+        self.item_numbers: dict[str, str] = {}  # by XPath
         spans = list(map(Span._make, zip(*page.spans or (), strict=True)))
         for span in spans:
-            if span.tag not in _TABLE_TAGS:
+            if span.tag not in TABLE_TAGS:
                 self._place(span)
-        for rows in _innermost_tables(spans):
-            self._place_table([row for row in rows if row and row[0].start < row[-1].stop])
+        for rows in innermost_tables(spans):
+            self._place_table(rows)
 
     def blocks(self) -> Iterator[_Block]:
         """Yield the blocks of the main text in order."""
@@ -125,13 +73,12 @@ class _Writer:
         ):
             numbers = list(run)
             xpath = self._lines[numbers[0]].xpath
+            if holder in self._rows:
+                xpath = xpath.rpartition("/table[")[0]
+            yield from self._images_up_to(numbers[-1], xpath)
             if isinstance(holder, Span) and holder.tag == "table":
-                yield xpath.rpartition("/table[")[0], self._table(self._rows[holder])
-                continue
-            for number in numbers:
-                for span in self._images.get(number, ()):
-                    yield xpath, [image(span.value)]
-            if isinstance(holder, Span):
+                yield xpath, table_lines(self._rows[holder], self._cell_texts)
+            elif isinstance(holder, Span):
                 yield xpath, self._fenced(numbers, holder.value)
             elif heading := _HEADING.search(xpath):
                 text = " ".join(map(self._text, numbers)).removesuffix("¶")
@@ -141,6 +88,12 @@ class _Writer:
                 texts = [f"{escape_start(self._text(number))}\\" for number in numbers]
                 texts[-1] = texts[-1][:-1]  # a backslash breaks the line
                 yield xpath, texts
+        yield from self._images_up_to(len(self._lines), "")
+
+    def _images_up_to(self, number: int, xpath: str) -> Iterator[_Block]:
+        """Yield the images that stand between lines, up to those before a line."""
+        while self._images and self._images[0][0] <= number:
+            yield xpath, [image(self._images.popleft()[1])]
 
     def _numbers(self, span: Span) -> range:
         """Return the lines that hold a span's text."""
@@ -151,14 +104,18 @@ class _Writer:
         if span.tag == "pre":
             if numbers.start not in self._wholes:  # else an outer <pre> has these lines
                 self._wholes.update(dict.fromkeys(numbers, span))
+        elif span.tag == "li":
+            item_number, _, xpath = span.value.partition(" ")
+            self.item_numbers[xpath] = item_number
         elif not numbers:
-            self._images[numbers.start].append(span)
+            self._images.append((numbers.start, span.value))
         else:
             for number in numbers[:_MAX_SPAN_LINES]:
                 self._inline[number].append(span)
 
-    def _place_table(self, rows: list[list[Span]]) -> None:
-        if not (cells := [cell for row in rows for cell in row]):
+    def _place_table(self, rows: list[Row]) -> None:
+        cells = [cell for row in rows for cell in row]
+        if not cells or cells[0].start == cells[-1].stop:
             return
         table = Span("table", cells[0].start, cells[-1].stop, "")
         is_on_edges = {table.start, table.stop} <= self._edge_set
@@ -210,24 +167,12 @@ class _Writer:
         sizes = [cell.stop - cell.start for cell in cells]
         if sum(sizes) != table.stop - table.start or max(sizes) > _MAX_CELL:
             return False
-        if not 1 < columns <= _MAX_COLUMNS:
+        if not 1 < columns <= MAX_COLUMNS:
             return False
         paths = (self._lines[number].xpath for number in self._numbers(table))
         return not any(_NOT_IN_TABLES.search(path.rpartition("/table[")[2]) for path in paths)
 
-    def _table(self, rows: list[list[Span]]) -> list[str]:
-        table = []
-        for row in rows:
-            cells = []
-            for cell, text in zip(row, self._cell_texts(row), strict=True):
-                width = min(int(cell.value), _MAX_COLUMNS) if cell.value.isdecimal() else 1
-                cells += [text.replace("|", "\\|"), *[""] * (width - 1)]
-            table.append(cells)
-        columns = max(map(len, table))
-        table[:1] = [table[0] + [""] * (columns - len(table[0])), ["---"] * columns]
-        return [f"| {' | '.join(cells)} |" for cells in table]
-
-    def _cell_texts(self, row: list[Span]) -> list[str]:
+    def _cell_texts(self, row: Row) -> list[str]:
         """Return the Markdown of each cell, which may share a line or have several."""
         cells_by_line: dict[int, list[Span]] = defaultdict(list)
         for cell in row:

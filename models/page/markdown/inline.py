@@ -1,4 +1,4 @@
-"""Writes the links, images, emphasis and code within a line. All other text is escaped."""
+"""Writes the links, images, emphasis, code and formulas in a line. Other text is escaped."""
 
 import re
 import string
@@ -8,14 +8,16 @@ from typing import NamedTuple
 # Every alternative starts with a plain character, which lets `re` skip all others quickly.
 _SPECIAL = re.compile(r"\\|`|\*|\[|\]|<|~|&(?=#?\w*(?:;|$))|_(?<![^\W_]_)|_(?![^\W_])")
 _SPECIAL_IN_URL = re.compile(r"\(|\)|&(?=#?\w+;)")
+_STRIKE_MARK = re.compile(r"(?<!~)~~(?!~)")
 _BLOCK_START = re.compile(r"\d+(?=[.)](?: |$))|(?=[#>+=|:-])")
-_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "dt": "**"}
 _BESIDE_EMPHASIS = frozenset(f" {string.punctuation}") - {"*"}
+_WHOLES = ("img", "math", "del", "code")
 _LINKS = frozenset(["a", "area", "frame", "iframe"])
 
 
 class Span(NamedTuple):
-    """An element, the range of its text, and its URL, language or column span."""
+    """An element, the range of its text, and its URL, language, number or extent."""
 
     tag: str
     start: int
@@ -61,10 +63,9 @@ def _write(text: str, at: int, stop: int, waiting: list[Span], around: frozenset
         end = min(end, stop)
         if start < at or kind in around or (start >= end and tag != "img"):
             continue
-        if tag == "img":
-            written = image(value)
-        elif tag == "code" and not (waiting and waiting[-1].tag == "a" and waiting[-1].start < end):
-            written = _code(text[start:end])
+        holds_link = bool(waiting) and waiting[-1].tag == "a" and waiting[-1].start < end
+        if tag in _WHOLES and not (tag == "code" and holds_link):
+            written = _whole(tag, text[start:end], value)
         elif tag in _EMPHASIS:
             written = _write(text, start, end, waiting, around | {kind})
         elif tag in _LINKS:
@@ -79,6 +80,17 @@ def _write(text: str, at: int, stop: int, waiting: list[Span], around: frozenset
     if at < stop:
         parts.append((escape(text[at:stop]), ""))
     return _join(parts)
+
+
+def _whole(tag: str, text: str, value: str) -> str:
+    """Return the Markdown of an element within which no other counts."""
+    if tag == "img":
+        return image(value)
+    if tag == "math":  # in GitHub's form, which is code to any other reader
+        return f"${_code(text.strip('$') or '$')}$"
+    if tag == "del":
+        return "~~".join(map(escape, _STRIKE_MARK.split(text)))
+    return _code(text)
 
 
 def _join(parts: list[tuple[str, str]]) -> str:

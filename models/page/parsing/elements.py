@@ -32,7 +32,7 @@ BLOCKS = (
 )
 _UNSEEN = "title script style template svg select textarea noframes noembed datalist iframe"
 _INLINE = "a area frame br hr td th img b strong i em code s del button label input time noscript"
-TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} meta link base wbr".split())
+TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} sup sub strike math meta link base wbr".split())
 """The tags that `Elements.codes` tells apart. All others have the code 0."""
 BREAK = "\0"  # no parsed text has it
 
@@ -52,11 +52,13 @@ class Elements:
     Attributes:
         pieces: The visible text, with a piece of its own for every start tag and end tag.
             That piece is `BREAK` where a line ends, and otherwise empty or a space.
+        source_pieces: The pieces before any rewriting.
         opens: The piece of each element's start tag.
         closes: The piece of each element's end tag.
         ends: For each element, the first element after its descendants.
         depths: How many ancestors each element has.
         is_seen: Whether the element's text is part of the page's text.
+        is_blank: Whether `blank` has removed its text.
         in_notice: Whether it is unseen only for standing in a <noscript> that has little to say.
         distinct_tags: The page's tags, each once.
         tag_numbers: The place of each element's tag in `distinct_tags`.
@@ -90,12 +92,14 @@ class Elements:
         self._seen_codes = self.codes.copy()
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)
+        self.is_blank = np.zeros(len(self.tags), np.bool_)
         self._hide(self.find(_UNSEEN))
         seen_before = self.is_seen.copy()
         if "noscript" in numbers:
             self._hide_notices()
         self.in_notice = seen_before & ~self.is_seen
         self._space_touching_elements()
+        self.source_pieces = self.pieces.copy()
 
     def has_tag(self, tags: str) -> Booleans:
         """Return which elements are seen and have one of some space-separated tags."""
@@ -106,6 +110,23 @@ class Elements:
         found = _tag_table(tags)[self.codes] if unseen_too else self.has_tag(tags)
         indexes: list[int] = found.nonzero()[0].tolist()
         return indexes
+
+    def outermost(self, tags: str) -> list[int]:
+        """Return the elements with one of some tags that lie in no other such element."""
+        found, stop = [], 0
+        for index in self.find(tags):
+            if index >= stop:
+                found.append(index)
+                stop = self.ends[index]
+        return found
+
+    def children(self, index: int) -> list[int]:
+        """Return the elements that lie directly in an element."""
+        found, child = [], index + 1
+        while child < self.ends[index]:
+            found.append(child)
+            child = int(self.ends[child])
+        return found
 
     def count_within(self, chosen: Booleans) -> Integers:
         """Return how many of each element's descendants are chosen."""
@@ -128,6 +149,11 @@ class Elements:
         """The innermost block element at or around each element."""
         return self.nearest(self.has_tag(BLOCKS))
 
+    @cached_property
+    def in_code(self) -> Booleans:
+        """Whether each element lies within a <pre> or a <code>."""
+        return self.nearest(self.has_tag("pre code"))[self.parents] > 0
+
     def text_of(self, index: int) -> str:
         """Return an element's raw text, whether it is seen or not."""
         return "".join(self._all_pieces[self.opens[index] : self.closes[index]]).replace(BREAK, " ")
@@ -136,6 +162,20 @@ class Elements:
         """Return the start of `text_of`. Its cost is bounded, as nested elements share text."""
         first = self.opens[index]
         return _start(self._all_pieces[first : min(self.closes[index], first + max_pieces)])
+
+    def blank(self, indexes: Iterable[int]) -> None:
+        """Remove the text of some elements, given in order. Their line breaks and links stay."""
+        for index in indexes:
+            if not self.is_blank[index]:
+                inside = slice(self.opens[index] + 1, self.closes[index])
+                self.pieces[inside] = [BREAK * (p[:1] == BREAK) for p in self.pieces[inside]]
+                self.is_blank[index : self.ends[index]] = True
+
+    def make_inline(self, indexes: list[int]) -> None:
+        """Keep some elements from breaking lines."""
+        self._seen_codes[indexes] = 0
+        for piece in (*self.opens[indexes].tolist(), *self.closes[indexes].tolist()):
+            self.pieces[piece] = ""
 
     def _hide(self, indexes: list[int]) -> None:
         """Blank the text of some elements, which stay seen, and mark their descendants unseen."""
@@ -151,9 +191,7 @@ class Elements:
 
     def _hide_notices(self) -> None:
         """Hide each <noscript> that holds a mere notice or a tracking image."""
-        outermost = self.has_tag("noscript")
-        outermost &= self.nearest(outermost)[self.parents] == 0
-        self._hide([at for at in outermost.nonzero()[0].tolist() if not self._is_fallback(at)])
+        self._hide([at for at in self.outermost("noscript") if not self._is_fallback(at)])
 
     def _is_fallback(self, noscript: int) -> bool:
         raw = "".join(self.pieces[self.opens[noscript] : self.closes[noscript]][:2_000])
@@ -161,13 +199,15 @@ class Elements:
         return len(text) > (_NOTICE_LENGTH if "javascript" in text.lower() else _FALLBACK_LENGTH)
 
     def _space_touching_elements(self) -> None:
-        """Make <span>1</span><span>cup</span> two words, while <b>B</b>ird stays one."""
+        """Make <span>1</span><span>cup</span> two words. <b>B</b>ird and code stay as typed."""
         pieces = self.pieces
         is_close = np.zeros(len(pieces), np.bool_)
         is_close[self.closes] = True
         touching = is_close[self.opens - 1] & self.is_seen & ~self.has_tag(BLOCKS)
+        touching &= ~self.in_code & ~self.has_tag("wbr meta link script sup sub")
+        touching[1:] &= ~self.has_tag("sub")[:-1]  # as in H<sub>2</sub><b>O</b>
         after = 0
-        for at in self.opens[touching & ~self.has_tag("wbr meta link script")].tolist():
+        for at in self.opens[touching].tolist():
             if at < after:
                 continue
             before, after = at - 1, at

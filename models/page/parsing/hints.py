@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from models.page.parsing.elements import TAGS, Attributes, Elements, integers
+from models.page.parsing.elements import HEADINGS, TAGS, Attributes, Elements, integers
 
 # Each pattern matches a whole word of a name, such as "site" or "nav" in "site-nav".
 _WORDS = {
@@ -18,13 +18,13 @@ _WORDS = {
     "share": r"share|sharing|sharedaddy|social",
     "related": r"related|relatedposts|recommend.*|upsells?",
     "comments": r"comments|commentlist|disqus|respond",
-    "signup": r"newsletter|subscribe|signup",
+    "signup": r"newsletters?|subscri(?:be|ption)|signup|paywall|regwall|optin|mailchimp",
     "advert": r"ads|advert.*|adsbygoogle",
     "popup": r"popup|modal|dialog",
     "skip": r"skip",
     "header": r"header|banner|masthead|topbar",
     "main": r"main",
-    "hidden": r"hidden|hide|sr|visually|visuallyhidden|reader|invisible|offscreen",
+    "hidden": r"hidden|hide|invisible",
     "widget": r"widgets?|aside|rail|side|secondary|cloud|tagcloud",
     "overlay": r"overlay|drawer|tooltip|dropdown|popover|toolbar|search|offcanvas",
     "promotion": r"cta|promo|ad|sponsor.*|login|contact|popular|trending|latest|recent|more",
@@ -44,7 +44,7 @@ _WORDS = {
     "price": r"prices?|pricing|cart|buy|shipping|variants?|swatch",
     "forum": r"forums?|threads?|topic|message|discussion|bbp|bb|postbit|postbody|cooked",
     "comment": r"comment|reply|replies|answers?",
-    "signature": r"signature|sig|disclaimer|disclosure|legal|notice",
+    "signature": r"signature|disclaimer|disclosure|legal|notice",
     "quote": r"quote|blockquote|testimonials?",
     "review": r"reviews?|ratings?|stars?",
     "title": r"title|headline|heading",
@@ -54,20 +54,36 @@ _WORDS = {
     "carousel": r"carousel|slider|swiper|slide|slick",
     "button": r"btn|button",
     "logo": r"logo|brand|branding",
+    "footnote": r"(?:foot|end)notes?",
+    "note": r"(?:side)?notes?|admonition|callout|references?|citations?|bibliography",
 }
-HINTS = tuple(_WORDS)
+# These match a whole name: text for screen readers only, and what is declared to be the content.
+_WHOLE_NAMES = {
+    "spoken": re.compile(
+        r"sr-?only|visually-?hidden|screen-?reader|offscreen|assistive-text", re.I
+    ),
+    "declared": re.compile(r"^(?:entry|post|article|story)[-_]*(?:content|body|text)$", re.I),
+}
+HINTS = (*_WORDS, *_WHOLE_NAMES, "unseen")
 _BITS = {hint: 1 << number for number, hint in enumerate(HINTS)}
 _HINT = re.compile("|".join(f"(?P<{hint}>{words})" for hint, words in _WORDS.items()))
 # "has-sidebar" is no sidebar, and "tag-social" files a post under that word.
+# Classes such as "overflow-hidden" and "text-sm" only set a style.
 _WORD = re.compile(
-    r"\b(?:no|not|has|with|without)[-_]\S*|(?<!\S)(?:tag|category)-(?!list|link|cloud)\S*"
+    r"\b(?:no|not|has|with|without)[-_]\S*|^(?:tag|category)-(?!list|link|cloud)\S*"
+    r"|^(?:overflow|bg|border|font|rounded|shadow|justify|text(?!-(?:block|content|body)))-\S*"
+    r"|^[^:]*:\S*"
     r"|([A-Z]?[a-z]+|[A-Z]+(?![a-z]))"
 )
 _TAG_HINTS = {"nav": "menu", "menu": "menu", "aside": "sidebar", "dialog": "popup", "time": "date"}
 _TAG_HINTS |= {hint: hint for hint in ("footer", "header", "main", "button")}
 _TAG_BITS = np.array([_BITS.get(_TAG_HINTS.get(tag, ""), 0) for tag in TAGS])
+_PLAIN_ID = re.compile(r"[\w-]*")
 _HIDING_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
-_NAMING = frozenset(["id", "role", "itemprop", "rel", "hidden", "aria-hidden", "style"])
+_NAMING = frozenset(
+    {"id", "role", "itemprop", "rel", "hidden", "aria-hidden", "style"}
+    | {"data-testid", "data-component"}
+)
 _MAX_NAMES = 300
 
 
@@ -86,9 +102,38 @@ def unpack(masks: NDArray[np.int64]) -> NDArray[np.bool_]:
 def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
     """Return a bit mask of `HINTS` for each element. Only the chosen have their names read."""
     hints: NDArray[np.int64] = _TAG_BITS[elements.codes]
+    custom = [_in_name(tag[:_MAX_NAMES]) if "-" in tag else 0 for tag in elements.distinct_tags]
+    hints |= integers(custom)[elements.tag_numbers]
     attributes = map(elements.attributes.__getitem__, chosen.tolist())
     hints[chosen] |= integers([_in_attributes(own) if own else 0 for own in attributes])
+    for index in (
+        (elements.has_tag(f"{HEADINGS} dt section div") & (hints > 0)).nonzero()[0].tolist()
+    ):
+        if "id" in (own := elements.attributes[index]) and _is_slug(elements.tags[index], own):
+            hints[index] = _in_names(own.get("class", "")[:_MAX_NAMES])
+    # A note is part of the text, though it is set aside or below.
+    hints[hints & bits("footnote note") > 0] &= ~bits("sidebar")
+    hints[hints & bits("footnote") > 0] &= ~bits("footer")
     return hints
+
+
+def is_hidden(attributes: Attributes) -> bool:
+    """Return whether an element's own attributes keep a browser from showing it."""
+    if "style" in attributes and _HIDING_STYLE.search(attributes["style"]):
+        return True
+    return "hidden" in attributes
+
+
+def is_spoken(attributes: Attributes) -> bool:
+    """Return whether an element's classes show it only to screen readers."""
+    return bool(_in_names(attributes.get("class", "")[:_MAX_NAMES]) & _BITS["spoken"])
+
+
+def _is_slug(tag: str, attributes: Attributes) -> bool:
+    """Return whether an id is made from a title, as "related-work" is, and says nothing else."""
+    if tag == "div":
+        return attributes.get("class") in ("section", "sect1", "sect2", "sect3", "refsect1")
+    return tag != "section" or len(attributes) == 1 or not _PLAIN_ID.fullmatch(attributes["id"])
 
 
 def _in_attributes(attributes: Attributes) -> int:
@@ -106,9 +151,13 @@ def _in_attribute(name: str, value: str) -> int:
     if name == "rel":
         return _BITS["author"] * (value == "author")
     if name == "style":
-        return _BITS["hidden"] * bool(_HIDING_STYLE.search(value))
-    if name.endswith("hidden"):
-        return _BITS["hidden"] * (name == "hidden" or value == "true")
+        return _BITS["unseen"] * bool(_HIDING_STYLE.search(value))
+    if name == "hidden":
+        return _BITS["unseen"]
+    if name == "aria-hidden":
+        return _BITS["hidden"] * (value == "true")
+    if (name, value) == ("role", "main"):
+        return bits("main declared")
     return _in_names(value)
 
 
@@ -123,7 +172,7 @@ def _in_names(names: str) -> int:
 
 @lru_cache(maxsize=16_384)
 def _in_name(name: str) -> int:
-    found = 0
+    found = sum(_BITS[hint] for hint, pattern in _WHOLE_NAMES.items() if pattern.search(name))
     for word in _WORD.findall(name):
         found |= _in_word(word)
     return found

@@ -1,14 +1,17 @@
 """Puts together all that one parse tells of a page, for the models to read."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from models.page.notation import rewrite
 from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers, totals_before
 from models.page.parsing.hints import bits
 from models.page.parsing.lines import Lines
 from models.page.parsing.links import Anchors, notice_links
 from models.page.parsing.metadata import Metadata
+from models.page.parsing.microdata import microdata_of, open_graph_product
 from models.page.parsing.pagination import numbered_next_page
 
 _TEMPLATE = bits(
@@ -27,8 +30,11 @@ class Layout:
     def __init__(self, html: str, url: str = "", encoding: str = "utf-8") -> None:
         self.elements = Elements(html)
         self.metadata = Metadata(self.elements, url)
+        self.notation = rewrite(self.elements, html)
+        """The elements whose text stands for a formula, struck text or an image."""
         self.lines = Lines(self.elements)
         self.anchors = Anchors(self.elements, self.lines, self.metadata.base, encoding)
+        self._has_microdata = "itemscope" in html or "itemScope" in html
         self.notice_links = notice_links(self.elements, self.metadata.base, encoding)
 
     def hinted(self, hints: str) -> Booleans:
@@ -41,6 +47,13 @@ class Layout:
         return np.asarray(
             (before[self.lines.lasts] - before[self.lines.firsts]) / (before[-1] or 1)
         )
+
+    @property
+    def structured(self) -> tuple[Any, ...]:
+        """The page's JSON-LD values, and then its microdata and OpenGraph product as such."""
+        metadata = self.metadata
+        microdata = microdata_of(self.elements, metadata.base) if self._has_microdata else []
+        return (*metadata.structured, *microdata, *open_graph_product(metadata))
 
     @cached_property
     def numbered_next(self) -> str | None:

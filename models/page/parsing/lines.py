@@ -39,7 +39,9 @@ class Lines:
         lengths = integers(map(len, elements.pieces))
         positions = visible.searchsorted(lengths.cumsum() - lengths)
         self.starts, self.stops = positions[elements.opens], positions[elements.closes]
-        self.hints = hints_of(elements, (self.stops > self.starts).nonzero()[0])
+        # In code, classes such as "comment" and "title" name tokens.
+        is_named = (self.stops > self.starts) & ~elements.in_code
+        self.hints = hints_of(elements, is_named.nonzero()[0])
         self.code: dict[int, str] = {}
         self._cut(text.split(BREAK), positions)
         self._locate_elements()

@@ -31,7 +31,8 @@ class Anchors:
     Attributes:
         indexes: The elements.
         urls: Where each leads.
-        texts: The visible text of each.
+        texts: The text of each, with any that is only for screen readers.
+        jumps: The other links, which lead to a place on the page or run a script.
         relations: The `rel` attribute of each, or "".
         lines: The line of each: its own or else the next, which may not exist.
 
@@ -41,7 +42,10 @@ class Anchors:
 
     def __init__(self, elements: Elements, lines: Lines, base: str, encoding: str) -> None:
         self._elements, self._lines = elements, lines
-        targets = _targets(elements, elements.find(" ".join(_URL_ATTRIBUTES)), base, encoding)
+        linking = elements.find(" ".join(_URL_ATTRIBUTES))
+        targets = _targets(elements, linking, base, encoding)
+        others = (at for at in linking if at not in targets)
+        self.jumps = integers(at for at in others if "href" in elements.attributes[at])
         indexes, self.urls = list(targets), list(targets.values())
         self.indexes: Integers = integers(indexes)
         self.relations = [elements.attributes[index].get("rel", "") for index in indexes]
@@ -49,7 +53,7 @@ class Anchors:
         opens, closes = elements.opens[self.indexes], elements.closes[self.indexes]
         closes[:-1] = np.minimum(closes[:-1], opens[1:])  # an unclosed anchor ends at the next
         self.texts = [
-            tidy("".join(elements.pieces[first:stop]).replace(BREAK, " "))
+            tidy("".join(elements.source_pieces[first:stop]).replace(BREAK, " "))
             for first, stop in zip(opens.tolist(), closes.tolist(), strict=True)
         ]
         # An anchor without text at the end of a block belongs to that block's last line.
@@ -179,7 +183,7 @@ def _label(elements: Elements, index: int) -> str:
 
 
 def _around(anchor: str, line: str) -> str:
-    if len(anchor) == len(line):
+    if len(anchor) >= len(line):
         return ""
     start = max(line.find(anchor, 0, 100_000), 0)
     stop = start + len(anchor)

@@ -17,6 +17,8 @@ _MAX_JSON_DEPTH = 50
 _MAX_THINGS = 500
 _MAX_STRINGS = 50
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
+_JSON = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_JSON_START = re.compile(r"\{|(?<!<!)(?<!CDATA)\[")
 _DIRECTIVE = re.compile(r"[a-z-]+(?::\s*[\w-]+)?")
 _RESTRICTIONS = frozenset(["noindex", "nofollow", "none", "noai"])
 _NOT_AGENTS = frozenset(["description", "keywords", "title", "referrer"])
@@ -131,8 +133,10 @@ class Metadata:
             self._named.setdefault(name.strip(), []).append(content)
 
     def _read_json(self, text: str) -> None:
+        """Read the value in a script, which may stand within CDATA marks or a comment."""
+        start = _JSON_START.search(text)
         try:
-            value = json.loads(text, strict=False, parse_constant=lambda _: None)
+            value = _JSON.raw_decode(text, start.start() if start else 0)[0]
             # Lone surrogates and infinite numbers parse, but no feed could write them.
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):

@@ -63,6 +63,31 @@ def test_the_date_is_the_day_of_publication_where_the_page_was_written(byline, h
     assert page_of(byline, head).published == "2024-05-31"
 
 
+@pytest.mark.parametrize(
+    ("byline", "head"),
+    [
+        ("<p>Last updated: June 9, 2025", ""),
+        ("<dl><dt>Last modified</dt></dl><p>2025-06-09", ""),
+        ("", '<meta property="article:modified_time" content="2025-06-09">'),
+        ("", json_ld({"datePublished": "1969-12-31T19:00:00-05:00"})),
+    ],
+)
+def test_a_date_of_change_or_time_zero_is_no_date_of_publication(byline, head):
+    assert page_of(byline, head).published is None
+
+
+def test_all_authors_of_a_byline_are_named():
+    links = [f'<a rel="author" href="/author/{n[:3]}">{n}</a>' for n in ("Ann Reed", "Tom Sedge")]
+    assert (
+        page_of(f"<p>By {' and '.join(links)} on May 31, 2024").author == "Ann Reed and Tom Sedge"
+    )
+
+
+def test_a_heading_that_links_to_the_home_page_is_no_headline():
+    html = '<title>Reed Notes: Bitterns</title><h1><a href="/">Reed Notes</a></h1><h3>Bitterns</h3>'
+    assert segment(html + PROSE, "http://a.test/b").headline == "Bitterns"
+
+
 def test_names_and_dates_in_the_story_are_no_byline():
     page = page_of(f"{PROSE} The colony was counted by Ann Reed on 31 May 2024.")
     assert (page.author, page.published) == (None, None)

@@ -50,3 +50,55 @@ def test_a_consent_banner_is_dropped(name):
 def test_code_keeps_its_layout():
     code = "for bird in flock:\n    if bird.ringed:\n\n\t\tcount += 1"
     assert segment(f"<p>Count:</p><pre>\n{code}\n</pre>").text == f"Count:\n{code}"
+
+
+def on_a_site(content):
+    """Return the text of a page with enough markup for the model."""
+    menu = "".join(f'<li class="menu-item"><a href="/{n}">Part {n}</a>' for n in range(9))
+    html = (
+        f'<title>Herons</title><header class="site-header"><nav><ul>{menu}</ul></nav></header>'
+        f'{content}<footer class="site-footer"><p>Marsh club, founded 1950.</footer>'
+    )
+    return segment(html, "http://a.test/docs/herons").text
+
+
+def paragraphs(count, first=0):
+    return "".join(f"<p>{STORY} {STORY} That was in {1900 + first + n}.</p>" for n in range(count))
+
+
+@pytest.mark.parametrize("region", ['role="main"', 'class="entry-content"', 'class="x1"'])
+def test_short_lines_within_the_content_are_kept(region):
+    names = ["next_page", "share", "menu"]
+    entries = "".join(
+        f'<section id="{name}"><h2>{name}</h2><dl><dt id="marsh.{name}">marsh.{name}(n)</dt>'
+        f"<dd>{paragraphs(2, 10 * at)}<p>New in 3.{at}</p></dd></dl>"
+        f"<table><tr><td>{at}<td>ok</table></section>"
+        for at, name in enumerate(names, 1)
+    )
+    text = on_a_site(
+        f"<div {region}><h1>Herons</h1>{paragraphs(2)}{entries}{paragraphs(1, 50)}</div>"
+    )
+    short = [line for line in text.splitlines() if STORY not in line]
+    expected = ([n, f"marsh.{n}(n)", f"New in 3.{at}", f"{at} ok"] for at, n in enumerate(names, 1))
+    assert short == ["Herons", *(line for lines in expected for line in lines)]
+
+
+@pytest.mark.parametrize("read", [on_a_site, lambda html: segment(html, "http://a.test/").text])
+@pytest.mark.parametrize(
+    ("part", "is_kept"),
+    [
+        ('<p class="post-tags">Tags: <a href="/t/a">owls</a>, <a href="/t/b">terns</a>', False),
+        (
+            '<div class="paywall"><p>Read on about owls for a pound.<a href="/j">Join</a></div>',
+            False,
+        ),
+        ('<aside class="footnote"><p>The count left out the owls.</p></aside>', True),
+        (
+            '<div class="next-steps"><p>Then count the owls, as <a href="/o">this</a> shows.</div>',
+            True,
+        ),
+    ],
+)
+def test_a_part_of_a_post_is_dropped_only_if_it_is_something_else(read, part, is_kept):
+    text = read(f"<article><h1>Herons</h1>{paragraphs(3)}{part}</p>{paragraphs(1, 9)}</article>")
+    assert ("owls" in text, text.count(STORY)) == (is_kept, 8)

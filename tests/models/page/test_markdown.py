@@ -64,6 +64,24 @@ def test_text_adds_no_markup(html):
             '<p>a<p><img src="h.png" alt="A [heron]"><p>b',
             "a\n\n![A \\[heron\\]](http://a.test/h.png)\n\nb",
         ),
+        (
+            "<table><tr><th>a<th>b<th>c<tr><td>d<td rowspan=2>e<td>f<tr><td>g<td>h",
+            "| a | b | c |\n| --- | --- | --- |\n| d | e | f |\n| g | e | h |",
+        ),
+        (
+            '<table><tr><td>a<td><img src="y.png" alt="Yes"><tr><td>b<td>',
+            "| a | ![Yes](http://a.test/y.png) |\n| --- | --- |\n| b |  |",
+        ),
+        ('<ol start="3"><li>a<li value="7">b<li>c</ol>', "3. a\n7. b\n8. c"),
+        ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
+        ("<ol><li>a</li><ul><li>b</li></ul><li>c</ol>", "1. a\n   - b\n2. c"),
+        ("<dl><dt>f(<em>x</em>)<dd><p>One.<p>Two.</dl>", "**f(x)**\n\nOne.\n\nTwo."),
+        ("<p>is <s>*open*</s> shut", "is ~~\\*open\\*~~ shut"),
+        (
+            '<div><img src="data:," data-src="h.jpg"><p>a</p><img srcset="s.jpg 1x, l.jpg 2x">'
+            '<img src="dot.png" width="1"></div>',
+            "![](http://a.test/h.jpg)\n\na\n\n![](http://a.test/l.jpg)",
+        ),
     ],
 )
 def test_each_kind_of_markup_is_kept(html, expected):
@@ -73,3 +91,8 @@ def test_each_kind_of_markup_is_kept(html, expected):
 def test_a_page_that_was_stored_without_markup_has_none():
     assert markdown_of(Page("http://a.test/")) is None
     assert markdown_of(Page.from_text("# one\ntwo")) == "\\# one\n\ntwo"
+
+
+@given(st.lists(texts | st.sampled_from(["<del>", "</del>", "<math>", "</math>"]), max_size=12))
+def test_struck_text_and_formulas_add_no_other_markup(parts):
+    assert {element.tag for element in rendered("".join(parts)).iter()} <= {"div", "p", "s", "code"}

@@ -29,6 +29,11 @@ def test_a_post_with_teasers_beside_it_is_no_listing():
     assert page.page_type in ("article", "other")
 
 
+def test_a_later_part_of_a_story_is_no_listing():
+    links = "".join(f'<a href="/story?page={number}">{number}</a>' for number in (1, 3))
+    assert page_of(f"{POST}<div>{links}</div>", "/story?page=2").listing_probability == 0
+
+
 def test_plain_text_has_no_type():
     assert Page.from_text(PROSE).page_type is None
 

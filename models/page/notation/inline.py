@@ -1,0 +1,102 @@
+"""Spells out superscripts, subscripts, struck text, and the images that stand for a word."""
+
+import re
+from itertools import groupby
+
+from models.page.parsing.characters import tidy
+from models.page.parsing.elements import BREAK, Elements
+
+_SCRIPTS = {
+    "sup": ("^", str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")),
+    "sub": ("_", str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")),
+}
+_NUMBER = re.compile(r"[0-9+−–-]+")
+_ONE_TERM = re.compile(r"[−-]?\w+(?:\.\d+)?")
+_ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|[eè]re|[eè]me|de|ste|[oaºª]", re.IGNORECASE)
+_NO_EXPONENT = re.compile(r"\W*|\[.*|TM|SM|\(R\)|(?:\S+ ){4}.*")
+_EMOJI = re.compile("[\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]{1,8}")
+_MAX_SCRIPT = 30
+_MAX_LABEL = 300
+_LABELS = ("alt", "aria-label", "title")
+
+
+def write_scripts(elements: Elements) -> None:
+    """Write 10⁵, H₂O, 2^n and x_i. A superscript that is a link is a footnote's mark: [1]."""
+    pieces = elements.pieces
+    for at in elements.find("sup sub")[::-1]:  # inner ones first
+        first, close = int(elements.opens[at]), int(elements.closes[at])
+        if close - first > _MAX_SCRIPT:
+            continue
+        raw = "".join(pieces[first:close])
+        if len(raw) > 10 * _MAX_SCRIPT or BREAK in raw:
+            continue
+        text, (sign, digits) = tidy(raw), _SCRIPTS[elements.tags[at]]
+        before = "".join(pieces[max(first - 3, 0) : first])[-1:]
+        after = "".join(pieces[close : close + 3])[:1]
+        if text.isalnum() and _is_link(elements, at):
+            _wrap(pieces, first, close, "[", "]")
+        elif _NUMBER.fullmatch(text):
+            pieces[first:close] = [piece.translate(digits) for piece in pieces[first:close]]
+        elif _needs_sign(text, sign, before):
+            is_plain = _ONE_TERM.fullmatch(text) and not after.isalnum()
+            is_plain = is_plain or (text[0] == "(" and text[-1] == ")")
+            _wrap(pieces, first, close, *((sign, "") if is_plain else (f"{sign}(", ")")))
+
+
+def mark_struck(elements: Elements) -> list[int]:
+    """Put ~~ around each line of struck text, and return the elements that hold it."""
+    pieces = elements.pieces
+    struck = [at for at in elements.outermost("del s strike") if not elements.in_code[at]]
+    for at in struck:
+        inside = range(elements.opens[at], elements.closes[at])
+        for is_break, run in groupby(inside, lambda place: BREAK in pieces[place]):
+            if not is_break and (filled := [place for place in run if tidy(pieces[place])]):
+                _wrap(pieces, filled[0], filled[-1] + 1, "~~", "~~")
+    return struck
+
+
+def label_images(elements: Elements) -> list[int]:
+    """Write the text of each emoji, and of each icon that is all of a table cell.
+
+    Return the images among those icons.
+    """
+    pieces, images = elements.pieces, []
+    for at in elements.find("img"):
+        text = elements.attributes[at].get("alt", "")
+        if _EMOJI.fullmatch(text) and not elements.is_blank[at]:
+            elements.blank([at])
+            pieces[elements.opens[at]] = text
+    cells = elements.has_tag("td th").nonzero()[0]
+    counts = elements.ends[cells] - cells - 1
+    for cell in cells[(counts > 0) & (counts < 9)].tolist():
+        if tidy("".join(pieces[elements.opens[cell] : elements.closes[cell]])):
+            continue
+        for at in range(elements.ends[cell] - 1, cell, -1):
+            label = next(filter(None, map(elements.attributes[at].get, _LABELS)), "")
+            if (label := tidy(label[:_MAX_LABEL])) and elements.is_seen[at]:
+                pieces[elements.opens[at]] += label
+                images += [at] * (elements.tags[at] == "img")
+                break
+    return images
+
+
+def _is_link(elements: Elements, index: int) -> bool:
+    parent = elements.parents[index]
+    if elements.tags[parent] == "a":
+        return bool(elements.opens[parent] == elements.opens[index] - 1)
+    return "a" in elements.tags[index : elements.ends[index]]
+
+
+def _needs_sign(text: str, sign: str, before: str) -> bool:
+    """Return whether raised or lowered text is an exponent or an index, and no mere small print."""
+    if len(text) > _MAX_SCRIPT or _NO_EXPONENT.fullmatch(text) or not tidy(before):
+        return False
+    return not (sign == "^" and before.isdigit() and _ORDINAL.fullmatch(text))
+
+
+def _wrap(pieces: list[str], first: int, stop: int, opening: str, closing: str) -> None:
+    """Put marks around the text of some pieces, within any spaces at its ends."""
+    start = pieces[first]
+    pieces[first] = start[: len(start) - len(start.lstrip())] + opening + start.lstrip()
+    end = pieces[stop - 1]
+    pieces[stop - 1] = end.rstrip() + closing + end[len(end.rstrip()) :]
