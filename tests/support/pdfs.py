@@ -2,6 +2,15 @@
 
 import textwrap
 
+# Bold, TeX's encoding, monospaced, and a font that names no letters for its two-byte codes.
+_OTHER_FONTS = " ".join(
+    f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{font} >>"
+    for name, font in {"B": "Helvetica-Bold", "T": "Times-Roman", "M": "Courier"}.items()
+) + (
+    " /C << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts "
+    "[<< /Type /Font /Subtype /CIDFontType2 /BaseFont /X /DW 500 /CIDToGIDMap /Identity >>] >>"
+)
+
 
 def pdf(*pages, info="", links=None, trailer="", forms=()):
     """Each page is a content stream. `links` maps a URL to its box on the first page."""
@@ -13,7 +22,7 @@ def pdf(*pages, info="", links=None, trailer="", forms=()):
     names = "".join(f"/X{n} {first_form + n} 0 R " for n in range(len(forms)))
     resources = (
         "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica "
-        f"/Encoding /WinAnsiEncoding >> >> /XObject << {names}>> >>"
+        f"/Encoding /WinAnsiEncoding >> {_OTHER_FONTS} >> /XObject << {names}>> >>"
     )
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
@@ -40,10 +49,10 @@ def _stream(content, entries=""):
     return f"<< {entries} /Length {len(content)} >>\nstream\n{content}\nendstream"
 
 
-def printed(text, top=700, size=10):
+def printed(text, top=700, size=10, left=72, font="F"):
     """The content stream of a paragraph whose first baseline is at `top`."""
     lines = "".join(f"({line}) Tj T* " for line in textwrap.wrap(text, 80))
-    return f"BT /F {size} Tf {1.2 * size} TL 72 {top} Td {lines}ET\n"
+    return f"BT /{font} {size} Tf {1.2 * size} TL {left} {top} Td {lines}ET\n"
 
 
 SCANNED = pdf("600 0 0 780 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI")
