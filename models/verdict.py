@@ -102,6 +102,6 @@ class Judge:
     def _is_wanted(self, page_type: str) -> bool:
         if self.page_types:
             return page_type in self.page_types
-        if page_type == "listing":  # an object counts wherever it stands
-            return bool(self.model.detector) or not self.filters_topic or self.model.wants_listings
+        if page_type == "listing":
+            return self.model.wants_listings or not (self.filters_topic or self.model.detector)
         return page_type != "error"

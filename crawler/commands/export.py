@@ -1,6 +1,7 @@
 """`focused export`: a job's results as a file, a folder of Markdown, or a search index."""
 
 import argparse
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _NOUNS = {"objects": "object lines", "skipped": "skipped files"}
 _LEAST_CHUNK_SIZE = 100
+_PROPERTY = re.compile(r"@?[\w-]+(?:\.@?[\w-]+)*")
 
 
 class Command(FocusCommand):
@@ -40,6 +42,11 @@ class Command(FocusCommand):
         )
         add("--chunk-size", metavar="N", help="the most characters in a chunk (default: 2000)")
         add(
+            "--fields",
+            metavar="NAMES",
+            help="one row for each page, with these schema.org properties, such as name,price",
+        )
+        add(
             "--all",
             action="store_true",
             help="also rejected pages, copies and old pages, each with why it is left_out",
@@ -63,10 +70,12 @@ class Command(FocusCommand):
         job, target = args
         selection = Selection(_score(opts.min_score), opts.all, _uses(opts.permitted or []))
         size = _chunk_size(opts.chunk_size, opts.rows) or CHUNK_SIZE
+        fields = _fields(opts.fields, opts.rows)
+        rows = "facts" if opts.fields else opts.rows
         with closing(open_job(job, self.options)) as store:
             if is_half_rejudged(store):
                 tell(f"Warning: {UNFINISHED}")
-            count = export(store, target, opts.rows, selection, size, prune=opts.prune)
+            count = export(store, target, rows, selection, size, prune=opts.prune, fields=fields)
             if opts.prune or opts.rows == "changes":
                 for note in _notes_on_changes(store):
                     tell(note)
@@ -95,6 +104,17 @@ def _chunk_size(text: str | None, rows: str) -> int | None:
     if not text.isdecimal() or int(text) < _LEAST_CHUNK_SIZE:
         raise FocusError(f"{flag('chunk-size')} must be {_LEAST_CHUNK_SIZE} or more, not {text!r}.")
     return int(text)
+
+
+def _fields(text: str | None, rows: str) -> list[str]:
+    if text is None:
+        return []
+    if rows != "pages":
+        raise FocusError(f"{flag('fields')} gives a row for each page, and not {rows}.")
+    names = text.replace(",", " ").split()
+    if not names or not all(map(_PROPERTY.fullmatch, names)):
+        raise FocusError(f"{flag('fields')} takes properties, such as name,price, not {text!r}.")
+    return [name for name in dict.fromkeys(names) if name != "url"]
 
 
 def _uses(values: list[str]) -> frozenset[str]:

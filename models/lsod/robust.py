@@ -37,6 +37,7 @@ _COMPLETE = 50  # lines; fewer are taken for a sample of what the example pages 
 _SEARCH_ROUNDS = 2
 _SURE = 0.7  # the score from which RAP trusts a page
 _SERIES = 3  # matching siblings that RAP wants
+_STATED_SHARE = 0.2  # of a list in the structured data, for the rest to follow
 _OTHERS_A_PAGE = 30
 
 
@@ -132,6 +133,7 @@ class RobustRules(Struct):
         margin = min(margin, self.signature.margin([page.lines[index].text for index in groups]))
         if margin < 1 or not groups:
             return _score(margin if groups else 0.0), []
+        groups = _with_stated_lines(page, groups)
         rows = complete_rows(
             page.lines, groups, lambda texts: self.weighted.log_odds(texts) + self.leniency
         )
@@ -174,8 +176,8 @@ class RobustRules(Struct):
     def harvest(self, page: Page, detection: Detection) -> TrainingSet:
         """Return object lines and other lines for RAP.
 
-        The lines that the page's JSON-LD lists with detected ones are always taken. From a page
-        with a high score, so is a series of siblings if several of them, and at least half, match.
+        The lines that the page's structured data lists with detected ones are always taken. From
+        a page with a high score, so is a series of siblings of which several, and half, match.
         """
         repeated = repeated_lines(page, (line.text for line in detection.lines))
         if detection.score < _SURE:
@@ -194,6 +196,20 @@ class RobustRules(Struct):
         whole = "\n".join([*repeated, *(line.text for line in detection.lines)])
         others = [text for text in others[::spacing] if text not in whole]  # or part of a row
         return TrainingSet(objects, others if objects else [])
+
+
+def _with_stated_lines(page: Page, groups: dict[int, int]) -> dict[int, int]:
+    """Add the lines that the page's structured data lists with detected ones."""
+    detected = {page.lines[at].text for at in groups}
+    missing = set(repeated_lines(page, detected, _STATED_SHARE)) - detected
+    if not missing:
+        return groups
+    # Where a line stands twice, the one nearest to the object counts.
+    middle = sorted(groups)[len(groups) // 2]
+    places = [at for at, line in enumerate(page.lines) if line.text in missing]
+    places.sort(key=lambda at: -abs(at - middle))
+    nearest = {page.lines[at].text: at for at in places}
+    return groups | dict.fromkeys(nearest.values(), groups[middle])
 
 
 def _signature_from_lines(lines: list[str], options: DetectorOptions) -> Steps[Signature]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.lsod.layout import is_list, series_keys
+from models.lsod.series import whole_series
 from models.lsod.weighted import Floats
 from models.page import Line
 
@@ -46,7 +47,7 @@ def find_runs(gains: Floats) -> list[Run]:
 def object_lines(lines: Sequence[Line], log_odds: Floats, runs: Sequence[Run]) -> dict[int, int]:
     """Return the index of each object line, in order, with the number of its object.
 
-    Siblings vote: a list of which half matches is taken whole, and elsewhere a line's nearest
+    Siblings vote: a list that matches well is taken whole, and elsewhere a line's nearest
     siblings can change its label.
     """
     best = max(runs, key=lambda run: run.score)
@@ -71,5 +72,6 @@ def object_lines(lines: Sequence[Line], log_odds: Floats, runs: Sequence[Run]) -
                     taken[index] = run_of[index]
     if len(taken) < _FEW_LINES:  # then the run's score is spread over doubtful lines
         taken |= {at: best for at in range(best.start, best.stop) if votes[at] > _MOST_AGAINST}
+    taken = whole_series(keys, np.clip(log_odds, -_MOST_FOR, _MOST_FOR), taken)
     numbers: dict[Run, int] = {}
     return {index: numbers.setdefault(taken[index], len(numbers)) for index in sorted(taken)}

@@ -1,4 +1,4 @@
-"""Finds the lines of an object that a page's JSON-LD repeats, such as a recipe's ingredients."""
+"""Finds the lines of an object that a page's structured data lists, such as ingredients."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,8 +9,8 @@ from models.page import Page
 _LEAST_MATCHES = 2
 
 
-def repeated_lines(page: Page, detected: Iterable[str]) -> list[str]:
-    """Return the page's lines that are in a JSON-LD list of which at least half was detected."""
+def repeated_lines(page: Page, detected: Iterable[str], share: float = 0.5) -> list[str]:
+    """Return the page's lines that are in a stated list of which `share` was detected."""
     lists = [entries for entries in _lists(page.structured) if len(entries) >= _LEAST_MATCHES]
     if not lists:
         return []
@@ -19,7 +19,7 @@ def repeated_lines(page: Page, detected: Iterable[str]) -> list[str]:
     repeated = []
     for entries in lists:
         keys = [key for key in dict.fromkeys(map(letters, entries)) if key and key in visible]
-        if sum(key in known for key in keys) >= max(_LEAST_MATCHES, len(keys) / 2):
+        if sum(key in known for key in keys) >= max(_LEAST_MATCHES, share * len(keys)):
             repeated += [visible[key] for key in keys]
     return repeated
 

@@ -151,7 +151,7 @@ class Page:
     tdm_reservation: bool | None = None
     """What the meta tag says, which takes the place of the header."""
     anchors: tuple[tuple[int, str], ...] = ()
-    """The numbers of the headings' lines, each with the URL fragment that leads to it."""
+    """The numbers of the headings' lines, each with the URL fragment that leads to it or ""."""
 
     @classmethod
     def from_text(cls, body: str, title: str = "", url: str = "") -> Self:

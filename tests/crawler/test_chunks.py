@@ -26,12 +26,28 @@ BLOCKS = [
 def test_sections_are_chunks_under_their_headings():
     markdown = "Intro\n\n# Birds\n\n## *Grey* `heron` \\#1\n\nTall.\n\n"
     markdown += "### Nests\n\nHigh.\n\n## Wren\n\nSmall."
-    assert split_markdown(markdown, 2000) == [
-        ([], "Intro"),
-        (["Birds", "Grey heron #1"], "# Birds\n\n## *Grey* `heron` \\#1\n\nTall."),
-        (["Birds", "Grey heron #1", "Nests"], "### Nests\n\nHigh."),
-        (["Birds", "Wren"], "## Wren\n\nSmall."),
+    anchors = [("Birds", "top"), ("Grey heron #1", "heron"), ("Nests", ""), ("Wren", "wren")]
+    assert split_markdown(markdown, 2000, anchors) == [
+        ([], "Intro", None),
+        (["Birds", "Grey heron #1"], "# Birds\n\n## *Grey* `heron` \\#1\n\nTall.", "heron"),
+        (["Birds", "Grey heron #1", "Nests"], "### Nests\n\nHigh.", "heron"),
+        (["Birds", "Wren"], "## Wren\n\nSmall.", "wren"),
     ]
+
+
+def test_a_heading_alone_is_no_chunk():
+    assert split_markdown("# Birds", 100) == []
+    assert [chunk.markdown for chunk in split_markdown("Tall.\n\n## More", 100)] == [
+        "Tall.\n\n## More"
+    ]
+
+
+def test_a_heading_has_the_anchor_that_the_page_gives_it_or_its_section():
+    page = segment(
+        '<h1>A</h1><p>a<h2 id="b">B</h2><p>b</p><section id="c"><h2>C</h2><p>c</section>'
+        '<a name="d"></a><h2>D</h2><p>d<h2><span id="e">E</span></h2><p id="f">e'
+    )
+    assert [anchor for _, anchor in page.anchors] == ["", "b", "c", "d", "e"]
 
 
 @given(st.lists(st.sampled_from(BLOCKS), max_size=8), st.integers(100, 500))
@@ -42,7 +58,11 @@ def test_chunks_are_bounded_lose_nothing_and_keep_code_and_tables(blocks, size):
 
     def content(text):
         return "".join(
-            re.sub(r"```(html)?|\| a \| b \|\n\| --- \| --- \||(?m:^[-> ]+)", "", text).split()
+            re.sub(
+                r"(?m:^#+ (Title|Deep)$)|```(html)?|\| a \| b \|\n\| --- \| --- \||(?m:^[-> ]+)",
+                "",
+                text,
+            ).split()
         )
 
     assert content("\n".join(chunk.markdown for chunk in chunks)) == content(markdown)
@@ -92,7 +112,7 @@ MARKUP = st.recursive(
 
 @given(MARKUP, st.integers(100, 400))
 def test_what_a_page_quotes_is_never_markup_in_a_chunk(markup, size):
-    markdown = page_markdown(segment(f"<article>{markup}</article>", "http://a.test/"))
+    markdown = page_markdown(segment(f"<article>{markup}End</article>", "http://a.test/"))
     chunks = [chunk.markdown for chunk in split_markdown(markdown, size)]
     assert not [chunk for chunk in chunks if "<img" in PARSER.render(chunk)]
     assert sum(chunk.count("<") for chunk in chunks) >= markdown.count("<")

@@ -16,8 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from benchmarks.support.commands import read_json_lines, scrapy
+from benchmarks.support.commands import crawl_words, read_json_lines, scrapy
 from benchmarks.support.pages import page, text
+from benchmarks.support.web import Web
 from crawler.output.export import Selection, export
 from crawler.output.export.markdown import file_name, write_folder
 from crawler.storage.records import Part
@@ -298,3 +299,18 @@ def test_a_folder_loses_the_results_that_a_rejudge_has_rejected(tmp_path, in_pro
     after = {path.name for path in folder.iterdir()}
     assert after == {"notes.md", *(file_name(item["url"]) for item in exported(job))}
     assert file_name(f"{HOME}/deep") in before - after
+
+
+def test_fields_are_columns_of_the_structured_data_and_chunks_have_anchors(tmp_path):
+    product = """<div itemscope itemtype="https://schema.org/Product"><h2 id="box" itemprop="name">
+    Nest box</h2><p itemprop="offers" itemscope><b itemprop="price">12.50</b> pounds</div>"""
+    job = tmp_path / "job"
+    with closing(Web({f"{HOME}/": f"<title>Shop</title><p>{text('birds', 1)}{product}"})) as web:
+        scrapy(*crawl_words(seeds=f"{HOME}/", JOBDIR=job, FOCUS_PAGE_TYPES="all"), proxy=web)
+    assert scrapy("export", job, "-", "--fields", "name, price,sku").items == [
+        {"url": f"{HOME}/", "name": "Nest box", "price": "12.50", "sku": None}
+    ]
+    assert [chunk["anchor"] for chunk in exported(job, rows="chunks")] == [None, "box"]
+    assert scrapy("export", job, "-", "--fields", "name", "--rows", "sites", code=1).refused(
+        "sites"
+    )

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +17,7 @@ from crawler.output.export.pages import (
     change_rows,
     chunk_rows,
     departed,
+    field_rows,
     object_rows,
     page_rows,
     pages_with_url,
@@ -58,15 +59,17 @@ def export(
     chunk_size: int = CHUNK_SIZE,
     *,
     prune: bool = False,
+    fields: Sequence[str] = (),
 ) -> int:
     """Write the job's rows of one kind, and return their number.
 
     `target` is a file whose extension names the format, a folder, an index's URL, or `-` for JSON
     Lines on standard output. With `prune`, a folder or an index loses the pages that are gone.
+    `fields` are the schema.org properties that the rows of the kind "facts" have as columns.
     """
     if selection.permitted and rows in _NO_PAGES:
         raise FocusError(f"{flag('permitted')} is for rows with a page's content, not for {rows}.")
-    table, columns = _table(store, rows, selection, chunk_size)
+    table, columns = _table(store, rows, selection, chunk_size, fields)
     if selection.everything and rows not in _NO_PAGES:
         columns = {**columns, "left_out": str}
     path = Path(target).expanduser()
@@ -100,11 +103,13 @@ def export(
 
 
 def _table(
-    store: Store, rows: str, selection: Selection, chunk_size: int
+    store: Store, rows: str, selection: Selection, chunk_size: int, fields: Sequence[str]
 ) -> tuple[Iterable[Row], Columns]:
     match rows:
         case "chunks":
             return chunk_rows(store, selection, chunk_size), CHUNK_COLUMNS
+        case "facts":
+            return field_rows(store, selection, fields), dict.fromkeys(["url", *fields], str)
         case "records":
             return record_rows(store, selection), RECORD_COLUMNS
         case "objects":

@@ -5,12 +5,14 @@ was text or code in the page is never markup in a chunk.
 """
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from models.page.content.candidates import letters
 from models.page.markdown.inline import backticks_for, escape, escape_start
 
 _BLOCKS = (
@@ -19,6 +21,7 @@ _BLOCKS = (
 _INLINE = MarkdownIt("commonmark")
 _LEAVES = {"paragraph_open", "heading_open", "table_open", "fence", "code_block", "hr"}
 _CUTS = [re.compile(cut) for cut in (r"[.!?] |[。！？]", " ")]  # the best first
+_KEY_LENGTH = 40
 _TEXT_TOKENS = ("text", "code_inline")
 # An escape and a link's URL may hold a backtick that opens nothing.
 _CODE_SPAN = re.compile(r"\\.|\]\((?:\\.|[^\s\\)])*+\)|(?<!`)(`++)(?P<code>.+?)(?<!`)\1(?!`)")
@@ -29,6 +32,8 @@ class Chunk(NamedTuple):
 
     headings: list[str]
     markdown: str
+    anchor: str | None = None
+    """The URL fragment that leads to its section, or to the nearest one around it that has one."""
 
 
 class _Container(NamedTuple):
@@ -48,30 +53,61 @@ class _Block(NamedTuple):
     """Whether it follows the block before without a blank line."""
 
 
-def split_markdown(markdown: str, size: int) -> list[Chunk]:
+def split_markdown(
+    markdown: str, size: int, anchors: Sequence[tuple[str, str]] = ()
+) -> list[Chunk]:
     """Return a chunk for each section, or several for one of more than `size` characters.
 
-    A heading stays with what follows it. Code and tables that are cut stay code and tables.
+    A heading stays with what follows it, and alone it is no chunk. Code and tables that are
+    cut stay code and tables. `anchors` has each heading's text and URL fragment, in order.
     """
     chunks: list[Chunk] = []
-    path: dict[int, str] = {}  # by level
-    text, has_body = "", False
+    outline, text, has_body = _Outline(anchors), "", False
     previous: Sequence[_Container] = ()
     for block in _blocks(markdown):
         is_heading = block.token.type == "heading_open" and not block.containers
         room = size if has_body else max(size - len(text) - 2, size // 2)
-        for piece in _pieces(block, room):
+        pieces = list(_pieces(block, room))
+        for piece in pieces:
             joined = f"{text}\n{_written(piece, previous)}" if text else ""
-            if text and ((is_heading and has_body) or len(joined) > size):
-                chunks.append(Chunk(list(path.values()), text))
+            if (is_heading and has_body) or len(joined) > size:
+                _add(chunks, outline.chunk(text), has_body, size)
                 joined = ""
             text = joined or _written(piece._replace(is_tight=True), ())
-            has_body, previous = not is_heading, block.containers
+            has_body, previous = not is_heading or len(pieces) > 1, block.containers
         if is_heading:
-            level = int(block.token.tag[1])
-            path = {above: name for above, name in path.items() if above < level}
-            path[level] = _plain(block.lines[0].lstrip("# "))[:size]
-    return [*chunks, Chunk(list(path.values()), text)] if text else chunks
+            outline.enter(int(block.token.tag[1]), _plain(block.lines[0].lstrip("# "))[:size])
+    if text:
+        _add(chunks, outline.chunk(text), has_body, size)
+    return chunks
+
+
+def _add(chunks: list[Chunk], chunk: Chunk, has_body: bool, size: int) -> None:
+    """Add a chunk. Headings alone end the one before, unless they are so long as to be prose."""
+    if has_body or len(chunk.markdown) > size // 2:
+        chunks.append(chunk)
+    elif chunks and len(joined := f"{chunks[-1].markdown}\n\n{chunk.markdown}") <= size:
+        chunks[-1] = chunks[-1]._replace(markdown=joined)
+
+
+class _Outline:
+    """The headings above a place in the page, and their anchors."""
+
+    def __init__(self, anchors: Sequence[tuple[str, str]]) -> None:
+        self._path: dict[int, tuple[str, str | None]] = {}  # by level
+        self._anchors: dict[str, deque[str]] = defaultdict(deque)
+        for heading, anchor in anchors:
+            self._anchors[letters(heading)[:_KEY_LENGTH]].append(anchor)
+
+    def enter(self, level: int, heading: str) -> None:
+        waiting = self._anchors[letters(heading)[:_KEY_LENGTH]]
+        self._path = {above: step for above, step in self._path.items() if above < level}
+        self._path[level] = heading, waiting.popleft() if waiting else None
+
+    def chunk(self, markdown: str) -> Chunk:
+        steps = self._path.values()
+        anchor = next((anchor for _, anchor in reversed(steps) if anchor), None)
+        return Chunk([heading for heading, _ in steps], markdown, anchor)
 
 
 def _blocks(markdown: str) -> Iterator[_Block]:

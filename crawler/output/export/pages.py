@@ -18,6 +18,7 @@ from crawler.workflows.jobs import is_since_job, job_options, stored_detector
 from models.errors import FocusError
 from models.lsod.layout import without_bullet
 from models.page import Page
+from models.page.facts import facts_of
 from models.verdict import UNWANTED_TYPES, Verdict
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ CHUNK_COLUMNS: Columns = {
     "chunk": int,
     "chunks": int,
     "headings": list,
+    "anchor": str,
     "markdown": str,
     **{name: PAGE_COLUMNS[name] for name in _METADATA},
 }
@@ -211,12 +213,22 @@ def pages_with_url(store: Store, selection: Selection) -> Iterator[Row]:
 
 def chunk_rows(store: Store, selection: Selection, size: int) -> Iterator[Row]:
     """Yield each page's chunks of at most `size` characters, with the page's metadata."""
-    for item in pages_with_url(store, selection):
-        name, chunks = page_id(item["url"]), split_markdown(markdown_of(item), size)
+    for fetch, stored, parts in selected(store, selection, [Part.PAGE]):
+        item = stored if stored.get("url") else stored | {"url": fetch.url}
+        page = readable(Page.from_bytes, parts.get(Part.PAGE))
+        anchors = [(page.lines[at].text, anchor) for at, anchor in page.anchors] if page else []
+        name, chunks = page_id(item["url"]), split_markdown(markdown_of(item), size, anchors)
         metadata = {field: item.get(field) for field in _METADATA} | _left_out(item)
         for number, chunk in enumerate(chunks):
             place = {"id": f"{name}-{number}", "page_id": name, "chunk": number}
             yield place | {"chunks": len(chunks)} | chunk._asdict() | metadata
+
+
+def field_rows(store: Store, selection: Selection, fields: Sequence[str]) -> Iterator[Row]:
+    """Yield each page's URL, and what its structured data says of some schema.org properties."""
+    for item in pages_with_url(store, selection):
+        facts = facts_of(item.get("structured") or [], fields)
+        yield {"url": item["url"]} | facts | _left_out(item)
 
 
 def object_rows(store: Store, selection: Selection) -> Iterator[Row]:

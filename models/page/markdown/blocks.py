@@ -60,10 +60,14 @@ class _Writer:
         self.item_numbers: dict[str, str] = {}  # by XPath
         spans = list(map(Span._make, zip(*page.spans or (), strict=True)))
         for span in spans:
-            if span.tag not in TABLE_TAGS:
-                self._place(span)
+            if span.tag == "pre":
+                self._place_code(span)
         for rows in innermost_tables(spans):
             self._place_table(rows)
+        self._last_images: dict[int, list[str]] = {  # by the id of the cell that they end
+            id(cell): [] for rows in self._rows.values() for row in rows for cell in row
+        }
+        self._place_all(spans)
 
     def blocks(self) -> Iterator[_Block]:
         """Yield the blocks of the main text in order."""
@@ -99,12 +103,28 @@ class _Writer:
         """Return the lines that hold a span's text."""
         return range(bisect_right(self._edges, span.start) - 1, bisect_left(self._edges, span.stop))
 
+    def _place_code(self, span: Span) -> None:
+        numbers = self._numbers(span)
+        if numbers.start not in self._wholes:  # else an outer <pre> has these lines
+            self._wholes.update(dict.fromkeys(numbers, span))
+
+    def _place_all(self, spans: list[Span]) -> None:
+        """Give each span to its lines. An image has no extent, so the order tells its cell."""
+        last_cells = {id(rows[-1][-1]) for rows in self._rows.values()}
+        cell = None
+        for span in spans:
+            if span.tag in TABLE_TAGS:
+                # What follows a table's last word may as well follow the table.
+                is_last = id(span) in last_cells and span.start < span.stop
+                cell = span if id(span) in self._last_images and not is_last else None
+            elif cell and span.tag == "img" and span.start == span.stop == cell.stop:
+                self._last_images[id(cell)].append(image(span.value))
+            elif span.tag != "pre":
+                self._place(span)
+
     def _place(self, span: Span) -> None:
         numbers = self._numbers(span)
-        if span.tag == "pre":
-            if numbers.start not in self._wholes:  # else an outer <pre> has these lines
-                self._wholes.update(dict.fromkeys(numbers, span))
-        elif span.tag == "li":
+        if span.tag == "li":
             item_number, _, xpath = span.value.partition(" ")
             self.item_numbers[xpath] = item_number
         elif not numbers:
@@ -183,4 +203,4 @@ class _Writer:
             parts = self._parts(number, [(cell.start, cell.stop) for cell in cells])
             for cell, part in zip(cells, parts, strict=True):
                 pieces[cell].append(part)
-        return [" ".join(filter(None, pieces[cell])) for cell in row]
+        return [" ".join(filter(None, pieces[cell] + self._last_images[id(cell)])) for cell in row]

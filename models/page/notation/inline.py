@@ -60,24 +60,44 @@ def label_images(elements: Elements) -> list[int]:
 
     Return the images among those icons.
     """
-    pieces, images = elements.pieces, []
+    pieces, images = elements.pieces, list[int]()
     for at in elements.find("img"):
         text = elements.attributes[at].get("alt", "")
         if _EMOJI.fullmatch(text) and not elements.is_blank[at]:
             elements.blank([at])
             pieces[elements.opens[at]] = text
+    if not (tables := _cell_labels(elements)):
+        return images
+    row_counts = elements.count_within(elements.has_tag("tr"))[list(tables)]
+    for labels, rows in zip(tables.values(), row_counts, strict=True):
+        if len(set(labels.values())) == 1 and rows > 2 and len(labels) in (rows - 1, rows):
+            continue  # one icon in every row says nothing
+        for at, label in labels.items():
+            pieces[elements.opens[at]] += label
+            images += [at] * (elements.tags[at] == "img")
+    return images
+
+
+def _cell_labels(elements: Elements) -> dict[int, dict[int, str]]:
+    """Return for each table the labels of the icons that are all of a cell. A link is no icon."""
     cells = elements.has_tag("td th").nonzero()[0]
     counts = elements.ends[cells] - cells - 1
+    icons = {}
     for cell in cells[(counts > 0) & (counts < 9)].tolist():
-        if tidy("".join(pieces[elements.opens[cell] : elements.closes[cell]])):
+        if tidy("".join(elements.pieces[elements.opens[cell] : elements.closes[cell]])):
             continue
-        for at in range(elements.ends[cell] - 1, cell, -1):
+        inside = range(elements.ends[cell] - 1, cell, -1)
+        for at in () if "a" in elements.tags[cell : inside.start + 1] else inside:
             label = next(filter(None, map(elements.attributes[at].get, _LABELS)), "")
             if (label := tidy(label[:_MAX_LABEL])) and elements.is_seen[at]:
-                pieces[elements.opens[at]] += label
-                images += [at] * (elements.tags[at] == "img")
+                icons[at] = label
                 break
-    return images
+    found: dict[int, dict[int, str]] = {}
+    if icons:
+        tables = elements.nearest(elements.has_tag("table"))
+        for at, label in icons.items():
+            found.setdefault(tables[at], {})[at] = label
+    return found
 
 
 def _is_link(elements: Elements, index: int) -> bool:

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from models.page.page import Spans
-from models.page.parsing.elements import HEADINGS, Booleans, totals_before
+from models.page.parsing.elements import HEADINGS, Booleans, Elements, totals_before
 from models.page.parsing.images import images_of
 from models.page.parsing.layout import Layout
 
@@ -53,7 +53,7 @@ def spans_of(layout: Layout, is_main: Booleans, xpaths: dict[int, str]) -> Spans
 
 
 def anchors_of(layout: Layout, is_main: Booleans) -> tuple[tuple[int, str], ...]:
-    """Return the line of each heading of the main text that a URL can lead to, and its fragment."""
+    """Return the line of each heading of the main text, and the URL fragment for it or ""."""
     elements, lines = layout.elements, layout.lines
     is_heading = elements.has_tag(HEADINGS) & (lines.lasts > lines.firsts)
     headings = (is_heading & np.append(is_main, False)[lines.firsts]).nonzero()[0]
@@ -62,13 +62,16 @@ def anchors_of(layout: Layout, is_main: Booleans) -> tuple[tuple[int, str], ...]
     found = []
     for heading, first in zip(headings.tolist(), firsts.tolist(), strict=True):
         inside = range(heading, min(elements.ends[heading], heading + 6))
-        for index in (*inside, *range(heading - 1, max(first, heading - 4) - 1, -1)):
-            own, tag = elements.attributes[index], elements.tags[index]
-            name = own.get("id") or (tag == "a" and own.get("name"))
-            if name and len(name) <= _MAX_ANCHOR and elements.is_seen[index] and tag != "svg":
-                found.append((int(lines.firsts[heading]), name))
-                break
+        nearby = (*inside, *range(heading - 1, max(first, heading - 4) - 1, -1))
+        names = (_target_name(elements, index) for index in nearby)
+        found.append((int(lines.firsts[heading]), next(filter(None, names), "")))
     return tuple(found)
+
+
+def _target_name(elements: Elements, index: int) -> str:
+    own, tag = elements.attributes[index], elements.tags[index]
+    name = own.get("id") or (own.get("name", "") if tag == "a" else "")
+    return name if len(name) <= _MAX_ANCHOR and elements.is_seen[index] and tag != "svg" else ""
 
 
 def _item_numbers(layout: Layout, has_main: Booleans, xpaths: dict[int, str]) -> dict[int, str]:

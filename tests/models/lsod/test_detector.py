@@ -313,3 +313,14 @@ def test_rap_learns_to_refuse_lists_that_only_have_the_shape_of_the_object(detec
         listing(f"{n} wooden {thing}" for n, thing in enumerate(["pegs", "legs"] * 4))
     )
     assert detector.predict([lookalike, page_of(listing(LINES))]).tolist() == [False, True]
+
+
+def test_a_list_is_taken_whole_and_the_servings_beside_it_are_not(detector):
+    items = [*SOUP, "Salt", "Pepper", "Lemon wedges", "Bread, to serve", "Olive oil"]
+    assert texts(detector.detect(page_of("<div>1x 2x 3x</div>", listing(items)))) == items
+
+
+def test_the_lines_that_the_microdata_lists_with_found_ones_are_found(detector):
+    items = [*SOUP, *(f"Whatever is left of the {food} in the larder" for food in FOODS)]
+    marked = "".join(f'<p itemprop="recipeIngredient">{item}</p>' for item in items)
+    assert texts(detector.detect(page_of(f"<div itemscope>{marked}</div>"))) == items

@@ -72,6 +72,10 @@ def test_text_adds_no_markup(html):
             '<table><tr><td>a<td><img src="y.png" alt="Yes"><tr><td>b<td>',
             "| a | ![Yes](http://a.test/y.png) |\n| --- | --- |\n| b |  |",
         ),
+        (
+            '<table><tr><td>a<img src="a.png" alt="A"><td><a href="b"><img src="b.png"></a><td>c',
+            "| a ![A](http://a.test/a.png) | ![](http://a.test/b.png) | c |\n| --- | --- | --- |",
+        ),
         ('<ol start="3"><li>a<li value="7">b<li>c</ol>', "3. a\n7. b\n8. c"),
         ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
         ("<ol><li>a</li><ul><li>b</li></ul><li>c</ol>", "1. a\n   - b\n2. c"),
