@@ -21,12 +21,13 @@ from benchmarks import page_networks
 from benchmarks.data import DATA, records
 from benchmarks.line_labels import declared_labels, line_labels, word_f1
 from benchmarks.page_labels import site_in
+from benchmarks.site_labels import recurrence_labelled
 from models.page.content.author import author_candidates, author_of
 from models.page.content.block_features import block_features
 from models.page.content.blocks import Blocks
 from models.page.content.byline import Byline, may_have_byline
 from models.page.content.candidates import Candidates, letters
-from models.page.content.headline import headline_candidates
+from models.page.content.headline import headline_candidates, with_headline
 from models.page.content.main_text import by_markup, choose, needs_model
 from models.page.content.page_type import likeliest_type, type_probabilities
 from models.page.content.published import date_candidates, published_of
@@ -34,7 +35,7 @@ from models.page.content.type_features import type_features
 from models.page.parsing.layout import Layout
 
 _MANUAL_PAGES = 60  # of each site
-_MANUAL_WEIGHT = 0.3
+_WEIGHT_WITHOUT_GOLD = 0.3
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Case:
     """Negative for a page that is only trained on."""
     is_main: list[bool] | None = None
     byline: Byline | None = None
+    is_known: np.ndarray | None = None
+    """Which lines have a label, if not all."""
 
 
 def load() -> list[Case]:
@@ -106,15 +109,27 @@ def manuals() -> list[Case]:
     return cases
 
 
+def posts() -> list[Case]:
+    """Return articles of the stored webs, labelled by what recurs on their sites."""
+    cases = []
+    for web in ("blogs", "organisations", "manuals"):
+        for layout, labels, is_known in recurrence_labelled(web):
+            types = type_probabilities(type_features(layout))
+            fold = page_networks.folds_of([site_in(layout.metadata.url)])[0]
+            cases.append(Case({}, layout, labels, types, fold, is_known=is_known))
+    return cases
+
+
 def block_rows(case: Case, blocks: Blocks) -> tuple:
     """Return a page's row for `networks`. A weight is about what a mistake costs in its F1."""
     sizes, labels = case.layout.lines.sizes + 10.0, case.labels
     weights = sizes / (sizes @ labels + 0.15 * sizes @ (1 - labels) + 100)
+    weights *= 1 if case.is_known is None else case.is_known
     return (
         case.fold,
         block_features(case.layout, blocks, case.types).astype(np.float16),
         blocks.sum_lines(labels * sizes) / blocks.sum_lines(sizes),
-        blocks.sum_lines(weights) * (1 if case.gold else _MANUAL_WEIGHT),
+        blocks.sum_lines(weights) * (1 if case.gold else _WEIGHT_WITHOUT_GOLD),
     )
 
 
@@ -130,10 +145,12 @@ def measure_text(cases: list[Case]) -> None:
     scores = defaultdict(list)
     for case in cases:
         if case.gold:
-            kept = "\n".join(compress(case.layout.lines.texts, case.is_main))
+            headline = headline_candidates(case.layout, case.is_main, likeliest_type(case.types))
+            is_main = with_headline(case.layout, np.array(case.is_main, bool), headline.best())
+            kept = "\n".join(compress(case.layout.lines.texts, is_main))
             for kind in ("all", case.gold["type"]):
                 scores[kind].append(word_f1(kept, case.gold["text"]))
-        else:
+        elif case.is_known is None:
             sizes = case.labels * case.layout.lines.sizes
             scores["whole manuals"].append(int(sizes @ case.is_main >= 0.97 * sizes.sum()))
     print(
@@ -206,5 +223,5 @@ def measure_fields(cases: list[Case]) -> None:
 
 if __name__ == "__main__":
     all_cases = load()
-    measure_text(all_cases + manuals())
+    measure_text(all_cases + manuals() + posts())
     measure_fields(all_cases + unsigned())

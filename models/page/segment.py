@@ -8,7 +8,7 @@ from models.page import limits
 from models.page.content.author import author_of
 from models.page.content.byline import Byline, may_have_byline
 from models.page.content.categories import breadcrumbs_of, tags_of
-from models.page.content.headline import headline_candidates
+from models.page.content.headline import headline_candidates, with_headline
 from models.page.content.main_text import main_text
 from models.page.content.page_type import (
     LISTING,
@@ -78,8 +78,10 @@ def _page(layout: Layout, url: str, is_main: Booleans, page_type: str, has_bylin
     links = anchors.links(xpaths, layout.in_template, url)
     links += _unseen_links(layout)
     limits.LINKS.check(len(links))
+    headline = headline_candidates(layout, is_main.tolist(), page_type).best()
+    if not is_main.all():
+        is_main = with_headline(layout, is_main, headline)
     main, boilerplate = is_main.tolist(), (~is_main).tolist()
-    headline = headline_candidates(layout, main, page_type).best()
     byline = Byline(layout, main, headline, page_type) if has_byline else None
     first_h1 = texts[layout.lines.firsts[layout.headlines[0]]] if len(layout.headlines) else ""
     return Page(

@@ -11,10 +11,11 @@ from w3lib.url import safe_url_string
 
 MAX_URL_LENGTH = 8_000
 
-# Most URLs are so plain that `normalise` can skip parsing them, which saves 3% of a crawl's time.
+# Most URLs are so plain that they need no parsing, which saves over 3% of a crawl's time.
 _PLAIN_ORIGIN = r"https?://(?:[a-z0-9-]{1,63}+\.)*[a-z][a-z0-9-]{0,62}+"
 _PLAIN_PATH = r"(?:[\w~-][\w.~-]*+/)*(?:[\w~-][\w.~-]*+)?"
 _ALREADY_NORMAL = re.compile(rf"{_PLAIN_ORIGIN}/{_PLAIN_PATH}", re.ASCII)
+_PLAIN_LINK = re.compile(rf"((?!.*xn--){_PLAIN_ORIGIN})?/{_PLAIN_PATH}", re.ASCII)
 _HOST = r"(?:[\w-]{1,63}+\.)*[\w-]{1,63}+\.?|\[[0-9a-f:.]+\]"
 _HTTP_URL = re.compile(rf"(https?://)(?:[^/]*@)?((?:{_HOST})(?::[1-9]\d*)?)(/.*)", re.ASCII)
 # `safe_url_string` leaves these characters alone, and skipping it saves 4% of a crawl's time.
@@ -50,6 +51,8 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
         return None
     if not href:
         return base or None
+    if (plain := _PLAIN_LINK.fullmatch(href)) and (plain[1] or base):
+        return href if plain[1] else origin_of(base) + href
     if not href.isascii() and "?" in href and not encoding.startswith("utf"):
         path, _, query = href.partition("?")
         href = f"{path}?{_NOT_ASCII.sub(lambda run: _encoded(run[0], encoding), query)}"

@@ -16,12 +16,13 @@ from models.page.parsing.metadata import Metadata, listed
 _FEATURES = f"""
     {PLACE_FEATURES}
     json organization meta twitter hinted linked says_by beside first is_site one_word two_words
-    many_words capitals several stated_elsewhere part_of_other has_other forum other
+    many_words capitals several stated_elsewhere part_of_other has_other forum
 """
 _META_NAMES = ["author", "citation_author", "dc.creator", "article:author", "parsely-author"]
 _PROFILE_URL = re.compile(r"/(?:(?:authors?|users?|members?|profiles?|people|team|staff)[/.]|@)")
 _BY = re.compile(
-    r"(?:by(?<!\wby)(?<!(?:iewed|dited|ecked|wered) by)(?<!photo by)(?<!sort by)\b"
+    r"(?:by(?<!\wby)(?<!(?:iewed|dited|ecked|wered|dated|ified|lated) by)"
+    r"(?<!photo by)(?<!sort by)\b"
     r"|authors? ?:|^(?:von|par|por|door|autor|auteur)\b|作者|автор)[:： ]*",
     re.IGNORECASE,
 )
@@ -149,7 +150,7 @@ def _add_written(found: Candidates, layout: Layout, byline: Byline) -> None:
         if by := _BY.search(texts[line]):
             rest = texts[line][by.end() :] or "".join(texts[line + 1 : line + 2])
             found.add(_name_in(rest), says_by=1, **byline.place_of(line))
-        elif number <= _MAX_LINES:
+        elif number <= _MAX_LINES and byline.page_type in ("article", "forum"):
             name = _name_in(texts[line])
             if name.istitle() and 1 <= name.count(" ") <= 2:
                 found.add(name, beside=1, **byline.place_of(line))

@@ -185,9 +185,7 @@ def _peers(layout: Layout, blocks: Blocks, looks: np.ndarray, body: np.ndarray) 
         nesting = nesting * len(TAGS) + elements.codes[owners]
         owners = elements.blocks[elements.parents[owners]]
     named = np.concatenate([blocks.owners, blocks.parts])
-    names = [elements.attributes[index].get("class") for index in named.tolist()]
-    seen: dict[str | None, int] = {None: 0}
-    classes = integers(map(seen.setdefault, names, range(1, len(names) + 1)))
+    classes = elements.class_numbers[named]
     own, around = (classes * len(TAGS) + elements.codes[named]).reshape(2, -1)
     keys = np.array([depths, nesting, own, around, own * (around.max() + 1) + around])
     # The five groupings are added up at once, each in a range of its own.

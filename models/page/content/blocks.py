@@ -9,7 +9,7 @@ from models.page.parsing.layout import Layout
 
 _FRAMES = f"{HEADINGS} div section article aside nav header footer form"
 _INVITATION = re.compile(
-    r"related|recent|popular|latest|more |you (?:may|might)|read (?:more|next|also)|see also|share"
+    r"related|recent|popular|latest|more |you (?:may|might)|read (?:more|next|also)|share"
     r"|leave a|\d* ?(?:comments?|responses?|replies|thoughts)|subscribe|sign up|newsletter|follow"
     r"|about the author|similar|recommended|customer reviews|reviews|table of contents|©|copyright",
     re.IGNORECASE,
@@ -84,5 +84,6 @@ def _wholes(layout: Layout) -> Integers:
     is_frame = (has_own_line & elements.has_tag(_FRAMES)) | elements.has_tag("table")
     items = elements.count_within(elements.has_tag("li tr dt dd") & (counts > 0))
     is_whole = elements.has_tag(LISTS) & (elements.count_within(is_frame) == 0)
-    is_whole = (is_whole & (counts <= 2 * items)) | elements.has_tag(f"pre p {HEADINGS}")
-    return elements.nearest(is_whole & (elements.nearest(is_whole)[elements.parents] == 0))
+    is_whole = (is_whole & (counts <= 2 * items)) | elements.has_tag("pre p")
+    is_whole |= elements.has_tag(HEADINGS) & (counts <= 3)  # a longer one was left unclosed
+    return elements.nearest(is_whole & (~elements.within(is_whole)[elements.parents]))

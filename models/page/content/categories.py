@@ -3,6 +3,8 @@
 import re
 from html import unescape
 
+import numpy as np
+
 from models.page.page import Category
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import HEADINGS, Booleans
@@ -12,6 +14,7 @@ from models.page.urls import origin_of, resolve
 
 _MAX_CATEGORIES = 30
 _MAX_NAME = 80
+_TAG_LABEL = 24  # characters beside the links, with their commas
 _MAX_LIST = 5_000  # characters of names with commas between them
 _DEFAULT_SECTIONS = ("post", "posts", "blog")  # what site generators state for every post
 _TAG_URL = re.compile(r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]")
@@ -46,6 +49,20 @@ def breadcrumbs_of(layout: Layout) -> tuple[Category, ...]:
     return tuple(dict.fromkeys(crumbs))[:_MAX_CATEGORIES]
 
 
+def tag_lines(layout: Layout) -> Booleans:
+    """Return the lines that hold little but links to tags, as "Tags: owls, terns" does."""
+    anchors, lines = layout.anchors, layout.lines
+    is_short = np.append(layout.prose <= np.minimum(_TAG_LABEL, lines.sizes - 1), False)
+    is_short[:-1] &= layout.elements.has_tag("p div footer section")[lines.owners]
+    near = is_short[anchors.lines].nonzero()[0].tolist()
+    is_tag = [
+        "tag" in anchors.relations[at].split() or bool(_TAG_URL.search(anchors.urls[at]))
+        for at in near
+    ]
+    tags = np.bincount(anchors.lines[near], is_tag, len(is_short))[:-1]
+    return np.asarray((tags > 0) & (tags == np.bincount(anchors.lines, None, len(is_short))[:-1]))
+
+
 def _tag_links(layout: Layout) -> list[Category]:
     """Return the links to tags that stand with the page's own text."""
     elements, anchors, lines = layout.elements, layout.anchors, layout.lines
@@ -78,10 +95,10 @@ def _is_aside(layout: Layout) -> Booleans:
     has_heading = elements.count_within(elements.has_tag(HEADINGS)) > 0
     is_card = elements.has_tag("article") | (layout.hinted("card") & has_heading)
     is_aside |= is_card & (shares < 0.15)
-    in_content = elements.nearest(elements.has_tag("main article")) > 0
+    in_content = elements.within(elements.has_tag("main article"))
     is_aside |= elements.has_tag("header footer") & ~in_content & ~layout.hinted("article")
     is_aside &= elements.count_within(elements.has_tag("h1")) == 0
-    return elements.nearest(is_aside) > 0
+    return elements.within(is_aside)
 
 
 def _crumb(step: object, base: str) -> Category:

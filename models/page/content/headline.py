@@ -5,6 +5,7 @@ from html import unescape
 
 from models.page.content.candidates import Candidates, letters
 from models.page.parsing.characters import tidy
+from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
 from models.page.parsing.metadata import strings
 from models.page.urls import host_of
@@ -25,7 +26,8 @@ def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> 
     names = site_names(layout)
     h1_lines = lines.firsts[layout.headlines[:4]].tolist()
     for number, (index, line) in enumerate(zip(layout.headlines, h1_lines, strict=False)):
-        text = " ".join(lines.texts[line : min(lines.lasts[index], line + 3)])
+        is_closed = lines.lasts[index] <= line + 3
+        text = " ".join(lines.texts[line : lines.lasts[index] if is_closed else line + 1])
         found.add(_clean(text), h1=1, first_h1=number == 0, main_h1=is_main[line])
     title = letters(metadata.title)
     h1_keys = found.texts.keys() - names
@@ -60,6 +62,24 @@ def headline_candidates(layout: Layout, is_main: list[bool], page_type: str) -> 
     return found
 
 
+def with_headline(layout: Layout, is_main: Booleans, headline: str | None) -> Booleans:
+    """Return the main text with the heading that is its headline, and without the site's name."""
+    lines, key = layout.lines, letters(headline or "")
+    is_title = layout.elements.has_tag("h1 h2 h3") | layout.hinted("title")
+    titles = dict.fromkeys(lines.firsts[is_title & (lines.lasts - lines.firsts == 1)][:30].tolist())
+    own = [line for line in titles if letters(lines.texts[line][:_MAX_LENGTH]) == key]
+    if not own:
+        return is_main
+    is_main = is_main.copy()
+    if others := [line for line in lines.firsts[layout.headlines[:3]].tolist() if line not in own]:
+        names = site_names(layout)
+        is_main[[line for line in others if letters(lines.texts[line]) in names]] = False
+    if not is_main[own].any():
+        start = (is_main & (lines.sizes > 2 * len(key))).argmax()
+        is_main[max((line for line in own if line <= start), default=own[0])] = True
+    return is_main
+
+
 def site_names(layout: Layout) -> set[str]:
     """Return the `letters` of the names by which the page's site may go."""
     metadata = layout.metadata
@@ -70,7 +90,7 @@ def site_names(layout: Layout) -> set[str]:
     ]
     # A heading that links to the home page is the site's logo.
     elements, anchors = layout.elements, layout.anchors
-    in_heading = elements.nearest(elements.has_tag("h1 h2") | layout.hinted("logo")) > 0
+    in_heading = elements.within(elements.has_tag("h1 h2") | layout.hinted("logo"))
     is_title = in_heading | (elements.count_within(elements.has_tag("h1")) > 0)
     for number in is_title[anchors.indexes].nonzero()[0][:4].tolist():
         if _HOME.fullmatch(anchors.urls[number]) and anchors.urls[number] != metadata.url:

@@ -12,6 +12,8 @@ import numpy as np
 
 from models.page.content.block_features import block_features
 from models.page.content.blocks import Blocks
+from models.page.content.categories import tag_lines
+from models.page.content.comments import comment_lines, is_thread, posts_among
 from models.page.content.network import logits
 from models.page.content.page_type import LISTING, PREDICTED_TYPES
 from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans, totals_before
@@ -20,7 +22,7 @@ from models.page.parsing.layout import Layout
 MAX_LINES = 20_000
 """On longer pages, the markup alone decides, as every block costs the model a kilobyte."""
 _LEAST_HINTS = 8
-_ARTICLE, _FORUM = map(PREDICTED_TYPES.index, ["article", "forum"])
+_ARTICLE = PREDICTED_TYPES.index("article")
 
 # What the markup may call a part of the region that is no content.
 _LINK_BARS, _OFFERS = "share tags pagination breadcrumb", "consent signup"
@@ -28,14 +30,16 @@ _FOREIGN = (
     f"{_LINK_BARS} {_OFFERS} menu footer sidebar related comments advert popup overlay skip"
     " unseen spoken promotion author date meta toc button"
 )
-_FLOW = f"p pre blockquote li dt dd {LISTS} {HEADINGS}"
+_FLOW = f"p pre blockquote li dt dd figure figcaption caption {LISTS} {HEADINGS}"
 _MOST_FOREIGN = 0.4  # of the content; a larger part is misnamed
 _MOST_DEBRIS = 0.3
+_COMMENT_LOSS = 10  # in log-odds
 _LONGEST_OFFER = 500
 
-# The log-odds that a block gains in a region, and the share of content that the region needs.
-_FOUND_GAIN, _FOUND_PURITY = 1.2, 0.7
-_DECLARED_GAIN, _DECLARED_PURITY = 3.7, 0.25
+# The log-odds that a block gains in a region that was found, and in one that the markup declares.
+_FOUND_GAIN, _DECLARED_GAIN = 1.2, 3.7
+# The share of content that a part needs to count as content, and that a declared region needs.
+_PURE, _DECLARED_PURITY = 0.7, 0.25
 
 
 def main_text(layout: Layout, type_probabilities: np.ndarray) -> Booleans:
@@ -56,8 +60,8 @@ def needs_model(layout: Layout) -> bool:
 def by_markup(layout: Layout, type_probabilities: np.ndarray) -> Booleans:
     """Return the lines that the markup does not call a menu, a list of tags or the like."""
     is_main = ~layout.in_template
-    if type_probabilities.argmax() == _FORUM:
-        is_main |= layout.lines.within(layout.hinted("comments"))
+    if (is_comment := comment_lines(layout)).any():
+        is_main[is_comment] = is_thread(layout, type_probabilities)
     is_main &= ~_debris(layout, layout.shares, type_probabilities)
     return is_main if is_main.any() else ~layout.in_template
 
@@ -66,31 +70,51 @@ def choose(
     layout: Layout, blocks: Blocks, scores: np.ndarray, type_probabilities: np.ndarray
 ) -> Booleans:
     """Return which lines are main text, given each block's log-odds."""
-    elements, sizes, numbers = layout.elements, blocks.sizes, np.arange(len(scores))
-    expected = sizes / (1 + np.exp(-scores.clip(-30, 30)))
-    margins = scores - _best_threshold(scores, sizes, expected)
-    is_likely = margins >= 0
-    first, last = is_likely.nonzero()[0][[0, -1]]
+    is_article, is_comment = type_probabilities.argmax() == _ARTICLE, comment_lines(layout)
+    has_posts = is_comment.any() and is_thread(layout, type_probabilities)
+    if is_article and not has_posts:
+        scores = scores - _COMMENT_LOSS * is_comment[blocks.first_lines]
+    expected = blocks.sizes / (1 + np.exp(-scores.clip(-30, 30)))
+    margins = scores - _best_threshold(scores, blocks.sizes, expected)
     shares = blocks.sum_within(expected) / expected.sum()
-    is_foreign = _foreign(layout, blocks, shares)
-    is_foreign |= (numbers > last) & blocks.invites[blocks.last_of(blocks.is_heading)]
-    region, gain = _region(layout, blocks, expected, shares, is_likely | ~is_foreign)
     # Shops and forums repeat controls within their content, so only an article's region gains.
-    gains = gain * type_probabilities[_ARTICLE] * blocks.inside(region)
-    is_kept = margins + np.where(numbers > last, gains * 0.7, gains) >= 0
-
-    likely, whole = blocks.sum_within(np.array([sizes * is_likely, sizes]).T, blocks.parts).T
-    is_flow = elements.has_tag(_FLOW)[blocks.owners] & (2 * blocks.sum_lines(layout.prose) > sizes)
-    is_kept |= is_flow & (numbers > first) & (numbers < last) & (likely > _FOUND_PURITY * whole)
-    is_kept[first:-1] |= blocks.is_heading[first:-1] & (is_kept & ~is_foreign)[first + 1 :]
-
-    is_main: Booleans = (is_likely | (is_kept & ~is_foreign))[blocks.of_line]
-    is_main &= ~_debris(layout, shares, type_probabilities)
-    if (is_footnote := layout.hinted("footnote") & elements.has_tag(BLOCKS)).any():
+    is_kept = _whole(layout, blocks, margins, expected, shares, type_probabilities[_ARTICLE])
+    is_main: Booleans = is_kept[blocks.of_line] & ~_debris(layout, shares, type_probabilities)
+    if (is_footnote := layout.hinted("footnote") & layout.elements.has_tag(BLOCKS)).any():
         is_main |= layout.lines.within(is_footnote) & ~layout.in_template
+    if has_posts and (is_article or not (is_main & is_comment).any()):
+        is_main |= posts_among(layout, is_comment)
     headlines = layout.lines.firsts[layout.headlines]
     is_main[headlines[~layout.in_template[headlines]][:1]] = True
     return is_main
+
+
+def _whole(
+    layout: Layout,
+    blocks: Blocks,
+    margins: np.ndarray,
+    expected: np.ndarray,
+    shares: np.ndarray,
+    trust: float,
+) -> Booleans:
+    """Return the blocks with a margin of 0 or more, and the rest of the content around them."""
+    elements, sizes, numbers = layout.elements, blocks.sizes, np.arange(len(margins))
+    is_likely = margins >= 0
+    first, last = is_likely.nonzero()[0][[0, -1]]
+    is_foreign = _foreign(layout, blocks, shares)
+    is_foreign |= (numbers > last) & blocks.invites[blocks.last_of(blocks.is_heading)]
+    region, gain = _region(layout, blocks, expected, shares, is_likely | ~is_foreign)
+    gains = trust * gain * blocks.inside(region)
+    is_kept = margins + gains >= 0
+
+    # Between content, running text and captions stay whatever their odds. So does its heading.
+    likely, whole = blocks.sum_within(np.array([sizes * is_likely, sizes]).T, blocks.parts).T
+    is_amid = (numbers > first) & (numbers < last) & ((likely > _PURE * whole) | (gains > 0.5))
+    is_flow = elements.has_tag(_FLOW)[blocks.owners] & (2 * blocks.sum_lines(layout.prose) > sizes)
+    is_kept |= is_amid & is_flow & (margins > -_COMMENT_LOSS)
+    is_kept = is_likely | (is_kept & ~is_foreign)
+    is_kept[first:-1] |= (blocks.is_heading & ~is_foreign)[first:-1] & is_kept[first + 1 :]
+    return np.asarray(is_kept)
 
 
 def _best_threshold(scores: np.ndarray, sizes: np.ndarray, expected: np.ndarray) -> float:
@@ -109,7 +133,7 @@ def _region(
     if is_declared.any():
         return int(is_declared.nonzero()[0][-1]), _DECLARED_GAIN
     best = int((hits / (sizes + expected.sum())).argmax())
-    return best, _FOUND_GAIN * bool(hits[best] > _FOUND_PURITY * sizes[best])
+    return best, _FOUND_GAIN * bool(hits[best] > _PURE * sizes[best])
 
 
 def _foreign(layout: Layout, blocks: Blocks, shares: np.ndarray) -> Booleans:
@@ -117,17 +141,18 @@ def _foreign(layout: Layout, blocks: Blocks, shares: np.ndarray) -> Booleans:
     elements = layout.elements
     is_part = layout.hinted(_FOREIGN) & (shares < _MOST_FOREIGN)
     is_part |= np.append(blocks.invites, False)[blocks.firsts] & (shares < _MOST_FOREIGN / 4)
-    in_part = elements.nearest(is_part & elements.has_tag(BLOCKS))[blocks.owners] > 0
+    in_part = elements.within(is_part & elements.has_tag(BLOCKS))[blocks.owners]
     return np.asarray(in_part | blocks.invites)
 
 
 def _debris(layout: Layout, shares: np.ndarray, type_probabilities: np.ndarray) -> Booleans:
     """Return the lines of link bars and offers. Both the name and the make-up must show one."""
     elements, lines = layout.elements, layout.lines
-    found = np.zeros(len(lines.texts), np.bool_)
     named = (layout.hinted(f"{_LINK_BARS} {_OFFERS}") & (shares < _MOST_DEBRIS)).nonzero()[0]
-    if not len(named) or type_probabilities.argmax() == LISTING:
-        return found
+    if type_probabilities.argmax() == LISTING:
+        return np.zeros(len(lines.texts), np.bool_)
+    if not len(named):
+        return tag_lines(layout)
     firsts, lasts = lines.firsts[named], lines.lasts[named]
     sizes, before = lines.edges[lasts] - lines.edges[firsts], totals_before(layout.prose)
     prose = before[lasts] - before[firsts]
@@ -136,4 +161,4 @@ def _debris(layout: Layout, shares: np.ndarray, type_probabilities: np.ndarray) 
         layout.hinted(_OFFERS)[named], prose < _LONGEST_OFFER, prose < np.maximum(sizes / 3, 20)
     )
     fills_its_lines = 2 * (lines.stops - lines.starts)[named] > sizes
-    return lines.within(named[is_debris & has_control & fills_its_lines])
+    return lines.within(named[is_debris & has_control & fills_its_lines]) | tag_lines(layout)

@@ -84,7 +84,7 @@ def is_shell(layout: Layout) -> bool:
         return False
     elements, lines = layout.elements, layout.lines
     is_frame = layout.hinted("menu header footer consent skip") & ~elements.has_tag("html body")
-    is_frame &= elements.nearest(elements.has_tag("main article")) == 0
+    is_frame &= ~elements.within(elements.has_tag("main article"))
     is_frame &= lines.stops - lines.starts < _FRAME_TEXT
     is_content = ~lines.within(is_frame)
     if lines.sizes[is_content].sum() > 3 * _SHELL_TEXT:

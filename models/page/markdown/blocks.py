@@ -14,7 +14,8 @@ from models.page.markdown.inline import Span, backticks_for, escape, escape_star
 from models.page.markdown.tables import MAX_COLUMNS, TABLE_TAGS, Row, innermost_tables, table_lines
 from models.page.page import Page
 
-_HEADING = re.compile(r"/h([1-6])\[")
+# What follows an unclosed heading lies within it, but is none.
+_HEADING = re.compile(r"/h([1-6])\[\d+\](?:/(?!p\[|li\[|tr\[|h\d)[^/]+){0,2}$")
 _NOT_IN_TABLES = re.compile(r"/(?:h[1-6]|pre)\[")
 _MAX_CELL = 1_000
 _MAX_SPAN_LINES = 20

@@ -11,11 +11,11 @@ from models.page.notation.marks import blank_marks
 from models.page.parsing.elements import Elements
 
 
-def rewrite(elements: Elements, html: str) -> dict[int, str]:
+def rewrite(elements: Elements) -> dict[int, str]:
     """Rewrite the elements' text. Return those that now stand as a "math", "del" or "img"."""
     clean_code(elements)
-    blank_marks(elements, html)
-    formulas = write_formulas(elements, html)
+    blank_marks(elements)
+    formulas = write_formulas(elements)
     write_scripts(elements)
     return {
         **dict.fromkeys(label_images(elements), "img"),

@@ -9,7 +9,8 @@ from models.page.parsing.characters import tidy
 from models.page.parsing.elements import BREAK, Elements
 
 _DRAWING = re.compile(r"katex-html|mwe-math-fallback|MathJax|MJX|mjx-")
-_FORMULA_IMAGE = re.compile(r"\b(?:math|latex|tex|equation|ql-img-\S+)\b")
+_MAY_BE_FORMULA = re.compile(r"math|latex|equation|ql-img-")
+_FORMULA_IMAGE = re.compile(r"(?<!\S)(?:math|latex|equation|ql-img-\S+)(?!\S)")
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$")
 _STYLED = re.compile(r"\{\\(?:display|text)style (.*)\}")
 _LAYOUTS = {
@@ -22,23 +23,19 @@ _LAYOUTS = {
 }
 _SEPARATORS = {"mtable": r" \\ ", "mtr": " & ", "mfenced": ", "}
 _MAX_DEPTH = 40
+_MAX_PIECES = 20
 
 
-def write_formulas(elements: Elements, html: str) -> list[int]:
+def write_formulas(elements: Elements) -> list[int]:
     """Put each formula's TeX in place of its markup, and return the elements that hold one."""
     formulas = {at: _tex_of(elements, at) for at in elements.outermost("math")}
-    if "math/tex" in html:
-        for at in elements.find("script"):
-            if elements.attributes[at].get("type", "").startswith("math/tex"):
-                formulas[at] = elements.text_of(at)
+    for at in elements.find("script"):
+        if elements.attributes[at].get("type", "").startswith("math/tex"):
+            formulas[at] = elements.text_of(at)
     if formulas:
         _blank_drawings(elements, formulas)
-    for at in elements.find("img"):
-        get = elements.attributes[at].get
-        if _is_formula_image(elements, at) and not elements.is_blank[at]:
-            formulas[at] = get("alt", "")
-    if "\\(" in html or "\\[" in html:
-        formulas |= _delimited(elements)
+    for at in elements.has_class(_MAY_BE_FORMULA).nonzero()[0].tolist():
+        formulas |= _named_formula(elements, at)
     written = []
     for at, source in sorted(formulas.items()):
         if (tex := _bare(source)) and not elements.is_blank[at]:
@@ -48,23 +45,20 @@ def write_formulas(elements: Elements, html: str) -> list[int]:
     return written
 
 
-def _is_formula_image(elements: Elements, image: int) -> bool:
-    own, parent = elements.attributes[image], elements.attributes[elements.parents[image]]
-    if "alt" not in own:
-        return False
-    names = own.get("class", "")
-    return bool(names and _FORMULA_IMAGE.search(names)) or parent.get("class") == "math"
-
-
-def _delimited(elements: Elements) -> dict[int, str]:
-    """Return the elements that hold only TeX, which a script would draw."""
-    found = {}
-    for at, own in enumerate(elements.attributes):
-        if "math" in own.get("class", "") and elements.closes[at] - elements.opens[at] < 20:
-            raw = "".join(elements.pieces[elements.opens[at] + 1 : elements.closes[at]])
-            if BREAK not in raw and _DELIMITED.fullmatch(text := tidy(raw)):
-                found[at] = text
-    return found
+def _named_formula(elements: Elements, index: int) -> dict[int, str]:
+    """Return the formula of an element that is named for one: an image's text, or bare TeX."""
+    first, close = elements.opens[index], elements.closes[index]
+    if close - first > _MAX_PIECES or not elements.is_seen[index]:
+        return {}
+    raw = "".join(elements.pieces[first + 1 : close])
+    if BREAK not in raw and _DELIMITED.fullmatch(text := tidy(raw)):
+        return {index: text}
+    if not _FORMULA_IMAGE.search(elements.attributes[index]["class"]):
+        return {}
+    inside = range(index, elements.ends[index])
+    return {
+        at: elements.attributes[at].get("alt", "") for at in inside if elements.tags[at] == "img"
+    }
 
 
 def _blank_drawings(elements: Elements, formulas: dict[int, str]) -> None:

@@ -3,26 +3,27 @@
 import re
 
 from models.page.parsing.elements import HEADINGS, Booleans, Elements
-from models.page.parsing.hints import is_hidden, is_spoken
+from models.page.parsing.hints import SPOKEN, is_hidden
 
 _PERMALINK = re.compile(
-    r"[\s¶#§🔗⚓↩↵∞\ue000-\uf8ff\ufe0e\ufe0f\u200b]*+"
+    r"[\s¶#⌗§🔗⚓↩↵∞\ue000-\uf8ff\ufe0e\ufe0f\u200b]*+"
     r"(?:(?:permalink|(?:permanent |direct |copy |anchor )?link (?:to|for) (?:this )?(?:head|sect))"
     r".{0,80}|section titled .*|anchor|copy link)?\s*",
     re.IGNORECASE | re.DOTALL,
 )
+_EDIT_LINK = re.compile("editsection")
 _MAX_PIECES = 24
 _MAX_BUTTON = 25
 
 
-def blank_marks(elements: Elements, html: str) -> None:
+def blank_marks(elements: Elements) -> None:
     """Blank the marks. Their links are still followed."""
     attributes, lengths = elements.attributes, elements.closes - elements.opens
     is_small = (lengths > 1) & (lengths < _MAX_PIECES) & elements.is_seen & ~elements.in_code
-    if "<math" in html:
+    if "math" in elements.distinct_tags:
         is_small &= elements.count_within(elements.has_tag("math")) == 0
-    holders = elements.nearest(elements.has_tag(f"{HEADINGS} dt summary td th p"))[elements.parents]
-    in_heading, in_cell = elements.has_tag(HEADINGS)[holders], elements.has_tag("td th")[holders]
+    in_heading = elements.within(elements.has_tag(HEADINGS))
+    in_cell = elements.within(elements.has_tag("td th"))
     is_span = elements.codes == 0
 
     def small(chosen: Booleans) -> list[int]:
@@ -30,18 +31,19 @@ def blank_marks(elements: Elements, html: str) -> None:
         return indexes
 
     links = [at for at in small(elements.has_tag("a")) if "#" in attributes[at].get("href", "")]
-    links += [at for at in small(is_span & in_heading) if "class" in attributes[at]]
+    links += small(is_span & in_heading & (elements.class_numbers > 0))
     marks = [at for at in links if _PERMALINK.fullmatch(_text(elements, at) or "-")]
     marks += [at for at in small(is_span & (in_heading | in_cell)) if is_hidden(attributes[at])]
     # In a cell, such text is often all that an icon says.
-    marks += [at for at in small(is_span & ~in_cell) if is_spoken(attributes[at])]
-    marks += [
-        at
-        for at in small(elements.has_tag("button") & (holders == 0))
-        if "aria-expanded" not in attributes[at] and len(_text(elements, at)) < _MAX_BUTTON
-    ]
-    if "editsection" in html:
-        marks += [at for at, own in enumerate(attributes) if "editsection" in own.get("class", "")]
+    marks += small(is_span & ~in_cell & elements.has_class(SPOKEN))
+    if "button" in elements.distinct_tags:
+        in_text = in_heading | in_cell | elements.within(elements.has_tag("dt summary p"))
+        marks += [
+            at
+            for at in small(elements.has_tag("button") & ~in_text)
+            if "aria-expanded" not in attributes[at] and len(_text(elements, at)) < _MAX_BUTTON
+        ]
+    marks += elements.has_class(_EDIT_LINK).nonzero()[0].tolist()
     elements.blank(sorted(marks))
 
 

@@ -4,6 +4,7 @@ The parser calls Python for every element, so it builds no tree and does no more
 lists. All else is worked out from the table, with one array operation for all elements at once.
 """
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -62,6 +63,7 @@ class Elements:
         in_notice: Whether it is unseen only for standing in a <noscript> that has little to say.
         distinct_tags: The page's tags, each once.
         tag_numbers: The place of each element's tag in `distinct_tags`.
+        distinct_classes, class_numbers: The same for the `class` attributes. The first is "".
         codes: The place of each element's tag in `TAGS`.
 
     Raises:
@@ -74,21 +76,28 @@ class Elements:
         parser = etree.HTMLParser(target=recorder, encoding="utf-8", huge_tree=True)
         etree.fromstring(html.encode(errors="replace").replace(b"\0", b"") or b" ", parser)
         self._all_pieces: list[str] = recorder.pieces.copy()
-        self.tags: list[str] = recorder.tags
-        self.attributes: list[Attributes] = recorder.attributes
+        self.tags: list[str] = recorder.tags.copy()
+        self.attributes: list[Attributes] = recorder.attributes.copy()
         self.parents, self.opens = integers(recorder.parents), integers(recorder.opens)
         self.closes = integers(recorder.closes)
         # The parser is part of a cycle, so what it can reach would wait for the garbage collector.
-        recorder.pieces.clear()
-        vars(recorder).clear()
+        for name in ("pieces", "tags", "attributes", "parents", "opens", "closes"):
+            getattr(recorder, name).clear()
         self.ends = self.opens.searchsorted(self.closes)
         closed_before = np.sort(self.closes).searchsorted(self.opens)
-        self.depths = np.arange(len(self.tags)) - closed_before
+        self._numbers = np.arange(len(self.tags))
+        self.depths = self._numbers - closed_before
         self._rounds = int(self.depths.max()).bit_length()
         numbers: dict[str, int] = defaultdict(count().__next__)
         self.tag_numbers = integers(map(numbers.__getitem__, self.tags))
         self.distinct_tags = list(numbers)
         self.codes = integers([_CODES.get(tag, 0) for tag in numbers])[self.tag_numbers]
+        classes: dict[str, int] = defaultdict(count().__next__)
+        names = [own.get("class", "") for own in self.attributes]
+        self.class_numbers = integers(map(classes.__getitem__, names))
+        self.distinct_classes = list(classes)
+        self._all_classes = " ".join(classes)
+        self._by_class: dict[re.Pattern[str], Booleans] = {}
         self._seen_codes = self.codes.copy()
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)
@@ -103,7 +112,17 @@ class Elements:
 
     def has_tag(self, tags: str) -> Booleans:
         """Return which elements are seen and have one of some space-separated tags."""
-        return _tag_table(tags)[self._seen_codes]
+        return _tag_table(tags).take(self._seen_codes)
+
+    def has_class(self, pattern: re.Pattern[str]) -> Booleans:
+        """Return which elements have a `class` attribute with a pattern, which has no spaces."""
+        if pattern not in self._by_class:
+            found = np.zeros(len(self.distinct_classes), np.bool_)
+            if starts := [match.start() for match in pattern.finditer(self._all_classes)]:
+                ends = np.add.accumulate(integers(map(len, self.distinct_classes)) + 1)
+                found[ends.searchsorted(starts, "right")] = True
+            self._by_class[pattern] = found.take(self.class_numbers)
+        return self._by_class[pattern]
 
     def find(self, tags: str, *, unseen_too: bool = False) -> list[int]:
         """Return the elements that have one of some space-separated tags."""
@@ -131,7 +150,7 @@ class Elements:
     def count_within(self, chosen: Booleans) -> Integers:
         """Return how many of each element's descendants are chosen."""
         before = totals_before(chosen)
-        return before[self.ends] - before[1:]
+        return before.take(self.ends) - before[1:]
 
     def nearest(self, chosen: Booleans) -> Integers:
         """Return for each element itself if chosen, else its nearest chosen ancestor, else 0."""
@@ -141,8 +160,12 @@ class Elements:
         nearest = self.parents.copy()
         nearest[found] = found
         for _ in range(self._rounds):  # each round doubles the distance covered
-            nearest = nearest[nearest]
+            nearest = nearest.take(nearest)
         return nearest
+
+    def within(self, chosen: Booleans) -> Booleans:
+        """Return which elements are chosen or lie in a chosen one."""
+        return np.maximum.accumulate(self.ends * chosen) > self._numbers
 
     @cached_property
     def blocks(self) -> Integers:
@@ -152,7 +175,7 @@ class Elements:
     @cached_property
     def in_code(self) -> Booleans:
         """Whether each element lies within a <pre> or a <code>."""
-        return self.nearest(self.has_tag("pre code"))[self.parents] > 0
+        return self.within(self.has_tag("pre code")).take(self.parents)
 
     def text_of(self, index: int) -> str:
         """Return an element's raw text, whether it is seen or not."""
@@ -220,35 +243,39 @@ class Elements:
 
 
 class _Recorder:
-    """A target for lxml's parser."""
+    """A target for lxml's parser. Its methods are closures, which find their lists faster."""
 
     def __init__(self) -> None:
-        self.pieces = [" "]
-        self.tags, self.attributes = [""], [_NO_ATTRIBUTES]
-        self.parents, self.opens, self.closes = [0], [0], [0]
-        self.data = self.pieces.append  # so text costs no Python call
-        self._open = [0]
+        pieces, tags, attributes = self.pieces, self.tags, self.attributes = (
+            [" "],
+            [""],
+            [_NO_ATTRIBUTES],
+        )
+        parents, opens, closes = self.parents, self.opens, self.closes = [0], [0], [0]
+        open_elements, opening, closing = [0], _OPENING.get, _CLOSING.get
 
-    def start(self, tag: str, attributes: Attributes) -> None:
-        open_elements, pieces = self._open, self.pieces
-        if len(open_elements) > _MAX_DEPTH:
-            limits.NESTING.check(len(open_elements))
-        self.tags.append(tag)
-        self.attributes.append(attributes or _NO_ATTRIBUTES)
-        self.parents.append(open_elements[-1])
-        self.opens.append(len(pieces))
-        open_elements.append(len(self.closes))
-        self.closes.append(0)
-        pieces.append(_OPENING.get(tag, ""))
+        def start(tag: str, own: Attributes) -> None:
+            if len(open_elements) > _MAX_DEPTH:
+                limits.NESTING.check(len(open_elements))
+            parents.append(open_elements[-1])
+            open_elements.append(len(tags))
+            tags.append(tag)
+            attributes.append(own or _NO_ATTRIBUTES)
+            opens.append(len(pieces))
+            closes.append(0)
+            pieces.append(opening(tag, ""))
 
-    def end(self, tag: str) -> None:
-        self.closes[self._open.pop()] = len(self.pieces)
-        self.pieces.append(_CLOSING.get(tag, ""))
+        def end(tag: str) -> None:
+            closes[open_elements.pop()] = len(pieces)
+            pieces.append(closing(tag, ""))
 
-    def close(self) -> None:
-        while self._open:
-            self.end(self.tags[self._open[-1]])
-        self.pieces.append(" ")
+        def close() -> None:
+            while open_elements:
+                end(tags[open_elements[-1]])
+            pieces.append(" ")
+
+        self.start, self.end, self.close = start, end, close
+        self.data = pieces.append  # so text costs no Python call
 
 
 def _start(pieces: list[str]) -> str:
@@ -268,7 +295,7 @@ def totals_before(amounts: Booleans | Integers) -> Integers:
     """Return the sum of the amounts before each, and then the sum of all."""
     totals = np.zeros(len(amounts) + 1, np.intp)
     totals[1:] = amounts
-    return totals.cumsum()
+    return np.add.accumulate(totals)
 
 
 @cache

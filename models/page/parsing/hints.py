@@ -1,7 +1,9 @@
 """Reads what an element is for from its tag, ARIA role, classes and id."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from itertools import compress
+from operator import not_, or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +45,8 @@ _WORDS = {
     "product": r"product|sku|pdp|specs?|specifications?",
     "price": r"prices?|pricing|cart|buy|shipping|variants?|swatch",
     "forum": r"forums?|threads?|topic|message|discussion|bbp|bb|postbit|postbody|cooked",
-    "comment": r"comment|reply|replies|answers?",
+    "comment": r"comment|reply|replies",
+    "answer": r"answers?",
     "signature": r"signature|disclaimer|disclosure|legal|notice",
     "quote": r"quote|blockquote|testimonials?",
     "review": r"reviews?|ratings?|stars?",
@@ -57,27 +60,24 @@ _WORDS = {
     "footnote": r"(?:foot|end)notes?",
     "note": r"(?:side)?notes?|admonition|callout|references?|citations?|bibliography",
 }
-# These match a whole name: text for screen readers only, and what is declared to be the content.
-_WHOLE_NAMES = {
-    "spoken": re.compile(
-        r"sr-?only|visually-?hidden|screen-?reader|offscreen|assistive-text", re.I
-    ),
-    "declared": re.compile(r"^(?:entry|post|article|story)[-_]*(?:content|body|text)$", re.I),
-}
-HINTS = (*_WORDS, *_WHOLE_NAMES, "unseen")
+# The classes of text that is for screen readers only, and of what is declared to be the content.
+SPOKEN = re.compile(r"sr-?[oO]nly|isually-?[hH]idden|creen-?[rR]eader|offscreen|assistive-text")
+_DECLARED = re.compile(r"(?:entry|post|article|story)[-_]*(?:content|body|text)", re.IGNORECASE)
+HINTS = (*_WORDS, "spoken", "declared", "unseen")
 _BITS = {hint: 1 << number for number, hint in enumerate(HINTS)}
 _HINT = re.compile("|".join(f"(?P<{hint}>{words})" for hint, words in _WORDS.items()))
-# "has-sidebar" is no sidebar, and "tag-social" files a post under that word.
-# Classes such as "overflow-hidden" and "text-sm" only set a style.
-_WORD = re.compile(
-    r"\b(?:no|not|has|with|without)[-_]\S*|^(?:tag|category)-(?!list|link|cloud)\S*"
-    r"|^(?:overflow|bg|border|font|rounded|shadow|justify|text(?!-(?:block|content|body)))-\S*"
-    r"|^[^:]*:\S*"
-    r"|([A-Z]?[a-z]+|[A-Z]+(?![a-z]))"
+# "tag-social" files a post under that word, and "overflow-hidden" or "md:flex" only sets a style.
+_NO_NAME = re.compile(
+    r"(?:tag|category)-(?!list|link|cloud)|(?:overflow|bg|border|font|rounded|shadow|justify)-"
+    r"|text-(?!block|content|body)|[^:]*+:"
 )
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NEGATING = frozenset(["no", "not", "has", "with", "without"])  # "has-sidebar" is no sidebar
+_NEGATION = re.compile(rf"\b(?:{'|'.join(_NEGATING)})[-_].*")
 _TAG_HINTS = {"nav": "menu", "menu": "menu", "aside": "sidebar", "dialog": "popup", "time": "date"}
 _TAG_HINTS |= {hint: hint for hint in ("footer", "header", "main", "button")}
 _TAG_BITS = np.array([_BITS.get(_TAG_HINTS.get(tag, ""), 0) for tag in TAGS])
+_TITLES = frozenset(f"{HEADINGS} dt".split())
 _PLAIN_ID = re.compile(r"[\w-]*")
 _HIDING_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _NAMING = frozenset(
@@ -101,19 +101,22 @@ def unpack(masks: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 def hints_of(elements: Elements, chosen: NDArray[np.intp]) -> NDArray[np.int64]:
     """Return a bit mask of `HINTS` for each element. Only the chosen have their names read."""
-    hints: NDArray[np.int64] = _TAG_BITS[elements.codes]
     custom = [_in_name(tag[:_MAX_NAMES]) if "-" in tag else 0 for tag in elements.distinct_tags]
-    hints |= integers(custom)[elements.tag_numbers]
-    attributes = map(elements.attributes.__getitem__, chosen.tolist())
-    hints[chosen] |= integers([_in_attributes(own) if own else 0 for own in attributes])
-    for index in (
-        (elements.has_tag(f"{HEADINGS} dt section div") & (hints > 0)).nonzero()[0].tolist()
-    ):
-        if "id" in (own := elements.attributes[index]) and _is_slug(elements.tags[index], own):
-            hints[index] = _in_names(own.get("class", "")[:_MAX_NAMES])
+    hints: NDArray[np.int64] = _TAG_BITS[elements.codes] | integers(custom)[elements.tag_numbers]
+    numbers = elements.class_numbers[chosen]
+    used = np.bincount(numbers).nonzero()[0]
+    by_class = np.zeros(len(elements.distinct_classes), np.int64)
+    by_class[used] = [_in_names(elements.distinct_classes[n][:_MAX_NAMES]) for n in used.tolist()]
+    hints[chosen] |= by_class[numbers] | _BITS["spoken"] * elements.has_class(SPOKEN)[chosen]
+    owns = list(map(elements.attributes.__getitem__, chosen.tolist()))
+    is_named = list(map(not_, map(_NAMING.isdisjoint, owns)))
+    named = list(compress(chosen.tolist(), is_named))
+    tags = map(elements.tags.__getitem__, named)
+    hints[named] |= integers(map(_in_attributes, tags, compress(owns, is_named)))
     # A note is part of the text, though it is set aside or below.
-    hints[hints & bits("footnote note") > 0] &= ~bits("sidebar")
-    hints[hints & bits("footnote") > 0] &= ~bits("footer")
+    if (is_note := hints & bits("footnote note") > 0).any():
+        hints[is_note] &= ~bits("sidebar")
+        hints[hints & bits("footnote") > 0] &= ~bits("footer")
     return hints
 
 
@@ -124,26 +127,21 @@ def is_hidden(attributes: Attributes) -> bool:
     return "hidden" in attributes
 
 
-def is_spoken(attributes: Attributes) -> bool:
-    """Return whether an element's classes show it only to screen readers."""
-    return bool(_in_names(attributes.get("class", "")[:_MAX_NAMES]) & _BITS["spoken"])
+def _in_attributes(tag: str, attributes: Attributes) -> int:
+    found = 0
+    for name in _NAMING.intersection(attributes):
+        if name != "id" or not _is_slug(tag, attributes):
+            found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
+    return found
 
 
 def _is_slug(tag: str, attributes: Attributes) -> bool:
     """Return whether an id is made from a title, as "related-work" is, and says nothing else."""
     if tag == "div":
         return attributes.get("class") in ("section", "sect1", "sect2", "sect3", "refsect1")
-    return tag != "section" or len(attributes) == 1 or not _PLAIN_ID.fullmatch(attributes["id"])
-
-
-def _in_attributes(attributes: Attributes) -> int:
-    found = 0
-    for name in attributes:
-        if name == "class":
-            found |= _in_names(attributes[name][:_MAX_NAMES])
-        elif name in _NAMING:
-            found |= _in_attribute(name, attributes[name][:_MAX_NAMES])
-    return found
+    if tag == "section":
+        return len(attributes) == 1 or not _PLAIN_ID.fullmatch(attributes["id"])
+    return tag in _TITLES
 
 
 @lru_cache(maxsize=16_384)
@@ -164,18 +162,18 @@ def _in_attribute(name: str, value: str) -> int:
 @lru_cache(maxsize=16_384)
 def _in_names(names: str) -> int:
     """Return the hints in a list of classes. Lists seldom recur between sites, but classes do."""
-    found = 0
-    for name in names.split():
-        found |= _in_name(name)
-    return found
+    return reduce(or_, map(_in_name, names.split()), 0)
 
 
 @lru_cache(maxsize=16_384)
 def _in_name(name: str) -> int:
-    found = sum(_BITS[hint] for hint, pattern in _WHOLE_NAMES.items() if pattern.search(name))
-    for word in _WORD.findall(name):
-        found |= _in_word(word)
-    return found
+    if _NO_NAME.match(name):
+        return 0
+    words = _WORD.findall(name)
+    if not _NEGATING.isdisjoint(words):
+        words = _WORD.findall(_NEGATION.sub("", name))
+    found = reduce(or_, map(_in_word, words), 0)
+    return found | _BITS["declared"] if _DECLARED.fullmatch(name) else found
 
 
 @lru_cache(maxsize=16_384)

@@ -5,14 +5,14 @@ import re
 import numpy as np
 
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import Attributes, Booleans
+from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
 from models.page.urls import resolve
 
 # A lazy loader keeps the address in an attribute of its own, and a placeholder in `src`.
 _LAZY_SOURCE = re.compile(r"data-(?:[\w-]*-)?(?:src|original|lazy|echo|url)")
 _ORNAMENT = re.compile(
-    r"avatar|icon|logo|spacer|pixel|blank|badge|button|bullet|smil|emoji|track|\.gif|\.svg", re.I
+    r"(?<![a-z])(?:avatar|icon|logo|spacer|pixel|blank|badge|button|bullet)s?(?![a-z])", re.I
 )
 _SMALL = re.compile(r"[1-5]?\d(?:px)?")
 _MAX_IMAGES = 1_000
@@ -32,15 +32,15 @@ def images_of(layout: Layout, is_main: Booleans) -> dict[int, str]:
     is_kept = is_main[after] | is_main[np.maximum(before, lines.firsts[holders])]
     is_kept &= (is_main[after] & is_main[before]) | ~elements.has_tag("html body")[holders]
     found: dict[int, str] = {}
-    previous = ""
+    previous = ("", "")
     for index in images[is_kept][:_MAX_IMAGES].tolist():
         own = elements.attributes[index]
         url, text = _source(layout, index), tidy(own.get("alt", "")[:_MAX_TEXT])
         if index in layout.notation:
             found[index] = f"{url} {tidy(elements.pieces[elements.opens[index]])}"
-        elif url and url != previous and (text or not _is_ornament(own, url)):
-            found[index] = f"{url} {text}"
-        previous = url
+        elif url and url != previous[0] and (not text or text != previous[1]):
+            found |= {} if _is_ornament(layout, index, url, text) else {index: f"{url} {text}"}
+        previous = url, text
     return found
 
 
@@ -64,7 +64,14 @@ def _largest(srcset: str) -> str:
     return next(iter(srcset.strip(" ,").rpartition(", ")[2].split()), "")
 
 
-def _is_ornament(own: Attributes, url: str) -> bool:
-    if any(_SMALL.fullmatch(own.get(side, "")) for side in ("width", "height")):
+def _is_ornament(layout: Layout, index: int, url: str, text: str) -> bool:
+    """Return whether an image is a logo, a button or the like. One within a line may be a word."""
+    elements, lines = layout.elements, layout.lines
+    own = elements.attributes[index]
+    if text and lines.edges[lines.firsts[index]] < lines.starts[index]:
+        return False
+    names = f"{own.get('class', '')} {url.rpartition('/')[2]}"
+    if _ORNAMENT.search(names) or elements.attributes[index - 1].get("href") in ("/", "#top"):
         return True
-    return bool(_ORNAMENT.search(f"{own.get('class', '')} {url}"))
+    is_small = any(_SMALL.fullmatch(own.get(side, "")) for side in ("width", "height"))
+    return not text and (is_small or ".gif" in names or "avatar" in url)

@@ -30,11 +30,10 @@ class Layout:
     def __init__(self, html: str, url: str = "", encoding: str = "utf-8") -> None:
         self.elements = Elements(html)
         self.metadata = Metadata(self.elements, url)
-        self.notation = rewrite(self.elements, html)
+        self.notation = rewrite(self.elements)
         """The elements whose text stands for a formula, struck text or an image."""
         self.lines = Lines(self.elements)
         self.anchors = Anchors(self.elements, self.lines, self.metadata.base, encoding)
-        self._has_microdata = "itemscope" in html or "itemScope" in html
         self.notice_links = notice_links(self.elements, self.metadata.base, encoding)
 
     def hinted(self, hints: str) -> Booleans:
@@ -52,7 +51,7 @@ class Layout:
     def structured(self) -> tuple[Any, ...]:
         """The page's JSON-LD values, and then its microdata and OpenGraph product as such."""
         metadata = self.metadata
-        microdata = microdata_of(self.elements, metadata.base) if self._has_microdata else []
+        microdata = microdata_of(self.elements, metadata.base)
         return (*metadata.structured, *microdata, *open_graph_product(metadata))
 
     @cached_property
@@ -99,7 +98,7 @@ class Layout:
         elements, lines, shares = self.elements, self.lines, self.shares
         is_block = elements.has_tag(BLOCKS)
         is_named = (lines.hints & _TEMPLATE > 0) & ~elements.has_tag("html body section article")
-        in_content = elements.nearest(elements.has_tag("main article section")) > 0
+        in_content = elements.within(elements.has_tag("main article section"))
         is_region = is_named | (elements.has_tag("header") & ~in_content)
         is_region &= is_block & (shares <= 0.7)
         main_shares = np.where(self._is_main(), shares, 0)

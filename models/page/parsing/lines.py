@@ -84,7 +84,7 @@ class Lines:
         self.edges = np.append(edges[filled], len(self._kinds))
         raw = [stretches[index] for index in filled.tolist()]
         if (is_pre := elements.has_tag("pre")).any():
-            self._cut_code(raw, (elements.nearest(is_pre)[self.owners] > 0).tolist())
+            self._cut_code(raw, (elements.within(is_pre)[self.owners]).tolist())
         else:
             self.texts = list(map(tidy, raw))
 

@@ -142,6 +142,8 @@ def notice_links(elements: Elements, base: str, encoding: str) -> list[Link]:
     Raises:
         PageError: If there are too many.
     """
+    if not elements.in_notice.any():
+        return []
     linking = elements.find(" ".join(_URL_ATTRIBUTES), unseen_too=True)
     shown = [at for at in linking if elements.in_notice[at] and not _is_pixel(elements, at)]
     links = []

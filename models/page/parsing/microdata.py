@@ -1,6 +1,8 @@
 """Reads microdata and OpenGraph's product data, in the form that JSON-LD gives schema.org's."""
 
 import re
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 import numpy as np
@@ -38,6 +40,8 @@ _AVAILABILITY = {
 def microdata_of(elements: Elements, base: str) -> list[Thing]:
     """Return the page's top-level items, each with the items that it holds."""
     attributes = elements.attributes
+    if not any(map(contains, attributes, repeat("itemscope"))):
+        return []
     marked = [at for at, own in enumerate(attributes) if "itemprop" in own or "itemscope" in own]
     marked = marked[:_MAX_PROPERTIES]
     is_scope = np.zeros(len(attributes), np.bool_)

@@ -48,7 +48,7 @@ def find_rows(
     is_cell = (
         (counts[owners] == 1) & (outermost[owners] == 0) & elements.has_tag("div dt dd p")[owners]
     )
-    is_cell &= elements.nearest(elements.has_tag(f"a pre {HEADINGS}") | is_region)[owners] == 0
+    is_cell &= ~elements.within(elements.has_tag(f"a pre {HEADINGS}") | is_region)[owners]
     pairs = _pairs(elements, texts, owners, counts, is_cell & (np.diff(before) <= _SHORT_ROW))
     return np.concatenate([[items, firsts[items], lasts[items]], pairs], axis=1)
 

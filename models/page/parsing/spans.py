@@ -28,7 +28,7 @@ def spans_of(layout: Layout, is_main: Booleans, xpaths: dict[int, str]) -> Spans
     is_row = elements.has_tag("tr") & has_main[elements.nearest(elements.has_tag("table"))]
     is_cell = elements.has_tag("td th") & is_row[elements.parents]
     # Highlighters wrap every token.
-    is_kept = (is_kept | is_row | is_cell) & (elements.nearest(elements.has_tag("pre")) == 0)[
+    is_kept = (is_kept | is_row | is_cell) & (~elements.within(elements.has_tag("pre")))[
         elements.parents
     ]
     values = dict(zip(anchors.indexes.tolist(), anchors.urls, strict=True))

@@ -102,3 +102,24 @@ def test_short_lines_within_the_content_are_kept(region):
 def test_a_part_of_a_post_is_dropped_only_if_it_is_something_else(read, part, is_kept):
     text = read(f"<article><h1>Herons</h1>{paragraphs(3)}{part}</p>{paragraphs(1, 9)}</article>")
     assert ("owls" in text, text.count(STORY)) == (is_kept, 8)
+
+
+COMMENTS = "".join(
+    f'<li class="comment"><b class="author">Reader {n}</b><p>I saw {n} owls there. {STORY}</li>'
+    for n in range(9)
+)
+
+
+@pytest.mark.parametrize("read", [on_a_site, lambda html: segment(html, "http://a.test/").text])
+@pytest.mark.parametrize(("section", "count"), [("News", 0), ("Forums", 9)])
+def test_comments_are_content_only_in_a_thread(read, section, count):
+    trail = f'<div class="breadcrumb"><a href="/">Home</a> » <a href="/s">{section}</a></div>'
+    text = read(f"{trail}<article><h1>Herons</h1>{paragraphs(9)}</article><ol>{COMMENTS}</ol>")
+    assert (text.count("owls"), text.count("That was in")) == (count, 9)
+
+
+def test_the_headline_opens_the_text_in_place_of_the_site_s_name():
+    logo = '<h1><a href="/">Marsh Club</a></h1>'
+    tags = '<p>Tags: <a href="/tags/owls/">owls</a></p>'
+    text = on_a_site(f'{logo}<div class="post"><h2>Herons</h2>{paragraphs(3)}{tags}</div>')
+    assert [line for line in text.splitlines() if STORY not in line] == ["Herons"]

@@ -76,6 +76,8 @@ def test_text_adds_no_markup(html):
             '<table><tr><td>a<img src="a.png" alt="A"><td><a href="b"><img src="b.png"></a><td>c',
             "| a ![A](http://a.test/a.png) | ![](http://a.test/b.png) | c |\n| --- | --- | --- |",
         ),
+        ("<h1>a<div><p>b<p>c</div>", "# a\n\nb\n\nc"),
+        ('<div><img src="logo.png" alt="Our logo"><p>a</div>', "a"),
         ('<ol start="3"><li>a<li value="7">b<li>c</ol>', "3. a\n7. b\n8. c"),
         ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
         ("<ol><li>a</li><ul><li>b</li></ul><li>c</ol>", "1. a\n   - b\n2. c"),

@@ -59,6 +59,11 @@ def test_relative_links_agree_with_the_standard_library(steps, rooted):
     assert resolve(BASE, href) == urljoin(BASE, href)
 
 
+@given(st.sampled_from(["/", "http://", "https://b."]), st.text("ax0n-./_~A", max_size=12))
+def test_a_plain_link_resolves_as_it_does_when_it_must_be_parsed(start, rest):
+    assert resolve(BASE, start + rest) == resolve(BASE, f"{start[0]}\t{start[1:]}{rest}")
+
+
 @given(
     st.sampled_from(["", "/", "../a", "http://b.test/", "https://b.test/c.d"]),
     st.text("aZ0_.~=&%+,:/-", min_size=1, max_size=8),
