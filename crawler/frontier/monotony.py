@@ -8,11 +8,12 @@ do have new words. No link is dropped, so a site with a small vocabulary loses n
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.frontier.result import Result
 from crawler.frontier.traps import section_of
-from crawler.storage.records import LinkRow
+from crawler.storage.records import LinkRow, Status
 
 _READ = 5_000  # characters of each find
 _NEWS = 3  # words; a page may well print its own made-up name
@@ -46,7 +47,8 @@ class Monotony:
         new_words = self._learn(page.text) if page else 0
         is_monotonous = page is not None and new_words < _NEWS
         if links and not is_monotonous:
-            kept = {link.key: link for link in links[:_REMEMBERED_LINKS]}
+            waiting = (link for link in links if link.status == Status.WAITING)
+            kept = {link.key: link for link in islice(waiting, _REMEMBERED_LINKS)}
             self._sources.append(_Source(new_words, kept))
         if self.detour and row.key == self.detour.key:
             self._end_step(has_news=new_words >= _NEWS, has_result=result is not None)
