@@ -96,8 +96,8 @@ class PageItem(dict[str, Any]):
         )
 
     @property
-    def is_in_flight(self) -> bool:
-        """Whether the item stands for a fetch that has yet to be committed."""
+    def is_attached(self) -> bool:
+        """Whether the item still has its lease and page, as it does until the selection."""
         return hasattr(self, "lease")
 
     def complete(self, page: Page) -> None:

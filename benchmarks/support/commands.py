@@ -45,6 +45,7 @@ def environment(proxy=None, **variables):
     kept = {
         name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
     }
+    kept.pop("SCRAPY_SETTINGS_MODULE", None)  # which a command that ran in this process has set
     kept.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run compiles the project anew
     return kept | ({"http_proxy": proxy.url, "https_proxy": proxy.url} if proxy else {}) | variables
 

@@ -9,7 +9,7 @@ from crawler.storage.base import Store
 from crawler.storage.records import Status
 from crawler.utils.caller import given, name_of
 
-_LABELS = {Status.UNREACHABLE: "on dead hosts", Status.BLOCKED: "that a site refused"}
+_LABELS = {Status.UNREACHABLE: "that kept failing", Status.BLOCKED: "that a site refused"}
 _SHOWN = 3
 
 

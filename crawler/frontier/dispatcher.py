@@ -9,7 +9,7 @@ from crawler.frontier.priority_queue import Choice
 from crawler.frontier.queue import Queue
 from crawler.frontier.scope import Scope
 from crawler.options import Options
-from crawler.storage.base import Denial, Store, Terms
+from crawler.storage.base import Rejection, Store, Terms
 from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of
 
@@ -62,29 +62,29 @@ class Dispatcher:
                 case None:
                     self._begin(row)
                     return row._replace(priority=choice.value)
-                case Denial.SPENT:
+                case Rejection.SPENT:
                     return None
-                case Denial.HOST_BUSY:
+                case Rejection.HOST_BUSY:
                     self._give_way()
-                case Denial.GONE:
+                case Rejection.GONE:
                     self._queue.priority_queue.discard(row.key)
-                case Denial.SITE_FULL:
+                case Rejection.SITE_FULL:
                     self._park(row, Status.OUT_OF_SCOPE)
                 case Status() as status:
                     self._park(row, status)
         self.interrupted = True
         return None
 
-    def lease_extra(self, row: LinkRow) -> Denial | None:
+    def lease_extra(self, row: LinkRow) -> Rejection | None:
         """Lease a request that is none of the waiting links, or say why not."""
         if self._hosts.seconds_until_free(row.host):
-            return Denial.HOST_BUSY
+            return Rejection.HOST_BUSY
         self._store.add([row])
-        if denial := self._store.lease(row, self._terms(row.host)):
+        if rejection := self._store.lease(row, self._terms(row.host)):
             self._store.park([row.key], Status.DONE)
         else:
             self._begin(row)
-        return denial
+        return rejection
 
     def reserve(self, row: LinkRow) -> None:
         """Keep budget for a link that waits out the delay after its host's robots.txt."""

@@ -19,7 +19,7 @@ class Symptom(Enum):
     """No response, or a server's or proxy's error."""
     ROBOTS = auto()
     """The same for robots.txt, which costs no budget."""
-    REFUSAL = auto()
+    DENIED = auto()
     """403 and the like, or a page that only denies access or asks for a login."""
     REDIRECT = auto()
     """A redirect to the same place as the one before."""

@@ -11,6 +11,7 @@ from crawler.frontier.events import Symptom
 from crawler.storage.records import Outcome
 from crawler.utils.retry_after import seconds_to_wait
 from models.errors import FocusError
+from models.verdict import UNWANTED_TYPES
 
 
 class RefusedError(exceptions.IgnoreRequest):
@@ -62,10 +63,11 @@ def _error(cause: str, penalty: float) -> Failure:
     return Failure(cause, Symptom.ERROR, penalty, retries=_ANY_NUMBER)
 
 
-def _refusal(cause: str) -> Failure:
-    return Failure(cause, Symptom.REFUSAL, penalty=0.3, retries=1, has_response=True)
+def _denied(cause: str) -> Failure:
+    return Failure(cause, Symptom.DENIED, penalty=0.3, retries=1, has_response=True)
 
 
+DENIAL = _denied(UNWANTED_TYPES["error"])
 NO_NETWORK_STATUSES = (407, 511)  # a proxy or a captive portal wants a login
 _ANY_NUMBER = sys.maxsize
 _MISSING_STATUSES = (400, 404, 410, 414)
@@ -78,7 +80,7 @@ _BAD_CERTIFICATE = _error("invalid TLS certificate", 6)
 _LOST = _error("connection lost", 1)
 # An exception's class, and a word in its description: TLS errors come wrapped in others.
 _KNOWN: list[tuple[type[Exception], str, Failure]] = [
-    (DeniedError, "", _refusal("an error or login page")),
+    (DeniedError, "", DENIAL),
     (exceptions.DownloadCancelledError, "", _TOO_LARGE),
     (exceptions.IgnoreRequest, "maxsize", _TOO_LARGE),
     (exceptions.CannotResolveHostError, "", _error("DNS lookup failed", 3)),
@@ -155,7 +157,7 @@ def _of_status(response: Response, codes: frozenset[int]) -> Failure:
     if penalty := {408: 0.1, 429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0):
         return Failure(cause, Symptom.ERROR, penalty, retries, has_response=True)
     if 400 <= status < 500 and status not in _MISSING_STATUSES:
-        return _refusal(cause)._replace(retries=max(retries, 1))
+        return _denied(cause)._replace(retries=max(retries, 1))
     symptom = Symptom.MISSING if status in _MISSING_STATUSES else None
     return Failure(cause, symptom, retries=retries, has_response=True)
 

@@ -1,5 +1,7 @@
 """Decides when a crawl ends, and says why in the user's words."""
 
+from crawler.frontier.blocks import was_error_page
+from crawler.frontier.failures import DENIAL
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.outages import NETWORK
 from crawler.options import Options
@@ -19,7 +21,7 @@ _FAILURES = {Outcome.ERROR, Outcome.REFUSED}
 _FAILURES |= {Outcome.NOT_HTML, Outcome.OVER_LIMIT, Outcome.UNREADABLE}
 NATURAL_ENDS = ("finished", "budget", "dry")
 _SHOWN = 3
-LOGIN_REFUSALS = ("HTTP 401", "HTTP 403")
+LOGIN_REFUSALS = ("HTTP 401", "HTTP 403", DENIAL.cause)
 LOGIN_ADVICE = "If the site needs a login, see FOCUS_SITE_HEADERS and FOCUS_COOKIES_FILE."
 
 
@@ -63,7 +65,7 @@ def why_nothing_was_fetched(store: Store) -> str | None:
         if fetch.outcome == Outcome.REDIRECT:
             causes.pop(fetch.url, None)
             causes[fetch.detail] = ""
-        elif fetch.outcome in _FAILURES:
+        elif fetch.outcome in _FAILURES or was_error_page(fetch):
             causes[fetch.url] = fetch.detail
         else:
             return None

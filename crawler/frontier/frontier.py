@@ -177,13 +177,13 @@ class Frontier:
 
     def has_more_to_try(self) -> bool:
         """Return whether the crawl goes on although no link waits."""
-        if self._store.revive(Status.SUSPECT):
+        if self._store.revive(Status.DEFERRED):
             self._tries_suspects = True
             self.queue.fill()
             return True
         return self.outages.check_before_ending()
 
-    def is_suspect(self, row: LinkRow) -> bool:
+    def may_crash(self, row: LinkRow) -> bool:
         """Return whether the link may be what crashes the crawl."""
         return self._options["FOCUS_CRASH_LIMIT"] > 0 and row.crashes >= _SUSPICIOUS_CRASHES
 
@@ -267,8 +267,8 @@ class Frontier:
             return Status.DONE
         if 0 < self._options["FOCUS_CRASH_LIMIT"] <= row.crashes:
             return Status.CRASHED
-        if self.is_suspect(row) and not self._tries_suspects:
-            return Status.SUSPECT
+        if self.may_crash(row) and not self._tries_suspects:
+            return Status.DEFERRED
         if not self.scope.admits(row.url, row.depth, is_sitemap=bool(row.flags & Flag.SITEMAP)):
             return Status.OUT_OF_SCOPE
         if self.outages.is_set_aside(row):

@@ -1,33 +1,34 @@
 """A host's health, and the pure function that changes it.
 
-    HEALTHY --a run of failures--> RESTING --no probe works for too long--> SET_ASIDE
-       ^-------a probe works----------'                                        |
-       '-------------------------another chance, much later--------------------'
+    HEALTHY --a streak of failures--> RESTING --no probe works for too long--> SET_ASIDE
+       ^---------a probe works-----------'                                        |
+       '---------------------------another chance, much later---------------------'
+
+It is a circuit breaker: resting is open, and a probe is half-open.
 
 A failure may be the link's own: the web is full of dead and forbidden pages. So no failed link is
-used up until its host has shown that it is well, by serving another page. After a run of failures
-the host rests, and gets a *probe*: a request for a page that it has served before. If the first
-probe works, the links were at fault, and the next rest needs a run twice as long. If only a later
-one works, it was an outage or a block, and all links of the run wait again.
+used up until its host has shown that it is well, by serving another page. After a streak of
+failures the host rests, and gets a *probe*: a request for a page that it has served before. If the
+first probe works, the links were at fault, and the next rest needs a streak twice as long. If only
+a later one works, it was an outage or a block, and all links of the streak wait again. A host that
+has served no page cannot be probed: its failures add up to a penalty that sets it aside.
 
 The network as a whole has a state too, and is treated as one more host.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from crawler.frontier.blocks import LOGIN_URL
 from crawler.frontier.events import Answer, Event, Failed, Probed, Redirected, Served, Symptom, Turn
 from crawler.storage.records import Flag, LinkRow, Status
 from models.page.urls import host_of
 
-LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
-
-_SHORTEST_RUN, _LONGEST_RUN = 5, 160
-_SUSPICIOUS_RUN = 3
+_SHORTEST_STREAK, _LONGEST_STREAK = 5, 160
+_SUSPICIOUS_STREAK = 3
 _REMEMBERED_FAILURES = 500
 _PROBE_PAGES = 3
 _MANY_HOSTS = 3
@@ -38,7 +39,7 @@ _FORBIDDEN = 3  # links that were refused twice, in a folder that has never serv
 _OPEN = -1
 _REMEMBERED_FOLDERS = 50
 _UNANSWERED = (Symptom.ERROR, Symptom.ROBOTS)
-_REFUSED = (Symptom.REFUSAL, Symptom.REDIRECT)
+_DENIALS = (Symptom.DENIED, Symptom.REDIRECT)
 _USED_UP = (Symptom.MISSING, Symptom.NOTICE)
 
 
@@ -57,7 +58,7 @@ class Rules(NamedTuple):
     """The settings that `advance` goes by."""
 
     backoff: float
-    patience: float
+    max_rest: float
     """The most seconds that a rest lasts."""
     obeys_robots: bool
     is_network: bool = False
@@ -81,7 +82,7 @@ class HostState:
 
     condition: Condition = Condition.HEALTHY
     failures: tuple[Failed, ...] = ()
-    """The run: the links that have failed since the host last served a page."""
+    """The streak: the links that have failed since the host last served a page."""
     rest: Rest | None = None
     probe_pages: tuple[tuple[str, Answer | None], ...] = ()
     """The URLs that it served last, with what they said."""
@@ -89,7 +90,7 @@ class HostState:
     """Its latest answer, which the next is compared with."""
     landings: int = 0
     """The new pages that redirects like `last` have led to."""
-    run_limits: Mapping[Symptom, int] = field(default_factory=dict)
+    streak_limits: Mapping[Symptom, int] = field(default_factory=dict)
     refusals: Mapping[str, int] = field(default_factory=dict)
     """By top folder, how many links were refused twice, or `_OPEN` once it has served a page."""
     penalty: float = 0.0
@@ -103,15 +104,19 @@ class HostState:
     @property
     def is_failing(self) -> bool:
         """Whether link after link gets an error, so that retries had better wait."""
-        return _count(self.failures, Symptom.ERROR) >= _SUSPICIOUS_RUN
+        return _count(self.failures, Symptom.ERROR) >= _SUSPICIOUS_STREAK
 
     @property
     def is_redirecting(self) -> bool:
         """Whether links have been sent to one place, which may be a login page."""
         return bool(_count(self.failures, Symptom.REDIRECT))
 
+    def forbids(self, row: LinkRow) -> bool:
+        """Return whether the link's folder has only ever refused, so that a retry is wasted."""
+        return self.refusals.get(_folder_of(row), 0) >= _FORBIDDEN
+
     def backoff(self, penalty: float, unit: float) -> float:
-        """Return the pause after a failure, which doubles with each error of the run."""
+        """Return the pause after a failure, which doubles with each error of the streak."""
         if self.condition is Condition.SET_ASIDE:
             return 0.0
         errors = sum(1 + f.lease.row.tries for f in self.failures if f.symptom in _UNANSWERED)
@@ -206,16 +211,16 @@ def _failed(state: HostState, news: list[Failed], now: float, rules: Rules) -> S
     state = replace(state, failures=failures)
     if not state.probe_pages:
         return (state, []) if rules.is_network else _penalised(state, latest)
-    if state.condition is Condition.HEALTHY and _is_long_run(state, latest.symptom, rules):
+    if state.condition is Condition.HEALTHY and _is_long_streak(state, latest.symptom, rules):
         state = _resting(state, now, rules, needs_page=latest.symptom is not Symptom.ROBOTS)
     if state.is_down:
-        return state, _held(news)
+        return state, _keep(news)
     if rules.is_network:
         return state, []
-    is_suspicious = len(failures) >= _SUSPICIOUS_RUN
-    recent = failures[-_SUSPICIOUS_RUN:]
+    is_suspicious = len(failures) >= _SUSPICIOUS_STREAK
+    recent = failures[-_SUSPICIOUS_STREAK:]
     doubted = (f for f in recent if is_suspicious or f.may_retry or _is_denied(f))
-    return state, _held(f for f in doubted if not f.is_result)
+    return state, _keep(f for f in doubted if not f.is_result)
 
 
 def _penalised(state: HostState, failed: Failed) -> Step:
@@ -224,11 +229,11 @@ def _penalised(state: HostState, failed: Failed) -> Step:
         state = replace(state, penalty=state.penalty + failed.penalty)
     if state.penalty >= _FATAL_PENALTY:
         return _set_aside(state)
-    return state, _held(filter(_is_denied, [failed]))
+    return state, _keep(filter(_is_denied, [failed]))
 
 
-def _is_long_run(state: HostState, symptom: Symptom, rules: Rules) -> bool:
-    if _count(state.failures, symptom) < state.run_limits.get(symptom, _SHORTEST_RUN):
+def _is_long_streak(state: HostState, symptom: Symptom, rules: Rules) -> bool:
+    if _count(state.failures, symptom) < state.streak_limits.get(symptom, _SHORTEST_STREAK):
         return False
     return not rules.is_network or len({f.lease.row.host for f in state.failures}) >= _MANY_HOSTS
 
@@ -248,11 +253,11 @@ def _probed(state: HostState, probe: Probed, now: float, rules: Rules) -> Step:
         if rest.asks_robots and rest.needs_page:
             return replace(state, rest=rest._replace(asks_robots=False)), []
         return _well(replace(state, last=None), rules)
-    waited, held = now - rest.since, [] if state.is_down else _held(state.failures)
-    if waited >= rules.patience or state.was_set_aside:
+    waited, held = now - rest.since, [] if state.is_down else _keep(state.failures)
+    if waited >= rules.max_rest or state.was_set_aside:
         state, moves = _set_aside(state)
         return state, held + moves
-    probe_at = min(now + max(rules.backoff, _GROWTH * waited), rest.since + rules.patience)
+    probe_at = min(now + max(rules.backoff, _GROWTH * waited), rest.since + rules.max_rest)
     rest = rest._replace(probe_at=probe_at, failed_probes=rest.failed_probes + 1)
     pages = state.probe_pages[1:] + state.probe_pages[:1]  # that page may be gone for good
     return replace(state, rest=rest, probe_pages=pages), held
@@ -266,10 +271,12 @@ def _is_the_notice(state: HostState, probe: Probed) -> bool:
 
 
 def _before_ending(state: HostState, now: float, rules: Rules) -> Step:
-    """Find out about a run that is too short for a rest, since no further link will tell."""
+    """Find out about a streak that is too short for a rest, since no further link will tell."""
     if state.condition is not Condition.HEALTHY or not (state.failures and state.probe_pages):
         return state, []
-    is_suspicious = len(state.failures) - _count(state.failures, Symptom.ROBOTS) >= _SUSPICIOUS_RUN
+    is_suspicious = (
+        len(state.failures) - _count(state.failures, Symptom.ROBOTS) >= _SUSPICIOUS_STREAK
+    )
     if is_suspicious or (rules.obeys_robots and _count(state.failures, *_UNANSWERED)):
         return _resting(state, now, rules, needs_page=is_suspicious), []
     moves = [_retry(failed) for failed in state.failures if failed.may_retry]
@@ -277,7 +284,7 @@ def _before_ending(state: HostState, now: float, rules: Rules) -> Step:
 
 
 def _well(state: HostState, rules: Rules, before: int | None = None) -> Step:
-    """End the run, or its part that was sent `before` a lease: the host has shown that it works."""
+    """End the streak, or its part that was sent `before` a lease: the host works."""
     if state.condition is Condition.HEALTHY and not (state.failures or state.was_set_aside):
         return state, []
     well = replace(
@@ -286,31 +293,30 @@ def _well(state: HostState, rules: Rules, before: int | None = None) -> Step:
     if state.is_down:
         return well, [Move(f.lease.row._replace(tries=0), Status.WAITING) for f in state.failures]
     if state.rest:  # a false alarm
-        well = replace(well, run_limits=_longer_limits(state))
+        well = replace(well, streak_limits=_longer_limits(state))
     if rules.is_network:  # only a link's own host can speak for it
         return well, []
-    run = [f for f in state.failures if before is None or f.lease.number < before]
+    streak = [f for f in state.failures if before is None or f.lease.number < before]
     later = tuple(f for f in state.failures if before is not None and f.lease.number >= before)
     refusals = state.refusals
-    for failed in run:
-        if failed.symptom in _REFUSED and not failed.may_retry:
+    for failed in streak:
+        if failed.symptom in _DENIALS and not failed.may_retry:
             refusals = _noting(refusals, failed.lease.row, 1)
-    is_untested = not state.rest and len(run) >= _SUSPICIOUS_RUN
-    moves = [_verdict_on(failed, refusals) for failed in run]
-    for at, failed in enumerate(run):
+    is_untested = not state.rest and len(streak) >= _SUSPICIOUS_STREAK
+    well = replace(well, failures=later, refusals=refusals)
+    moves = [_verdict_on(failed, well) for failed in streak]
+    for at, failed in enumerate(streak):
         is_first_time = not (failed.is_result or failed.lease.row.flags & Flag.REVISIT)
-        is_unusual = failed.symptom in _USED_UP and failed.symptom not in state.run_limits
+        is_unusual = failed.symptom in _USED_UP and failed.symptom not in state.streak_limits
         if is_untested and is_first_time and is_unusual:  # it may have been a short outage
-            moves[at] = Move(failed.lease.row, Status.SUSPECT)
-    return replace(well, failures=later, refusals=refusals), moves
+            moves[at] = Move(failed.lease.row, Status.DEFERRED)
+    return well, moves
 
 
-def _verdict_on(failed: Failed, refusals: Mapping[str, int]) -> Move:
+def _verdict_on(failed: Failed, state: HostState) -> Move:
     """Return what becomes of a link that has failed on a host that is well."""
     row = failed.lease.row
-    if failed.symptom in _REFUSED and refusals.get(_folder_of(row), 0) >= _FORBIDDEN:
-        return Move(row, Status.DONE)
-    if failed.may_retry:
+    if failed.may_retry and not (failed.symptom in _DENIALS and state.forbids(row)):
         return _retry(failed)
     return Move(row, Status.BLOCKED if _is_denied(failed) else Status.DONE)
 
@@ -318,7 +324,7 @@ def _verdict_on(failed: Failed, refusals: Mapping[str, int]) -> Move:
 def _is_denied(failed: Failed) -> bool:
     """Return whether the link was refused or sent to a login, so that a later run may get it."""
     wants_login = failed.symptom is Symptom.REDIRECT and LOGIN_URL.search(failed.cause)
-    return failed.symptom is Symptom.REFUSAL or bool(wants_login)
+    return failed.symptom is Symptom.DENIED or bool(wants_login)
 
 
 def _set_aside(state: HostState) -> Step:
@@ -328,10 +334,10 @@ def _set_aside(state: HostState) -> Step:
 
 
 def _longer_limits(state: HostState) -> Mapping[Symptom, int]:
-    limits = dict(state.run_limits)
+    limits = dict(state.streak_limits)
     for symptom, count in Counter(failed.symptom for failed in state.failures).items():
-        if count >= (limit := limits.get(symptom, _SHORTEST_RUN)):
-            limits[symptom] = min(2 * limit, _LONGEST_RUN)
+        if count >= (limit := limits.get(symptom, _SHORTEST_STREAK)):
+            limits[symptom] = min(2 * limit, _LONGEST_STREAK)
     return limits
 
 
@@ -349,7 +355,7 @@ def _folder_of(row: LinkRow) -> str:
     return steps[0] if len(steps) > 1 else ""
 
 
-def _held(failures: Iterable[Failed]) -> list[Move]:
+def _keep(failures: Iterable[Failed]) -> list[Move]:
     """Return the moves that keep these links. `retry.decide` has kept the unanswered ones."""
     return [Move(f.lease.row, Status.BLOCKED) for f in failures if f.symptom not in _UNANSWERED]
 

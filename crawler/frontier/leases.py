@@ -1,7 +1,6 @@
 """Takes leases, and ends each of them in `Leases.commit`."""
 
 import asyncio
-import re
 from collections import Counter
 from dataclasses import replace
 from itertools import count
@@ -10,10 +9,11 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 
-from crawler.frontier.events import Answer, Event, Failed, Served, Symptom
+from crawler.frontier.blocks import denies, event_of, is_no_page
+from crawler.frontier.events import Answer, Failed, Symptom
 from crawler.frontier.failures import Failure, classify, is_local_fault
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.health import LOGIN_URL, HostState
+from crawler.frontier.health import HostState
 from crawler.frontier.outages import redirect_event
 from crawler.frontier.probes import Probes, is_robots_probe
 from crawler.frontier.result import Result
@@ -24,22 +24,18 @@ from crawler.storage.records import CRASH, Flag, Lease, LinkRow, Outcome, Part, 
 from crawler.storage.requests import follow_redirect
 from models.page import Link, Page
 from models.page.shingles import Shingles
-from models.page.urls import origin_of, resolve, url_key
+from models.page.urls import origin_of, resolve
 
 _MAX_SELF_REDIRECTS = 2
 _MANY_LINKS, _SLICE = 1_500, 250
-_SHORT_TEXT = 500  # characters; a longer page that is on the topic is no notice
-_NOT_FOUND = re.compile(r"404|not found", re.IGNORECASE)
-_BLANK = re.compile("json|empty")
-_REPEATABLE = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX, Outcome.CALLBACK)
 _SLOW_DOWN = (Symptom.ERROR, Symptom.ROBOTS)
 
 
 class Leases:
     """The links in flight. A link is in flight until its page is judged and its links ranked.
 
-    A lease ends in one of `succeed`, `redirect`, `fail` and `end_probe`. Each tells the host's
-    state what has happened, and calls `commit`.
+    Every lease ends in `commit`. Once its request was sent, it gets there by `succeed`, `redirect`,
+    `fail` or `end_probe`, which tell the host's state what has happened.
     """
 
     def __init__(self, frontier: Frontier, options: Options, signals: SignalManager) -> None:
@@ -66,7 +62,7 @@ class Leases:
             self._outages.leased(row)
         lease = Lease(row, next(self._numbers))
         self._is_sent[lease.number] = False
-        if self._frontier.is_suspect(row):
+        if self._frontier.may_crash(row):
             self._suspect = lease
         return lease
 
@@ -90,15 +86,18 @@ class Leases:
             self._is_sent[lease.number] = True
 
     def is_denial(self, row: LinkRow, page: Page) -> bool:
-        """Return whether a page is to be treated as a 403: it may be a passing block."""
-        is_first_try = self._retry_times and not (row.tries or row.hops) and _denies(row, page)
+        """Return whether a page is to be retried as a 403 is: it may be a passing block.
+
+        On its last try it is judged like any page, so that its links are followed.
+        """
+        is_first_try = self._retry_times and not row.tries and denies(row, page)
         return bool(is_first_try and self._outages.state(origin_of(row.url)).probe_pages)
 
-    def succeed(self, lease: Lease, result: Result) -> bool:
+    def succeed(self, lease: Lease, result: Result, status: Status = Status.DONE) -> bool:
         """End the lease of a request that was answered. Return as `commit` does."""
         self._hosts.responded(lease.row.host)
-        self._outages.note(lease.row.url, _event_of(lease, result))
-        return self.commit(lease, result)
+        self._outages.note(lease.row.url, event_of(lease, result))
+        return self.commit(lease, result, status)
 
     def redirect(self, lease: Lease, target: str, request: Request | None = None) -> None:
         """End a lease by passing it on to `target`, which `request` asks for if it is given."""
@@ -144,7 +143,8 @@ class Leases:
         self.commit(lease, result, status, pause)
         if status in (Status.BLOCKED, Status.UNREACHABLE):
             self.causes[failure.cause] += 1
-        will_revisit = failure.symptom and host.probe_pages and host.failures
+        is_final = failure.symptom is Symptom.DENIED and host.forbids(row)
+        will_revisit = failure.symptom and host.probe_pages and host.failures and not is_final
         return not (will_revisit and may_retry(failure, row, self._retry_times))
 
     def end_probe(
@@ -156,9 +156,7 @@ class Leases:
         has_failed = failure.symptom in _SLOW_DOWN
         if not is_robots_probe(lease.row):  # a healthy host may lack, refuse or move that file
             has_moved = isinstance(cause, Response) and 300 <= cause.status < 400
-            is_no_page = result and (result.outcome is Outcome.REDIRECT or _is_blank(result))
-            is_error_page = page and page.page_type == "error"
-            has_failed = bool(failure.symptom or has_moved or is_no_page or is_error_page)
+            has_failed = bool(failure.symptom or has_moved or (result and is_no_page(result)))
         if not has_failed:
             self._hosts.responded(lease.row.host)
         self.commit(lease, None, Status.DONE, failure.retry_after)
@@ -235,33 +233,3 @@ class Leases:
         if failure.outcome is not Outcome.REFUSED:
             self._hosts.responded(row.host)
         return host, 0.0
-
-
-def _denies(row: LinkRow, page: Page) -> bool:
-    """Return whether an error page stands in for a page that may well exist."""
-    is_as_linked = _NOT_FOUND.search(page.title) or LOGIN_URL.search(row.url)
-    return page.page_type == "error" and not is_as_linked
-
-
-def _is_blank(result: Result) -> bool:
-    """Return whether a response is neither a page nor a file, as a gateway's notice may be."""
-    return result.outcome is Outcome.NOT_HTML and bool(_BLANK.search(result.detail))
-
-
-def _event_of(lease: Lease, result: Result) -> Event:
-    """Return what a 2xx response says about its host."""
-    row, page = lease.row, result.page
-    is_error_page = page is not None and page.page_type == "error"
-    if page and is_error_page and not row.hops:
-        symptom = Symptom.REFUSAL if _denies(row, page) and not result.found else Symptom.MISSING
-        return Failed(lease, symptom, "an error or login page", is_result=result.found)
-    if _is_blank(result):
-        return Failed(lease, Symptom.MISSING, result.detail)
-    answer = None
-    if page and result.fingerprint:
-        has_content = result.score >= 0.5 and len(page.text) >= _SHORT_TEXT
-        answer = Answer(page.title, result.fingerprint.sketch, has_content)
-    # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
-    is_plain = not row.request or row.key == url_key(row.url)
-    is_new = result.outcome in _REPEATABLE and not (result.stale or is_error_page)
-    return Served(lease, answer, is_plain and is_new, result.found)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from crawler.frontier.blocks import was_error_page
 from crawler.frontier.domains import domain_of
 from crawler.frontier.events import Answer, Event, Redirected, Served, Turn
 from crawler.frontier.health import Condition, HostState, Move, Rules, advance
@@ -40,10 +41,10 @@ class Outages:
         self._trials: set[str] = set()  # resting, but one link may go: the probes may be dead
         self._moves: list[Move] = []
         politeness = hosts.politeness
-        patience = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
-        self._rules = Rules(politeness.backoff, patience, politeness.obeys_robots)
+        max_rest = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
+        self._rules = Rules(politeness.backoff, max_rest, politeness.obeys_robots)
         self._network_rules = self._rules._replace(
-            patience=_NETWORK_WAIT * patience, is_network=True
+            max_rest=_NETWORK_WAIT * max_rest, is_network=True
         )
 
     def state(self, name: str) -> HostState:
@@ -106,7 +107,8 @@ class Outages:
             has_moved = fetch.outcome == Outcome.REDIRECT and not keeps_path(url, fetch.detail)
             if has_moved:
                 landings.add(fetch.detail)
-            if fetch.outcome == Outcome.PAGE and (fetch.title or fetch.found):
+            is_page = fetch.outcome == Outcome.PAGE and not was_error_page(fetch)
+            if is_page and (fetch.title or fetch.found):
                 if url not in landings:
                     self._recall_page(fetch)
                     latest[origin], unsettled[origin] = fetch, []
@@ -228,7 +230,7 @@ def _moved(stored: LinkRow, move: Move) -> LinkRow | None:
         return move.row._replace(status=move.status.value, flags=flags, reward=stored.reward)
     if move.status is Status.WAITING and stored.status in _SET_ASIDE:
         return stored._replace(status=move.status.value, tries=move.row.tries, reward=None)
-    if move.status in (Status.UNREACHABLE, Status.SUSPECT) and stored.status == Status.BLOCKED:
+    if move.status in (Status.UNREACHABLE, Status.DEFERRED) and stored.status == Status.BLOCKED:
         return stored._replace(status=move.status.value)
     if move.status is Status.DONE and stored.status == Status.BLOCKED:
         reward = stored.reward or 0.0

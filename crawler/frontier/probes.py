@@ -5,7 +5,7 @@ from crawler.frontier.events import Answer, Probed, Turn
 from crawler.frontier.health import HostState
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.outages import NETWORK, Outages
-from crawler.storage.base import Denial
+from crawler.storage.base import Rejection
 from crawler.storage.records import Flag, LinkRow
 from models.page.urls import host_of, origin_of, text_key
 
@@ -46,10 +46,10 @@ class Probes:
         if state.rest and state.rest.asks_robots:
             url = f"{origin_of(url)}/robots.txt"
         row = LinkRow(text_key(f"probe {url}"), url, flags=_FLAGS)
-        denial = self._dispatcher.lease_extra(row)
-        if denial is Denial.SITE_FULL:  # none of its links will be fetched either
+        rejection = self._dispatcher.lease_extra(row)
+        if rejection is Rejection.SITE_FULL:  # none of its links will be fetched either
             self._tell(name, Probed(has_failed=False))
-        return None if denial else row
+        return None if rejection else row
 
     def _tell(self, name: str, event: Probed | Turn) -> None:
         rest = self._outages.advance(name, event).rest

@@ -29,8 +29,8 @@ def decide(failure: Failure, row: LinkRow, host: HostState, retry_times: int) ->
             return Status.UNREACHABLE if retries_wait else Status.WAITING
         if failure.penalty >= _HOSTS_FAULT:
             return Status.UNREACHABLE
-    elif failure.symptom is not Symptom.REFUSAL and may_retry(failure, row, retry_times):
+    elif failure.symptom is not Symptom.DENIED and may_retry(failure, row, retry_times):
         return Status.WAITING
     if row.flags & Flag.SEED or failure.outcome is Outcome.UNREADABLE:
         return Status.REFUSED  # it gets another try in each run
-    return Status.BLOCKED if failure.symptom in (Symptom.ERROR, Symptom.REFUSAL) else Status.DONE
+    return Status.BLOCKED if failure.symptom in (Symptom.ERROR, Symptom.DENIED) else Status.DONE

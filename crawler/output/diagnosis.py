@@ -1,11 +1,11 @@
 """Says why a job has found little or nothing, and which setting would change that."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from crawler.frontier.finish import LOGIN_ADVICE
+from crawler.frontier.blocks import LOGIN_URL
+from crawler.frontier.finish import LOGIN_ADVICE, LOGIN_REFUSALS
 from crawler.options import Options
 from crawler.output.damage import skip_if_damaged
 from crawler.storage.base import Store
@@ -22,7 +22,6 @@ _LEAST_SPELL, _SPELL_SHARE = 20, 0.1
 _MISSED_FINDS = 5  # where so many are due, chance gives none less than once in a hundred times
 _DOUBT = 10  # requests, so that a find on the seed promises little
 _JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OLD, Outcome.NOINDEX)
-_LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
 
 
 def diagnose(store: Store, options: Options) -> str:
@@ -58,8 +57,8 @@ def has_dried_up(store: Store) -> bool:
 
 def _is_refusal(fetch: Fetch) -> bool:
     if fetch.outcome == Outcome.REDIRECT:
-        return bool(_LOGIN_URL.search(fetch.detail))
-    return fetch.detail in ("HTTP 401", "HTTP 403", UNWANTED_TYPES["error"])
+        return bool(LOGIN_URL.search(fetch.detail))
+    return fetch.detail in LOGIN_REFUSALS
 
 
 def _cause(store: Store, rejected: Sequence[Fetch], threshold: float) -> str:

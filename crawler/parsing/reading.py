@@ -9,7 +9,7 @@ from scrapy.http import Headers, Response
 from crawler.frontier.failures import LocalError, ReaderDiedError
 from crawler.frontier.result import Result
 from crawler.parsing.processes import PageProcesses
-from crawler.parsing.responses import ResponseParser, refusal
+from crawler.parsing.responses import ResponseParser, unreadable_result
 from crawler.storage.records import LinkRow
 from models.page import PageError
 from models.page.language import awaits_detector, load_detector
@@ -37,13 +37,13 @@ class Reader:
             ReaderDiedError: If the process that read it has died.
         """
         if response.status in _NO_CONTENT:
-            return refusal(row, PageError("not_html", "an empty response"))
+            return unreadable_result(row, PageError("not_html", "an empty response"))
         try:
             result = await self._read(row, response.headers, response.body)
         except PageError as error:
             if error.reason == "crash":
                 raise ReaderDiedError(str(error)) from None
-            return refusal(row, error)
+            return unreadable_result(row, error)
         if result.page and awaits_detector(result.page):
             with _own_fault("The language detector cannot be unpacked into the temporary folder"):
                 async with self._turn:

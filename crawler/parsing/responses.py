@@ -74,7 +74,7 @@ class ResponseParser:
         """Return the result of a 2xx response: a page, a sitemap or a feed.
 
         Raises:
-            PageError: If it is none of these. `refusal` gives the result then.
+            PageError: If it is none of these. `unreadable_result` gives the result then.
         """
         media_type = _media_type(row, headers)
         if _may_be_sitemap(row, media_type) and (sitemap := self._sitemap(row.url, body)):
@@ -146,7 +146,7 @@ class ResponseParser:
         return self.formats.reason_to_skip(link.url, source)
 
 
-def refusal(row: LinkRow, error: PageError) -> Result:
+def unreadable_result(row: LinkRow, error: PageError) -> Result:
     """Return the result of a response that could not be read."""
     if error.reason == "not_html":
         return Result(Outcome.CALLBACK if row.request else Outcome.NOT_HTML, str(error))

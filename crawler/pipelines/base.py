@@ -11,7 +11,7 @@ class PagePipeline(Component, ABC):
     """Processes the items of fetched pages, and lets all others pass."""
 
     async def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem) and item.is_in_flight:
+        if isinstance(item, PageItem) and item.is_attached:
             await self.process_page(item)
         return item
 

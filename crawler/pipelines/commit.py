@@ -11,7 +11,7 @@ from crawler.frontier.result import Result
 from crawler.items import PageItem, item_to_bytes
 from crawler.job import Job
 from crawler.signals import item_stored
-from crawler.storage.records import Lease, Outcome, Part
+from crawler.storage.records import Lease, Outcome, Part, Status
 from crawler.storage.responses import response_to_bytes
 
 
@@ -27,7 +27,7 @@ class CommittingPipelineManager(ItemPipelineManager):
         return manager
 
     async def process_item_async(self, item: Any) -> Any:
-        if not (isinstance(item, PageItem) and item.is_in_flight):
+        if not (isinstance(item, PageItem) and item.is_attached):
             return await super().process_item_async(item)
         lease, result, response = item.lease, item.result, item.response
         try:
@@ -42,7 +42,7 @@ class CommittingPipelineManager(ItemPipelineManager):
                 raise DropItem("the next run fetches the page again", log_level="DEBUG") from error
             result.outcome, result.found, result.reward = Outcome.ERROR, False, 0.0
             result.detail = f"a pipeline failed ({type(error).__name__})"
-            await self._commit(lease, result, response, None)
+            await self._commit(lease, result, response, None, Status.REFUSED)  # until the next run
             raise
         finally:
             item.detach()
@@ -52,7 +52,14 @@ class CommittingPipelineManager(ItemPipelineManager):
         self.crawler.signals.send_catch_log(item_stored, item=output)
         return output
 
-    async def _commit(self, lease: Lease, result: Result, response: Response, item: Any) -> bool:
+    async def _commit(
+        self,
+        lease: Lease,
+        result: Result,
+        response: Response,
+        item: Any,
+        status: Status = Status.DONE,
+    ) -> bool:
         job, parts = self._job, result.parts
         assert result.page is not None
         with job.guard:
@@ -63,5 +70,5 @@ class CommittingPipelineManager(ItemPipelineManager):
             if job.options["FOCUS_KEEP_RESPONSES"] and result.outcome is not Outcome.NOINDEX:
                 parts[Part.RESPONSE] = response_to_bytes(response)
             await job.leases.store_surplus_links(lease, result)
-            return not job.guard.failure and job.leases.succeed(lease, result)
+            return not job.guard.failure and job.leases.succeed(lease, result, status)
         return False

@@ -48,7 +48,7 @@ class FocusedSpider(Spider):
         yield
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
-        """Receive the `response` of every page once it is judged. Its links are followed anyway.
+        """Receive the `response` of every page before it is judged. Its links are followed anyway.
 
         An override may return or yield requests and items, as in any spider.
         """

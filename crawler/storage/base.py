@@ -19,7 +19,7 @@ class Terms(NamedTuple):
     """How long the host rests if the lease is lost with its process."""
 
 
-class Denial(Enum):
+class Rejection(Enum):
     """Why the store refused a lease."""
 
     GONE = auto()
@@ -108,7 +108,7 @@ class Store(Protocol):
     def parked(self, status: Status, count: int) -> list[LinkRow]:
         """Return up to `count` of those links."""
 
-    def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
+    def lease(self, row: LinkRow, terms: Terms) -> Rejection | None:
         """Take a waiting link and charge it to the budget, or say why not.
 
         If the process dies, the link waits again with one more crash, and the charge stays.

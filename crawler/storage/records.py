@@ -23,7 +23,7 @@ class Status(IntEnum):
     UNREACHABLE = 6
     BLOCKED = 7
     """Its host refused it, or may have been down: it is not used up until that is known."""
-    SUSPECT = 8
+    DEFERRED = 8
     """It goes last: it was in flight at two crashes, or failed in what may have been an outage."""
     CRASHED = 9
 

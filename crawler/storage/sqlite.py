@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
+from crawler.storage.base import Hold, LeaseResult, Peer, Rejection, Terms
 from crawler.storage.migrations import raise_version
 from crawler.storage.records import CRASH, Fetch, Flag, LinkRow, Part, Progress, Status
 from crawler.storage.sqlite_file import Database
@@ -102,10 +102,10 @@ class SqliteStore:
         rows = self._rows("SELECT * FROM links WHERE status = ? LIMIT ?", status, count)
         return list(map(LinkRow._make, rows))
 
-    def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
+    def lease(self, row: LinkRow, terms: Terms) -> Rejection | None:
         with self._transaction() as db:
-            if denial := self._deny(db, row, terms):
-                return denial
+            if rejection := self._deny(db, row, terms):
+                return rejection
             db.execute(f"UPDATE links SET status = {Status.LEASED} WHERE key = ?", (row.key,))
             db.execute("UPDATE totals SET spent = spent + 1, leased = leased + 1")
             db.execute(
@@ -119,19 +119,19 @@ class SqliteStore:
             )
         return None
 
-    def _deny(self, db: sqlite3.Connection, row: LinkRow, terms: Terms) -> Denial | None:
+    def _deny(self, db: sqlite3.Connection, row: LinkRow, terms: Terms) -> Rejection | None:
         if _status(db, row.key) != Status.WAITING:
-            return Denial.GONE
+            return Rejection.GONE
         spent, promised = db.execute("SELECT spent, found + leased FROM totals").fetchone()
         if 0 < terms.budget <= spent or 0 < terms.target <= promised:
-            return Denial.SPENT
+            return Rejection.SPENT
         if terms.site_cap and terms.site_cap <= _site_requests(db, row.site):
-            return Denial.SITE_FULL
+            return Rejection.SITE_FULL
         busy = db.execute(
             "SELECT 1 FROM hosts WHERE host = ? AND (leased >= ? OR ready_at > ?)",
             (row.host, terms.host_concurrency, self._clock()),
         )
-        return Denial.HOST_BUSY if busy.fetchone() else None
+        return Rejection.HOST_BUSY if busy.fetchone() else None
 
     def end(self, ending: LeaseResult) -> bool:
         row = ending.row

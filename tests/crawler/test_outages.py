@@ -146,6 +146,45 @@ def test_a_seed_that_wants_a_login_is_fetched_by_the_run_that_has_one(tmp_path, 
     assert crawl.pages == pages.keys()
 
 
+def test_a_block_behind_a_redirect_loses_no_page(tmp_path):
+    pages = {f"{A}/": page("birds", 0, ["/a", "/b"]), f"{A}/a": Moved(f"{A}/a/")}
+    pages |= {url: page("birds", url) for url in (f"{A}/a/", f"{A}/b")}
+    crawl = Simulation(tmp_path, (pages | {f"{A}/a/": FAULTS["challenge"](A)}).get)
+    crawl.run([f"{A}/"])
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert f"{A}/a/" in crawl.pages
+
+
+@pytest.mark.parametrize("fault", ["403", "login", "login page"])
+def test_a_folder_that_was_closed_is_fetched_by_the_run_that_has_a_login(tmp_path, fault):
+    links = [f"{A}/members/{n}" for n in range(30)] + [f"{A}/{n}" for n in range(5)]
+    pages = {url: page("birds", url) for url in links} | {f"{A}/": page("birds", 0, links)}
+    is_closed = re.compile("members|login").search
+    crawl = Simulation(tmp_path, lambda url: (FAULTS[fault] if is_closed(url) else pages.get)(url))
+    crawl.run([f"{A}/"])
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
+
+
+def test_an_error_page_is_no_probe_in_the_next_run(tmp_path):
+    dead = [f"{A}/dead/{n}" for n in range(6)]
+    pages = {f"{A}/": page("birds", 0, ["/soft", *dead]), f"{A}/soft": "<title>Not found</title>"}
+    crawl = Simulation(tmp_path, pages.get)
+    crawl.run([f"{A}/"], FOCUS_BUDGET=2)
+    assert crawl.run([f"{A}/"]) == "finished"
+    assert crawl.fetched.count(f"{A}/soft") == 1
+
+
+def test_a_host_that_gives_only_challenges_is_set_aside(tmp_path):
+    links = [f"http://b.test/{n}" for n in range(100)]
+    front = page("birds", 0, links)
+    crawl = Simulation(tmp_path, lambda url: front if A in url else FAULTS["challenge"](url))
+    crawl.run([f"{A}/"])
+    assert len(crawl.fetched) < 40
+
+
 def test_a_few_dead_links_cost_no_further_request(tmp_path):
     pages = site(9, A) | {f"{A}/start": page("birds", "start", ["/gone", "/lost", "/"])}
     crawl = Simulation(tmp_path, pages.get)
@@ -171,8 +210,8 @@ def test_pages_that_are_always_refused_cost_no_pause_and_few_requests(tmp_path, 
     assert len(crawl.fetched) <= len(pages) + 10
     assert crawl.now < 1.3 * len(crawl.requests)
     crawl.requests.clear()
-    crawl.run([f"{A}/"])
-    assert crawl.fetched == []
+    crawl.run([f"{A}/"])  # it may have a login, which does not help with a 404
+    assert set(crawl.fetched) & set(members) == (set() if refusal == 404 else set(members))
 
 
 def test_dead_links_to_many_hosts_are_no_outage(tmp_path):

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from crawler.storage.base import Denial, LeaseResult, Terms
+from crawler.storage.base import LeaseResult, Rejection, Terms
 from crawler.storage.records import Fetch, LinkRow, Progress, Status
 from models.errors import FocusError
 from tests.support.redis import RedisServer, free_port, wait_until
@@ -49,7 +49,7 @@ def holding_a_lease(store):
 def test_a_silent_worker_loses_its_lease_and_the_lead(join, server):
     silent, other = holding_a_lease(join()), join()
     assert not other.end(ENDING)
-    assert other.lease(ROW, Terms()) is Denial.GONE
+    assert other.lease(ROW, Terms()) is Rejection.GONE
     assert not other.heartbeat()
     server.client.hincrbyfloat("focus:{job}", "clock", 601)
     assert other.heartbeat()

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from crawler.storage.base import Denial, LeaseResult, Terms, all_links
+from crawler.storage.base import LeaseResult, Rejection, Terms, all_links
 from crawler.storage.records import URGENT, Fetch, Flag, LinkRow, Part, Progress, Status
 from crawler.storage.sqlite import SqliteStore
 from tests.support.redis import RedisServer
@@ -127,7 +127,7 @@ def test_ten_thousand_links_go_through_every_batched_call(store):
 
 def test_a_link_is_leased_once(store):
     store.add([link(0)])
-    assert [store.lease(link(n), OPEN) for n in (0, 0, 1)] == [None, Denial.GONE, Denial.GONE]
+    assert [store.lease(link(n), OPEN) for n in (0, 0, 1)] == [None, Rejection.GONE, Rejection.GONE]
     assert stored(store, link(0)).status == Status.LEASED
     assert store.progress() == Progress(1, 0, 0, 0, leased=1, has_waiting=False)
 
@@ -135,19 +135,19 @@ def test_a_link_is_leased_once(store):
 def test_a_request_that_was_not_sent_goes_back_to_the_budget(store):
     terms = OPEN._replace(budget=1)
     store.add([link(0), link(1)])
-    assert [store.lease(link(n), terms) for n in (0, 1)] == [None, Denial.SPENT]
+    assert [store.lease(link(n), terms) for n in (0, 1)] == [None, Rejection.SPENT]
     assert store.end(LeaseResult(link(0), sent=False))
     assert store.site_requests(["a.test"]) == [0]
     assert store.lease(link(1), terms) is None
     assert store.end(LeaseResult(link(1)))
-    assert store.lease(link(0), terms) is Denial.SPENT
+    assert store.lease(link(0), terms) is Rejection.SPENT
 
 
 def test_finds_and_leases_together_stay_within_the_target(store):
     terms = OPEN._replace(target=2)
     fetch(store, link(0), found=True)
     store.add([link(1), link(2)])
-    assert [store.lease(link(n), terms) for n in (1, 2)] == [None, Denial.SPENT]
+    assert [store.lease(link(n), terms) for n in (1, 2)] == [None, Rejection.SPENT]
     store.end(LeaseResult(done(link(1))))
     assert store.lease(link(2), terms) is None
 
@@ -155,8 +155,8 @@ def test_finds_and_leases_together_stay_within_the_target(store):
 def test_a_site_cap_covers_all_hosts_of_the_site(store):
     rows = [link(0, "a.example.org"), link(1, "b.example.org"), link(2, "b.test")]
     store.add(rows)
-    denials = [store.lease(row, OPEN._replace(site_cap=1)) for row in rows]
-    assert denials == [None, Denial.SITE_FULL, None]
+    rejections = [store.lease(row, OPEN._replace(site_cap=1)) for row in rows]
+    assert rejections == [None, Rejection.SITE_FULL, None]
     assert store.site_requests(["example.org", "c.test", "b.test"]) == [1, 0, 1]
     assert store.site_requests([]) == []
 
@@ -164,11 +164,11 @@ def test_a_site_cap_covers_all_hosts_of_the_site(store):
 def test_a_host_takes_so_many_leases_and_then_its_longest_pause(store):
     terms = Terms(host_concurrency=2)
     store.add([link(0), link(1), link(2), link(3, "b.test")])
-    assert [store.lease(link(n), terms) for n in range(3)] == [None, None, Denial.HOST_BUSY]
+    assert [store.lease(link(n), terms) for n in range(3)] == [None, None, Rejection.HOST_BUSY]
     assert (store.host_waits(), store.holds()) == ({}, [])
     store.end(LeaseResult(done(link(0)), pause=600))
     store.end(LeaseResult(done(link(1)), pause=1))
-    assert store.lease(link(2), terms) is Denial.HOST_BUSY
+    assert store.lease(link(2), terms) is Rejection.HOST_BUSY
     assert 500 < store.host_waits()["a.test"] <= 600
     assert store.lease(link(3, "b.test"), terms) is None
 

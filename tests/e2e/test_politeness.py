@@ -100,7 +100,7 @@ def test_a_dead_host_is_given_up_but_a_few_broken_pages_do_not_end_a_live_one(se
     assert run.paths == ["/", "/last"]
     assert sum(url.startswith(B) for url in web.fetched) < 20
     assert web.gaps(B)[-1] > 3 * 0.02
-    assert re.search(r"Set aside: \d+ links on dead hosts \(.*HTTP 502", run.err)
+    assert re.search(r"Set aside: \d+ links that kept failing \(.*HTTP 502", run.err)
 
 
 def robots_site():

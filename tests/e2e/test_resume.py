@@ -105,6 +105,18 @@ def test_neither_a_fault_of_this_machine_nor_damaged_records_cost_a_link(serve, 
         assert db.execute("PRAGMA user_version").fetchone() == (3,)
 
 
+def test_a_page_on_which_a_pipeline_has_failed_is_fetched_by_the_next_run(serve, crawl, tmp_path):
+    web = serve(site(4))
+    job = {"seeds": web.url, "JOBDIR": tmp_path / "job", **EVERYTHING}
+    assert len(crawl(ITEM_PIPELINES='{"tests.support.faults.LostDatabase": 100}', **job).items) == 3
+    assert crawl(**job).paths == sorted(web.pages)
+
+
+def test_a_seed_that_gives_only_a_challenge_is_an_error(serve, crawl):
+    web = serve({"/": "<title>Just a moment...</title><p>Checking your browser."})
+    assert crawl(code=1, seeds=web.url).refused("No seed could be fetched")
+
+
 def test_a_larger_budget_continues_and_each_feed_holds_the_whole_job(serve, crawl, tmp_path):
     json_ld = '<script type="application/ld+json">{"@type": "Article"}</script>'
     web = serve({path: html + json_ld for path, html in site(30).items()})

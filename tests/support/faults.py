@@ -1,4 +1,4 @@
-"""Components that meet a full disk."""
+"""Components that meet a full disk or another passing fault."""
 
 import errno
 
@@ -19,3 +19,12 @@ class FullCache:
         if request.url.endswith("/birds/6"):
             raise OSError(errno.ENOSPC, "No space left on device")
         return response
+
+
+class LostDatabase:
+    """For `ITEM_PIPELINES`."""
+
+    def process_item(self, item):
+        if item["url"].endswith("/birds/2"):
+            raise ConnectionResetError
+        return item

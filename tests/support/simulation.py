@@ -24,7 +24,7 @@ from models.page import segment
 from models.page.urls import origin_of, url_key
 from models.topic import FilterOptions
 from models.value import PolicyOptions, make_policy
-from models.verdict import Verdict
+from models.verdict import UNWANTED_TYPES, Verdict
 
 LATENCY = 0.125
 
@@ -117,7 +117,8 @@ class Simulation:
         else:
             is_relevant = page.title.startswith(("Birds", "Cars"))
             screen(result, is_relevant, self.frontier, options)
-            result.settle(Verdict(is_relevant, float(is_relevant)))
+            reason = UNWANTED_TYPES["error"] if page.page_type == "error" else ""
+            result.settle(Verdict(is_relevant, float(is_relevant), reason=reason))
             leases.succeed(lease, result)
 
 

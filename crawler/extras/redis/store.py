@@ -17,7 +17,7 @@ from crawler.extras.redis.records import (
     link_from_bytes,
     link_to_bytes,
 )
-from crawler.storage.base import Denial, Hold, LeaseResult, Peer, Terms
+from crawler.storage.base import Hold, LeaseResult, Peer, Rejection, Terms
 from crawler.storage.migrations import FORMAT_VERSION, check_version
 from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
 from models.errors import FocusError
@@ -108,9 +108,9 @@ class RedisStore:
         keys = self._call("parked", status.value, count)[:count]
         return list(self.lookup([int(key) for key in keys]).values())
 
-    def lease(self, row: LinkRow, terms: Terms) -> Denial | None:
-        denial = self._call_once("lease", row.key, row.host, row.site, *terms)
-        return Denial[denial.decode()] if denial else None
+    def lease(self, row: LinkRow, terms: Terms) -> Rejection | None:
+        rejection = self._call_once("lease", row.key, row.host, row.site, *terms)
+        return Rejection[rejection.decode()] if rejection else None
 
     def end(self, ending: LeaseResult) -> bool:
         row = ending.row

@@ -17,7 +17,7 @@ from crawler.job import Component, Job
 from crawler.middlewares.requests import RESULT, lease_of, result_of
 from crawler.middlewares.segment import SegmentMiddleware
 from crawler.parsing.formats import is_document
-from crawler.parsing.responses import refusal
+from crawler.parsing.responses import unreadable_result
 from crawler.storage.records import Flag, LinkRow, Outcome
 from models.errors import FocusError
 from models.page import PageError
@@ -63,7 +63,7 @@ class RenderMiddleware(Component):
             if has_died and (served.needs_javascript or not lease.row.tries):
                 raise ReaderDiedError(str(error)) from None
             if served.needs_javascript:
-                request.meta[RESULT] = refusal(lease.row, error)
+                request.meta[RESULT] = unreadable_result(lease.row, error)
                 return response  # it does not show that its group can do without a browser
         except FocusError as error:
             raise LocalError(str(error)) from error
