@@ -33,6 +33,7 @@ _AFTER_NAME = re.compile(
 )
 _AND = re.compile(r",? (?:and|&|und|et|y|e|en) ")
 _BETWEEN_NAMES = re.compile(rf"{_AND.pattern}| ?, ")
+_PLACEHOLDER = re.compile(r"(?i)admin(?:istrator)?|(?:your|author) ?name|author|unknown|null|none")
 _LABEL = re.compile(r"(?:about(?: the)?|written|posted|authors?)\b:? *", re.IGNORECASE)
 _MAX_LINE = 150
 _MAX_NAME = 100
@@ -46,7 +47,9 @@ def author_of(layout: Layout, byline: Byline) -> str | None:
     found = author_candidates(layout, byline)
     is_signed = any(map(_is_signature, found.evidence.values()))
     best = found.best(_LEAST_LOGIT_IF_SIGNED if is_signed else _LEAST_LOGIT)
-    if not best or found.evidence[letters(best)].get("json"):
+    if not best or _PLACEHOLDER.fullmatch(best):
+        return None
+    if found.evidence[letters(best)].get("json"):
         return best
     return _with_coauthors(best, layout, byline)
 

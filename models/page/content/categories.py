@@ -17,6 +17,7 @@ _MAX_NAME = 80
 _TAG_LABEL = 24  # characters beside the links, with their commas
 _MAX_LIST = 5_000  # characters of names with commas between them
 _DEFAULT_SECTIONS = ("post", "posts", "blog")  # what site generators state for every post
+_OWN_TAG_URL = re.compile(r"/(?:tags?|tagged|categor(?:y|ies)|label)/[^/.]+/?(?:index\.html)?$")
 _TAG_URL = re.compile(r"[/?&](?:tags?|tagged|categor\w+|kategor\w+|cat|labels?|topics?)[/=:][^/]")
 
 
@@ -53,10 +54,14 @@ def tag_lines(layout: Layout) -> Booleans:
     """Return the lines that hold little but links to tags, as "Tags: owls, terns" does."""
     anchors, lines = layout.anchors, layout.lines
     is_short = np.append(layout.prose <= np.minimum(_TAG_LABEL, lines.sizes - 1), False)
-    is_short[:-1] &= layout.elements.has_tag("p div footer section")[lines.owners]
+    is_short[:-1] &= layout.elements.has_tag("p div li footer section")[lines.owners]
+    is_short[:-1] &= ~layout.in_template
     near = is_short[anchors.lines].nonzero()[0].tolist()
+    origin = layout.metadata.url and origin_of(layout.metadata.url)
     is_tag = [
-        "tag" in anchors.relations[at].split() or bool(_TAG_URL.search(anchors.urls[at]))
+        anchors.urls[at].startswith(origin)
+        and ("tag" in anchors.relations[at].split() or bool(_OWN_TAG_URL.search(anchors.urls[at])))
+        and not lines.texts[anchors.lines[at]].endswith(".")
         for at in near
     ]
     tags = np.bincount(anchors.lines[near], is_tag, len(is_short))[:-1]

@@ -12,11 +12,11 @@ import numpy as np
 
 from models.page.content.block_features import block_features
 from models.page.content.blocks import Blocks
-from models.page.content.categories import tag_lines
 from models.page.content.comments import comment_lines, is_thread, posts_among
+from models.page.content.debris import LINK_BARS, OFFERS, debris
 from models.page.content.network import logits
-from models.page.content.page_type import LISTING, PREDICTED_TYPES
-from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans, totals_before
+from models.page.content.page_type import PREDICTED_TYPES
+from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans
 from models.page.parsing.layout import Layout
 
 MAX_LINES = 20_000
@@ -25,16 +25,13 @@ _LEAST_HINTS = 8
 _ARTICLE = PREDICTED_TYPES.index("article")
 
 # What the markup may call a part of the region that is no content.
-_LINK_BARS, _OFFERS = "share tags pagination breadcrumb", "consent signup"
 _FOREIGN = (
-    f"{_LINK_BARS} {_OFFERS} menu footer sidebar related comments advert popup overlay skip"
+    f"{LINK_BARS} {OFFERS} menu footer sidebar related comments advert popup overlay skip"
     " unseen spoken promotion author date meta toc button"
 )
 _FLOW = f"p pre blockquote li dt dd figure figcaption caption {LISTS} {HEADINGS}"
 _MOST_FOREIGN = 0.4  # of the content; a larger part is misnamed
-_MOST_DEBRIS = 0.3
 _COMMENT_LOSS = 10  # in log-odds
-_LONGEST_OFFER = 500
 
 # The log-odds that a block gains in a region that was found, and in one that the markup declares.
 _FOUND_GAIN, _DECLARED_GAIN = 1.2, 3.7
@@ -62,7 +59,7 @@ def by_markup(layout: Layout, type_probabilities: np.ndarray) -> Booleans:
     is_main = ~layout.in_template
     if (is_comment := comment_lines(layout)).any():
         is_main[is_comment] = is_thread(layout, type_probabilities)
-    is_main &= ~_debris(layout, layout.shares, type_probabilities)
+    is_main &= ~debris(layout, layout.shares, type_probabilities)
     return is_main if is_main.any() else ~layout.in_template
 
 
@@ -79,7 +76,7 @@ def choose(
     shares = blocks.sum_within(expected) / expected.sum()
     # Shops and forums repeat controls within their content, so only an article's region gains.
     is_kept = _whole(layout, blocks, margins, expected, shares, type_probabilities[_ARTICLE])
-    is_main: Booleans = is_kept[blocks.of_line] & ~_debris(layout, shares, type_probabilities)
+    is_main: Booleans = is_kept[blocks.of_line] & ~debris(layout, shares, type_probabilities)
     if (is_footnote := layout.hinted("footnote") & layout.elements.has_tag(BLOCKS)).any():
         is_main |= layout.lines.within(is_footnote) & ~layout.in_template
     if has_posts and (is_article or not (is_main & is_comment).any()):
@@ -143,22 +140,3 @@ def _foreign(layout: Layout, blocks: Blocks, shares: np.ndarray) -> Booleans:
     is_part |= np.append(blocks.invites, False)[blocks.firsts] & (shares < _MOST_FOREIGN / 4)
     in_part = elements.within(is_part & elements.has_tag(BLOCKS))[blocks.owners]
     return np.asarray(in_part | blocks.invites)
-
-
-def _debris(layout: Layout, shares: np.ndarray, type_probabilities: np.ndarray) -> Booleans:
-    """Return the lines of link bars and offers. Both the name and the make-up must show one."""
-    elements, lines = layout.elements, layout.lines
-    named = (layout.hinted(f"{_LINK_BARS} {_OFFERS}") & (shares < _MOST_DEBRIS)).nonzero()[0]
-    if type_probabilities.argmax() == LISTING:
-        return np.zeros(len(lines.texts), np.bool_)
-    if not len(named):
-        return tag_lines(layout)
-    firsts, lasts = lines.firsts[named], lines.lasts[named]
-    sizes, before = lines.edges[lasts] - lines.edges[firsts], totals_before(layout.prose)
-    prose = before[lasts] - before[firsts]
-    has_control = elements.count_within(elements.has_tag("a button input"))[named] > 0
-    is_debris = np.where(
-        layout.hinted(_OFFERS)[named], prose < _LONGEST_OFFER, prose < np.maximum(sizes / 3, 20)
-    )
-    fills_its_lines = 2 * (lines.stops - lines.starts)[named] > sizes
-    return lines.within(named[is_debris & has_control & fills_its_lines]) | tag_lines(layout)

@@ -190,7 +190,10 @@ class _Writer:
             return False
         if not 1 < columns <= MAX_COLUMNS:
             return False
-        paths = (self._lines[number].xpath for number in self._numbers(table))
+        numbers = self._numbers(table)
+        if cells[0].tag == cells[1].tag == "th" and len(numbers) <= 2 * len(cells):
+            return True  # under a header row, a line of code is a cell's text
+        paths = (self._lines[number].xpath for number in numbers)
         return not any(_NOT_IN_TABLES.search(path.rpartition("/table[")[2]) for path in paths)
 
     def _cell_texts(self, row: Row) -> list[str]:

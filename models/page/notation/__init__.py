@@ -6,7 +6,7 @@ This runs before the text is cut into lines, so `text` and Markdown get the same
 
 from models.page.notation.code import clean_code
 from models.page.notation.formulas import write_formulas
-from models.page.notation.inline import label_images, mark_struck, write_scripts
+from models.page.notation.inline import label_images, mark_struck, write_marks, write_scripts
 from models.page.notation.marks import blank_marks
 from models.page.parsing.elements import Elements
 
@@ -17,6 +17,7 @@ def rewrite(elements: Elements) -> dict[int, str]:
     blank_marks(elements)
     formulas = write_formulas(elements)
     write_scripts(elements)
+    write_marks(elements)
     return {
         **dict.fromkeys(label_images(elements), "img"),
         **dict.fromkeys(formulas, "math"),

@@ -6,6 +6,7 @@ from models.page.parsing.elements import BREAK, Elements
 
 _NUMBER = re.compile(r"line-?_?n(?:o|um|r)|\blnt?\b|gutter|\b(?:gl|nums?)\b|select: ?none", re.I)
 _LINE = re.compile(r"(?:^|[\s_-])line(?:$|\s)|codeline|\bgiallo-l\b", re.I)
+_REWRITTEN = frozenset(["div", "li", "br", "button"])
 _WRAPPERS = 4  # between a <pre> and the row that holds its gutter
 
 
@@ -21,11 +22,13 @@ def clean_code(elements: Elements) -> None:
 def _clean_inside(elements: Elements, inside: range) -> None:
     tags = elements.tags
     owns = elements.attributes[inside.start : inside.stop]
-    looks = [own.get("class") or own.get("style", "") for own in owns]
+    looks = [
+        "line" if "data-line" in own else own.get("class") or own.get("style", "") for own in owns
+    ]
     # Tokens are many, and their classes few.
     numbers = set(filter(_NUMBER.search, distinct := set(looks)))
     lines = set(filter(_LINE.search, distinct))
-    if not (numbers or lines or {"div", "br", "button"} & set(tags[inside.start : inside.stop])):
+    if not (numbers or lines or _REWRITTEN.intersection(tags[inside.start : inside.stop])):
         return
     seen = [(at, look) for at, look in zip(inside, looks, strict=True) if elements.is_seen[at]]
     elements.blank(
@@ -34,12 +37,26 @@ def _clean_inside(elements: Elements, inside: range) -> None:
         if tags[at] == "button" or (look in numbers and _are_numbers(elements.start_of(at).split()))
     )
     breaks = [at for at, _ in seen if tags[at] == "br"]
-    rows = [at for at, look in seen if tags[at] == "div" or (look in lines and tags[at] == "span")]
-    elements.make_inline([*breaks, *rows])
+    # A table within preformatted text lays out code only if it has a column of numbers.
+    row_tags = ("div", "li", "tr") if numbers else ("div", "li")
+    frame_tags = ("ol", "table", "td") if numbers else ("ol",)
+    rows = [
+        at for at, look in seen if tags[at] in row_tags or (look in lines and tags[at] == "span")
+    ]
+    elements.make_inline([*breaks, *rows, *(at for at, _ in seen if tags[at] in frame_tags)])
+    for at in [at for at, _ in seen if tags[at] == "tr" and numbers]:
+        _blank_between_cells(elements, at)
     for at in breaks:
         elements.pieces[elements.opens[at]] = "\n"
     for at in reversed(rows):  # inner ones first
         _end_line(elements, at)
+
+
+def _blank_between_cells(elements: Elements, row: int) -> None:
+    """Blank the source's indentation around a row and its cells, which is no part of the code."""
+    cells, pieces = elements.children(row), elements.pieces
+    for at in [*(elements.opens[[row, *cells]] - 1), *(elements.closes[[row, *cells]] + 1)]:
+        pieces[at] = "" if pieces[at].isspace() else pieces[at]
 
 
 def _end_line(elements: Elements, row: int) -> None:

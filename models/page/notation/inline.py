@@ -1,10 +1,10 @@
-"""Spells out superscripts, subscripts, struck text, and the images that stand for a word."""
+"""Spells out superscripts, subscripts, struck text, and the marks and icons that say something."""
 
 import re
 from itertools import groupby
 
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import BREAK, Elements
+from models.page.parsing.elements import BREAK, TAGS, Elements
 
 _SCRIPTS = {
     "sup": ("^", str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")),
@@ -30,7 +30,7 @@ def write_scripts(elements: Elements) -> None:
         raw = "".join(pieces[first:close])
         if len(raw) > 10 * _MAX_SCRIPT or BREAK in raw:
             continue
-        text, (sign, digits) = tidy(raw), _SCRIPTS[elements.tags[at]]
+        text, (sign, digits) = tidy(raw), _SCRIPTS[TAGS[elements.codes[at]]]
         before = "".join(pieces[max(first - 3, 0) : first])[-1:]
         after = "".join(pieces[close : close + 3])[:1]
         if text.isalnum() and _is_link(elements, at):
@@ -41,6 +41,19 @@ def write_scripts(elements: Elements) -> None:
             is_plain = _ONE_TERM.fullmatch(text) and not after.isalnum()
             is_plain = is_plain or (text[0] == "(" and text[-1] == ")")
             _wrap(pieces, first, close, *((sign, "") if is_plain else (f"{sign}(", ")")))
+
+
+def write_marks(elements: Elements) -> None:
+    """Write what a browser draws: a quotation's marks, a reading's brackets, and a fixed tick."""
+    pieces = elements.pieces
+    for at in elements.find("q rt input"):
+        tag, own = elements.tags[at], elements.attributes[at]
+        first, close = elements.opens[at], elements.closes[at]
+        if tag == "input":
+            if own.get("type") == "checkbox" and "disabled" in own:
+                pieces[first] = "☑ " if "checked" in own else "☐ "
+        elif close > first + 1 and elements.tags[at - 1] != "rp":
+            pieces[first], pieces[close] = "“”" if tag == "q" else "()"
 
 
 def mark_struck(elements: Elements) -> list[int]:
@@ -89,6 +102,8 @@ def _cell_labels(elements: Elements) -> dict[int, dict[int, str]]:
         inside = range(elements.ends[cell] - 1, cell, -1)
         for at in () if "a" in elements.tags[cell : inside.start + 1] else inside:
             label = next(filter(None, map(elements.attributes[at].get, _LABELS)), "")
+            if elements.tags[at] == "svg" and elements.tags[at + 1 : at + 2] == ["title"]:
+                label = label or elements.start_of(at + 1)
             if (label := tidy(label[:_MAX_LABEL])) and elements.is_seen[at]:
                 icons[at] = label
                 break

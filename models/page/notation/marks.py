@@ -2,15 +2,18 @@
 
 import re
 
-from models.page.parsing.elements import HEADINGS, Booleans, Elements
+from models.page.parsing.characters import tidy
+from models.page.parsing.elements import BREAK, HEADINGS, Booleans, Elements
 from models.page.parsing.hints import SPOKEN, is_hidden
 
 _PERMALINK = re.compile(
     r"[\s¶#⌗§🔗⚓↩↵∞\ue000-\uf8ff\ufe0e\ufe0f\u200b]*+"
-    r"(?:(?:permalink|(?:permanent |direct |copy |anchor )?link (?:to|for) (?:this )?(?:head|sect))"
+    r"(?:(?:permalink|(?:permanent |direct |copy |anchor )?link (?:to|for) (?:this )?(?:head|sect)"
+    r"|direct link to)"
     r".{0,80}|section titled .*|anchor|copy link)?\s*",
     re.IGNORECASE | re.DOTALL,
 )
+_CONTROL = re.compile(r"\[?(?:edit(?: source)?|(?:perma)?link)\]?|[✎✏]", re.IGNORECASE)
 _EDIT_LINK = re.compile("editsection")
 _MAX_PIECES = 24
 _MAX_BUTTON = 25
@@ -33,6 +36,7 @@ def blank_marks(elements: Elements) -> None:
     links = [at for at in small(elements.has_tag("a")) if "#" in attributes[at].get("href", "")]
     links += small(is_span & in_heading & (elements.class_numbers > 0))
     marks = [at for at in links if _PERMALINK.fullmatch(_text(elements, at) or "-")]
+    marks += [at for at in small(elements.has_tag("a") & in_heading) if _is_control(elements, at)]
     marks += [at for at in small(is_span & (in_heading | in_cell)) if is_hidden(attributes[at])]
     # In a cell, such text is often all that an icon says.
     marks += small(is_span & ~in_cell & elements.has_class(SPOKEN))
@@ -49,3 +53,12 @@ def blank_marks(elements: Elements) -> None:
 
 def _text(elements: Elements, index: int) -> str:
     return "".join(elements.pieces[elements.opens[index] : elements.closes[index]]).strip()
+
+
+def _is_control(elements: Elements, link: int) -> bool:
+    """Return whether a link after a heading's words only offers to edit it or to link to it."""
+    if not _CONTROL.fullmatch(_text(elements, link)):
+        return False
+    href, first = elements.attributes[link].get("href", ""), elements.opens[link]
+    before = "".join(elements.pieces[max(first - 4, 0) : first]).rpartition(BREAK)[2]
+    return bool(tidy(before)) and (href.startswith("#") or "edit" in href)

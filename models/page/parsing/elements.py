@@ -17,6 +17,7 @@ from lxml import etree
 from numpy.typing import NDArray
 
 from models.page import limits
+from models.page.parsing.styles import acting_tags
 
 Attributes = Mapping[str, str]
 Integers = NDArray[np.intp]
@@ -33,7 +34,7 @@ BLOCKS = (
 )
 _UNSEEN = "title script style template svg select textarea noframes noembed datalist iframe"
 _INLINE = "a area frame br hr td th img b strong i em code s del button label input time noscript"
-TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} sup sub strike math meta link base wbr".split())
+TAGS = ("", *f"{BLOCKS} {_UNSEEN} {_INLINE} sup sub strike math q rt meta link base wbr".split())
 """The tags that `Elements.codes` tells apart. All others have the code 0."""
 BREAK = "\0"  # no parsed text has it
 
@@ -64,7 +65,7 @@ class Elements:
         distinct_tags: The page's tags, each once.
         tag_numbers: The place of each element's tag in `distinct_tags`.
         distinct_classes, class_numbers: The same for the `class` attributes. The first is "".
-        codes: The place of each element's tag in `TAGS`.
+        codes: The place in `TAGS` of each element's tag, or of the one that it acts as.
 
     Raises:
         PageError: If the page has too many tags or is nested too deep.
@@ -98,6 +99,10 @@ class Elements:
         self.distinct_classes = list(classes)
         self._all_classes = " ".join(classes)
         self._by_class: dict[re.Pattern[str], Booleans] = {}
+        for index, tag in acting_tags(self.tags, self.attributes, self._all_classes).items():
+            self.codes[index] = _CODES[tag]
+            self._all_pieces[self.opens[index]] = _OPENING.get(tag, "")
+            self._all_pieces[self.closes[index]] = _CLOSING.get(tag, "")
         self._seen_codes = self.codes.copy()
         self.pieces = self._all_pieces.copy()
         self.is_seen = np.ones(len(self.tags), np.bool_)

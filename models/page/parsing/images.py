@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from models.page.parsing.characters import tidy
-from models.page.parsing.elements import Booleans
+from models.page.parsing.elements import TAGS, Booleans
 from models.page.parsing.layout import Layout
 from models.page.urls import resolve
 
@@ -15,6 +15,7 @@ _ORNAMENT = re.compile(
     r"(?<![a-z])(?:avatar|icon|logo|spacer|pixel|blank|badge|button|bullet)s?(?![a-z])", re.I
 )
 _SMALL = re.compile(r"[1-5]?\d(?:px)?")
+_IMG = TAGS.index("img")
 _MAX_IMAGES = 1_000
 _MAX_TEXT = 300
 
@@ -22,7 +23,8 @@ _MAX_TEXT = 300
 def images_of(layout: Layout, is_main: Booleans) -> dict[int, str]:
     """Return the URL and the text of each image within the main text or at its edge."""
     elements, lines = layout.elements, layout.lines
-    images = (elements.has_tag("img") & ~elements.is_blank & ~elements.in_code).nonzero()[0]
+    is_image = elements.has_tag("img") | (elements.in_notice & (elements.codes == _IMG))
+    images = (is_image & ~elements.is_blank & ~elements.in_code).nonzero()[0]
     if not len(images) or not len(is_main):
         return {}
     # An image goes with the lines beside it in the smallest element that has any.
@@ -74,4 +76,5 @@ def _is_ornament(layout: Layout, index: int, url: str, text: str) -> bool:
     if _ORNAMENT.search(names) or elements.attributes[index - 1].get("href") in ("/", "#top"):
         return True
     is_small = any(_SMALL.fullmatch(own.get(side, "")) for side in ("width", "height"))
+    is_small |= bool(elements.in_notice[index])  # as trackers are
     return not text and (is_small or ".gif" in names or "avatar" in url)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from html import unescape
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,7 @@ _MAX_THINGS = 500
 _MAX_STRINGS = 50
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])')
 _JSON_START = re.compile(r"\{|(?<!<!)(?<!CDATA)\[")
 _DIRECTIVE = re.compile(r"[a-z-]+(?::\s*[\w-]+)?")
 _RESTRICTIONS = frozenset(["noindex", "nofollow", "none", "noai"])
@@ -134,9 +136,8 @@ class Metadata:
 
     def _read_json(self, text: str) -> None:
         """Read the value in a script, which may stand within CDATA marks or a comment."""
-        start = _JSON_START.search(text)
         try:
-            value = _JSON.raw_decode(text, start.start() if start else 0)[0]
+            value = _first_value(text)
             # Lone surrogates and infinite numbers parse, but no feed could write them.
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):
@@ -162,6 +163,16 @@ def strings(value: object) -> list[str]:
 def listed(value: object) -> list[Any]:
     """Return a JSON-LD value as a list, as it may stand for a list of one."""
     return value if isinstance(value, list) else [value]
+
+
+def _first_value(text: str) -> Any:
+    """Return the first JSON value in a text. Templates escape quotes and leave trailing commas."""
+    text = text[start.start() :] if (start := _JSON_START.search(text)) else text
+    try:
+        return _JSON.raw_decode(text)[0]
+    except ValueError:
+        text = text if '"' in text else unescape(text)
+        return _JSON.raw_decode(_TRAILING_COMMA.sub(lambda found: found[1] or "", text))[0]
 
 
 def _is_shallow(value: object, room: int = _MAX_JSON_DEPTH) -> bool:

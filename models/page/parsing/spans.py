@@ -42,6 +42,7 @@ def spans_of(layout: Layout, is_main: Booleans, xpaths: dict[int, str]) -> Spans
     others = images_of(layout, is_main) | _item_numbers(layout, has_main, xpaths)
     is_kept[[*notation, *others]] = True
     values |= others
+    notation |= dict.fromkeys(elements.find("pre"), "pre")  # some only act as one
     kept = is_kept.nonzero()[0]
     indexes = kept.tolist()
     return Spans(

@@ -92,6 +92,8 @@ def test_short_lines_within_the_content_are_kept(region):
             '<div class="paywall"><p>Read on about owls for a pound.<a href="/j">Join</a></div>',
             False,
         ),
+        ('<div><h2>Subscribe to keep reading</h2><p>On owls.<a href="/j">Join</a></div>', False),
+        ('<p>Read on in <a href="/topics/owls/">owls</a></p>', True),
         ('<aside class="footnote"><p>The count left out the owls.</p></aside>', True),
         (
             '<div class="next-steps"><p>Then count the owls, as <a href="/o">this</a> shows.</div>',

@@ -49,3 +49,10 @@ PARTS = ["<div itemscope>", '<div itemprop="a b" itemscope>', '<b itemprop="a @t
 def test_any_nesting_of_items_stays_in_proportion_to_the_page(parts):
     html = "".join(parts)
     assert len(json.dumps(structured(html))) <= 30 * len(html) + 2
+
+
+@pytest.mark.parametrize("script", ['{"name": ["a,]",],}', "{&quot;name&quot;: [&quot;a,]&quot;]}"])
+def test_json_ld_is_read_despite_a_template_s_slips(script):
+    assert structured(f'<script type="application/ld+json">{script}</script>') == [
+        {"name": ["a,]"]}
+    ]

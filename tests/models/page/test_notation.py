@@ -26,6 +26,11 @@ def page_of(html):
         ),
         ("is <del>open </del>closed, <s><b>$9</b></s> $7", "is ~~open~~ closed, ~~$9~~ $7"),
         ("<del><p>one<p>two</p></del>", "~~one~~\n~~two~~"),
+        ('<span style="text-decoration: line-through">open</span> shut', "~~open~~ shut"),
+        ('3<span style="vertical-align:super">2</span>', "3²"),
+        ("<q>Hi</q> <ruby>漢<rt>kan</rt></ruby>", "“Hi” 漢(kan)"),
+        ("<li><input type=checkbox checked disabled> done<li><input type=checkbox>a", "☑ done\na"),
+        ('<h2>Eggs <a href="/edit">[edit]</a></h2><h2><a href="#e">Edit</a></h2>', "Eggs\nEdit"),
         ('Well done <img alt="🎉" src="e.png">', "Well done 🎉"),
         ('<h2>Nests<a class="headerlink" href="#nests">¶</a></h2>', "Nests"),
         ('<h2><a href="/a#c"><span>#</span></a> C#</h2>', "C#"),
@@ -75,6 +80,14 @@ def test_mathml_keeps_its_fractions_and_roots():
         '<span class="line">  bc</span></pre>',
         "<pre><div>if a:</div><div><br></div><div>  bc</div></pre>",
         "<pre>if a:<br><br>  bc</pre>",
+        "<pre><ol><li>if a:</li><li></li><li>  bc</li></ol></pre>",
+        '<div class="code" style="white-space:pre">if a:\n\n  <i>b</i><i>c</i></div>',
+        "<table>\n"
+        + "".join(
+            f'<tr>\n <td class="blob-num">{n}</td>\n <td class="blob-code">{code}</td>\n</tr>\n'
+            for n, code in enumerate(["if a:", "", "  bc"], 1)
+        )
+        + "</table>",
         "<table><tr><td><pre>1\n2\n3</pre></td><td><div><pre>if a:\n\n  bc</pre></div></table>",
         '<div><pre>if a:\n\n  bc</pre><div class="line-numbers"><b>1</b><br>2<br>3</div></div>',
     ],

@@ -27,6 +27,10 @@ MARKUP_WITH_HINTS = [
     "<dl><dt>",
     "<dd>",
     "by ",
+    *(f"<{tag}>" for tag in ("sup", "s", "math", "q", "svg", "button", "ol start=3", "h2")),
+    '<code style="white-space:pre;display:block">',
+    '<td class="blob-code gutter">1',
+    '<span class="line math sr-only">',
 ]
 soup = st.lists(st.sampled_from(MARKUP + MARKUP_WITH_HINTS) | st.text(max_size=8), max_size=40).map(
     "".join
