@@ -49,7 +49,7 @@ def _top_level(values: object) -> Iterator[Thing]:
         if isinstance(thing, dict):
             yield from _top_level(thing.get("mainEntity"))
             yield from _top_level(thing.get("@graph"))
-            if "@type" in thing:
+            if thing.keys() - {"@context", "@graph"}:
                 yield thing
 
 

@@ -38,7 +38,7 @@ _LABEL = re.compile(r"(?:about(?: the)?|written|posted|authors?)\b:? *", re.IGNO
 _MAX_LINE = 150
 _MAX_NAME = 100
 _MAX_LINES = 6
-_LEAST_LOGIT = -0.9
+_LEAST_LOGIT = -0.8
 _LEAST_LOGIT_IF_SIGNED = -3.0
 
 
