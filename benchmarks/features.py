@@ -71,6 +71,7 @@ def of_filter() -> dict[str, list[float]]:
         topic_filter.correct(pages[4:6], pages[6:8])
         with patch.object(Stage, "__call__", spy):
             topic_filter.predict(pages)
+            TopicFilter().fit(topic="soup recipes").predict(pages)
     return {"filter": [float(np.mean(seen[name])) for name in sorted(seen)]}
 
 

@@ -2,8 +2,8 @@
 
     python -m benchmarks.harvest [--rows unseen,best-first] [--webs open,blogs] [--seeds 3]
 
-A row takes about five CPU minutes a seed. The held-out rows need the samples of
-`benchmarks.pretrain`. Finished crawls are cached in the cache's folder `harvest`.
+A row takes about five CPU minutes a seed. The held-out rows need what `make weights` leaves in the
+cache. Finished crawls are cached in the cache's folder `harvest`.
 """
 
 import argparse
@@ -15,9 +15,11 @@ import numpy as np
 
 from benchmarks import pretrain
 from benchmarks.best_first import BestFirst
+from benchmarks.filter.topics import weights_without
 from benchmarks.replay import crawl, with_network
 from benchmarks.webs import WEBS, Task, cached, in_parallel, tasks_of
 from models.storage import State
+from models.topic.combiner import stages_from_json
 from models.value import PolicyOptions, make_policy
 from models.value.options import METHODS
 from models.value.td.network import ValueNetwork
@@ -31,7 +33,7 @@ class Row:
     options: PolicyOptions = field(default_factory=PolicyOptions)
     given: str = "topic"
     is_held_out: bool = False
-    """Whether the link network is trained without the web under test."""
+    """Whether the link network is fitted without the web under test. The filter always is."""
     has_sitemaps: bool = False
 
 
@@ -39,7 +41,7 @@ ROWS = {
     **{method: Row(f"`{method}`", PolicyOptions(method)) for method in METHODS},
     "best-first": Row("best-first search"),
     "best-first-sitemaps": Row("... with sitemaps", has_sitemaps=True),
-    "unseen": Row("`td`, with link weights that have not seen the web", is_held_out=True),
+    "unseen": Row("`td`, with weights that have not seen the web", is_held_out=True),
     "no-future": Row("... `FOCUS_DISCOUNT=0`", PolicyOptions(discount=0), is_held_out=True),
     "frozen": Row(
         "... `FOCUS_ONLINE_LEARNING=False`", PolicyOptions(online=False), is_held_out=True
@@ -67,12 +69,14 @@ def figures(name: str, job: tuple[Task, int]) -> State:
         make = BestFirst if name.startswith("best-first") else make_policy
         if row.is_held_out:
             make = with_network(network_without(task.web))
+        stages = stages_from_json(weights_without(task.web).read_text())
         options = replace(row.options, random_seed=seed)
         fetches = crawl(
             replace(task, has_sitemaps=row.has_sitemaps),
             options,
             row.given,
             make=make,
+            stages=stages,
             concurrency=1 if make is BestFirst else 16,
         )
         wanted = task.wanted

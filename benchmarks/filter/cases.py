@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.filter.topics import SOURCES, Topic, candidates, sample_of, topics_of
+from benchmarks.filter.conditions import fit_with_condition
+from benchmarks.filter.topics import SIBLING, SOURCES, Topic, candidates, sample_of, topics_of
 from models.logistic import fit_logistic, sigmoid
 from models.storage import State
-from models.topic.combiner import BASE, EARLIER, KEPT, Stage
+from models.topic.combiner import BASE, EARLIER, KEPT, Stage, log_chance, restricted
 
 FETCHED = 0.11
 """How likely a crawl is to fetch an unwanted page, against a wanted one with the same signals.
@@ -23,13 +25,25 @@ _SHRINKAGE = 30.0
 _FEW = 20  # a topic with n wanted pages counts as n / (n + _FEW) of a large one
 _BY_ADDRESS = 0.2  # the weight of the manuals' tasks, whose labels go by URL and not by text
 _ABSENT = 12.0  # the weight of an absent topic, whose few strays are all that its user gets
+_SIBLINGS = 2.0  # the weight of a page that is asked for a sibling topic, against a wanted one
 _FIXED = {f"{EARLIER}/{KEPT}": 1.0, "corrections/sure rise": 0.8, "corrections/sure fall": 0.8}
 """Marks that agree with each other must be able to overturn a confident score. Simulated users
 seldom need that, so a fit would leave these weights near 0."""
+_CONDITIONS = ("not_excluded", "subject")
 _CENTRED = ("phrase", "meaning", "sentence", "page_type", "examples", "layout")
 _AGAINST = ("rivals", "nearest subject", "other type")
 _FREE = (BASE, "earlier", "examples", "layout", "page_type")
 _FREE_SIGNALS = ("near", "broad topic", "long topic", "rare topic", "kind of page")
+
+
+class Figures(NamedTuple):
+    topic: Topic
+    wording: int
+    precision: float
+    f1: float
+    kept: float
+    share: float
+    """Of the pages that were asked about, how many are kept."""
 
 
 @dataclass
@@ -86,6 +100,17 @@ class Cases:
         """Return the cases as a crawl with examples fetches them, which is drawn to their like."""
         return replace(self, weights=self.weights * np.where(self.labels, 1, _NEAR_MISSES))
 
+    def with_whole_kinds(self) -> "Cases":
+        """Return the cases as a crawl for "soup recipes" fetches them: among all other recipes."""
+        _, asked = np.unique(self.keys[:, :3], axis=0, return_inverse=True)
+        signals = self.inputs[:, [name.startswith("subject/") for name in self.names]]
+        is_narrowed = np.bincount(asked, signals.any(axis=1))[asked] > 0
+        is_sibling = [
+            topics_of(SOURCES[web])[topic].kind == SIBLING for web, topic in self.keys[:, :2]
+        ]
+        is_whole = is_narrowed & ~self.labels & ~np.array(is_sibling)
+        return replace(self, weights=self.weights / np.where(is_whole, FETCHED, 1))
+
     def for_examples_alone(self) -> "Cases":
         """Return the cases so that a fit accepts a page as like the examples as they are.
 
@@ -103,57 +128,63 @@ class Cases:
 
     def fit(self) -> Stage:
         """Return the stage that predicts the labels best. Evidence never counts the wrong way."""
-        signs = [_sign(*name.split("/")) for name in self.names]
-        if f"{EARLIER}/{KEPT}" in self.names:
-            return self._fit_change()
-        slopes, intercept = fit_logistic(
-            self.inputs, self.labels, shrinkage=_SHRINKAGE, weights=self.weights, signs=signs
-        )
-        chances = sigmoid(self.inputs @ slopes + intercept)
-        borderline = np.average(self.inputs, axis=0, weights=self.weights * chances * (1 - chances))
-        stage = Stage({}, {})
-        for name, slope, usual in zip(self.names, slopes.tolist(), borderline, strict=True):
-            member, signal = name.split("/")
-            stage.weights.setdefault(member, {})[signal] = round(slope, 4)
-            if member in _CENTRED:
-                stage.offsets[member] = round(stage.offsets.get(member, 0) - slope * usual, 4)
-        stage.weights[BASE]["intercept"] = round(intercept, 4)
-        return stage
-
-    def _fit_change(self) -> Stage:
-        """Return a stage that only adds to an earlier score."""
+        members, signals = zip(*(name.split("/") for name in self.names), strict=True)
+        # A stage that keeps an earlier score only adds to it.
+        is_change = f"{EARLIER}/{KEPT}" in self.names
         slopes = np.array([_FIXED.get(name, 0.0) for name in self.names])
-        is_free, offsets = slopes == 0, self.inputs @ slopes
-        options = {"weights": self.weights, "signs": [1] * is_free.sum(), "offsets": offsets}
-        inputs = self.inputs[:, is_free]
-        slopes[is_free], _ = fit_logistic(inputs, self.labels, shrinkage=_SHRINKAGE, **options)
-        stage = Stage({}, {})
-        for name, slope in zip(self.names, slopes.tolist(), strict=True):
-            member, signal = name.split("/")
-            stage.weights.setdefault(member, {})[signal] = slope
+        is_free, signs = slopes == 0, np.array(list(map(_sign, members, signals)))
+        fitting = {"shrinkage": _SHRINKAGE, "weights": self.weights}
+        fitting |= {"signs": [1 if is_change else sign for sign in signs[is_free]]}
+        fitting |= {"offsets": self.inputs @ slopes if is_change else None}
+        inputs, conditions = self.inputs[:, is_free], {}
+        slopes[is_free], intercept = fit_logistic(inputs, self.labels, **fitting)
+        if member := next((member for member in members if member in _CONDITIONS), None):
+            start, is_own = (slopes[is_free], intercept), (np.array(members) == member)[is_free]
+            slopes[is_free], intercept, conditions[member] = fit_with_condition(
+                inputs, self.labels, is_own, start, **fitting
+            )
+        stage = Stage({}, {}, conditions)
+        for member, signal, slope in zip(members, signals, slopes.tolist(), strict=True):
+            stage.weights.setdefault(member, {})[signal] = round(slope, 4)
+        if not is_change:
+            stage.weights[BASE]["intercept"] = round(intercept, 4)
+            chances = sigmoid(self.log_odds(stage))
+            usual = np.average(self.inputs, axis=0, weights=self.weights * chances * (1 - chances))
+            for member in [member for member in _CENTRED if member in members]:
+                stage.offsets[member] = -round(
+                    (slopes * usual)[np.array(members) == member].sum(), 4
+                )
         return stage
 
     def log_odds(self, stage: Stage) -> np.ndarray:
-        pairs = (name.split("/") for name in self.names)
-        return self.inputs @ np.array([stage.weights[member][signal] for member, signal in pairs])
+        """Return what the stage gives for each case."""
+        members, signals = zip(*(name.split("/") for name in self.names), strict=True)
+        slopes = np.array([stage.weights[m][s] for m, s in zip(members, signals, strict=True)])
+        log_odds = self.inputs @ (slopes * ~np.isin(members, list(stage.conditions)))
+        for member, leeway in stage.conditions.items():
+            evidence = self.inputs @ (slopes * (np.array(members) == member))
+            log_odds = restricted(log_odds, log_chance(evidence, leeway))
+        return log_odds
 
-    def figures(self, log_odds: np.ndarray) -> list[tuple[Topic, int, float, float, float]]:
-        """Return each topic and wording with the precision, F1 and number of the pages kept."""
+    def figures(self, log_odds: np.ndarray) -> list[Figures]:
+        """Return the figures of each topic and wording."""
         asked, groups = np.unique(self.keys[:, :3], axis=0, return_inverse=True)
-        counts = self.stands_for * np.where(self.labels, 1, FETCHED)
-        kept, hits, wanted = (
+        counts, is_kept = self.stands_for * np.where(self.labels, 1, FETCHED), log_odds > 0
+        kept, hits, wanted, every = (
             np.bincount(groups, counts * rows)
-            for rows in (log_odds > 0, (log_odds > 0) & self.labels, self.labels)
+            for rows in (is_kept, is_kept & self.labels, self.labels, 1)
         )
         with np.errstate(invalid="ignore"):
-            columns = hits / kept, np.where(wanted > 0, 2 * hits / (kept + wanted), np.nan), kept
+            f1 = np.where(wanted > 0, 2 * hits / (kept + wanted), np.nan)
+            columns = hits / kept, f1, kept, kept / every
         topics = [(topics_of(SOURCES[web])[topic], wording) for web, topic, wording in asked]
-        return [(*topic, *row) for topic, *row in zip(topics, *columns, strict=True)]
+        return [Figures(*topic, *row) for topic, *row in zip(topics, *columns, strict=True)]
 
 
 @cache
 def _is_absent(web: int, topic: int) -> bool:
-    return not sample_of(topics_of(SOURCES[web])[topic]).is_wanted.any()
+    own = topics_of(SOURCES[web])[topic]
+    return own.kind != SIBLING and not sample_of(own).is_wanted.any()
 
 
 @cache
@@ -163,6 +194,8 @@ def _facts(web: int, topic: int) -> dict[int, tuple[bool, float, float]]:
     weights = sample.stands_for * np.where(sample.is_wanted, 1, FETCHED)
     weights *= _ABSENT if _is_absent(web, topic) else 1
     weights *= _FEW / (sample.stands_for @ sample.is_wanted + _FEW)
+    if topics_of(SOURCES[web])[topic].kind == SIBLING:
+        weights = _SIBLINGS * sample.stands_for * _FEW / (sample.stands_for.sum() + _FEW)
     if topics_of(SOURCES[web])[topic].is_task and SOURCES[web] == "manuals":
         weights *= _BY_ADDRESS
     numbers = {url: number for number, url in enumerate(candidates(SOURCES[web])["urls"])}

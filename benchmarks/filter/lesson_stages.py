@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.filter.cases import FETCHED, Cases
 from benchmarks.filter.signals import flat, table_of
-from benchmarks.filter.topics import FOLDS, SOURCES, Topic, candidates, topics_of
+from benchmarks.filter.topics import FOLDS, SIBLING, SOURCES, Topic, candidates, topics_of
 from benchmarks.webs import cached, in_parallel, stored_web
 from models.page import Page
 from models.page.urls import host_of
@@ -81,6 +81,8 @@ class LessonCases:
                 topics_of(SOURCES[web])[number],
                 (cases.labels, cases.stands_for, log_odds),
             )
+            if topic.kind == SIBLING:
+                continue
             own = (column[rows] for column in (cases.keys[:, 3], *columns))
             self._crawls[web, number].append(Crawl(topic, topic.wordings[wording], *own))
         self._stages, self._pages = stages, cases.keys[:, [0, 3]]

@@ -7,6 +7,7 @@ one's title and opening words. A page is named by the start of its URL's SHA-256
 
 import hashlib
 import json
+import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ from zlib import crc32
 import numpy as np
 
 from benchmarks.data import DATA
-from benchmarks.webs import WEBS, cached, stored_web
+from benchmarks.webs import CACHE, WEBS, cached, stored_web
 from models.page import Page
 from models.page.language import language_of
 from models.topic.languages import embedder_of
@@ -32,6 +33,9 @@ FOLDS = (
     ("content",),
 )
 """The webs that are held out together."""
+SIBLING = "sibling"
+"""The kind of a topic that wants none of another topic's pages, and is asked only of those."""
+_LABELS = Path(__file__).parent / "labels"
 _MOST_PAGES = 9_000  # of one web, besides the wanted ones
 _WANTED, _NEAREST, _OTHERS = 60, 30, 50
 
@@ -62,13 +66,18 @@ class Sample:
     """How the wanted pages' mean embedding differs from the web's."""
 
 
+def weights_without(web: str) -> Path:
+    """Return the file in which `benchmarks.filter` leaves the weights that have not seen a web."""
+    return CACHE / "filter" / f"without-{web}.json"
+
+
 def url_hash(url: str) -> str:
     return hashlib.sha256(unquote(url).encode()).hexdigest()[:8]
 
 
 @cache
 def topics_of(web: str) -> list[Topic]:
-    own = json.loads((Path(__file__).parent / "labels" / f"{web}.json").read_text())
+    own = json.loads((_LABELS / f"{web}.json").read_text())
     file = DATA / ("content/briefs.json" if web == "content" else f"webs/{web}/tasks.json")
     imagined = file.with_name("imagined.json")
     stand_ins = json.loads(imagined.read_text()) if imagined.exists() else {}
@@ -95,6 +104,10 @@ def topics_of(web: str) -> list[Topic]:
         topics.append(Topic(web, name, entry["kind"], entry["wordings"], wanted, either))
         for side, texts in entry.get("imagined", {}).items():
             topics[-1].imagined[side] = [Page.from_text(*t.split("\n", 1)[::-1]) for t in texts]
+    wanted = {topic.name: topic.wanted - topic.either for topic in topics}
+    for name, wordings in tomllib.loads((_LABELS / "siblings.toml").read_text())[web].items():
+        topics.append(Topic(web, f"beside-{name}", SIBLING, wordings, set(), set()))
+        topics[-1].others = wanted[name]
     return topics
 
 
@@ -137,10 +150,17 @@ def _draw(topic: Topic) -> Sample:
         direction = embeddings[is_wanted].mean(axis=0) - embeddings.mean(axis=0)
     wordings = embedder_of(FilterOptions(), True).lexicon.bags(topic.wordings[:4]).embeddings
     nearness = np.where(is_other[:, None], embeddings @ np.vstack([wordings, direction]).T, -9)
-    ranks = (-nearness[:, : 4 + is_wanted.any()]).argsort(axis=0).argsort(axis=0).min(axis=1)
+    ranks = (
+        (-nearness[:, : len(wordings) + is_wanted.any()])
+        .argsort(axis=0)
+        .argsort(axis=0)
+        .min(axis=1)
+    )
     chances = np.maximum(_NEAREST / (ranks + 1), _OTHERS / len(urls)).clip(max=1) * is_other
     if topic.others is not None:
         chances = np.array([float(url in topic.others) for url in urls])
+    if topic.kind == SIBLING:
+        chances *= min(_NEAREST / chances.sum(), 1)
     chances[is_wanted] = min(_WANTED / max(is_wanted.sum(), 1), 1)
     drawn = random.random(len(urls)) < chances
     stands_for = pages["stands_for"][drawn] / chances[drawn]

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks.filter.topics import SOURCES, sample_of, topics_of
+from benchmarks.filter.topics import SIBLING, SOURCES, sample_of, topics_of
 from models.embedding import unit
 from models.logistic import fit_logistic, sigmoid
 from models.topic.combiner import Stage
@@ -68,7 +68,8 @@ def fit_words() -> Stage:
 
 def fit_list(word_model: Stage) -> Stage:
     """Tell real lists, and pairs of narrow topics joined as lists, from all other wordings."""
-    topics, random = [topic for web in _WEBS for topic in topics_of(web)], Random(0)
+    topics = [topic for web in _WEBS for topic in topics_of(web) if topic.kind != SIBLING]
+    random = Random(0)
     cases = [(text, t.kind == "list") for t in topics for text in t.wordings[:-1]]
     short = [t.wordings[0] for t in topics if t.kind in ("narrow", "broad", "absent")]
     cases += [(form.format(*random.sample(short, 2)), True) for form in _JOINED * 12]

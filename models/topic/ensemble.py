@@ -126,7 +126,8 @@ class Ensemble:
             stage = self._stages["imagined" if self.is_imagined else "examples and topic"]
             return stage(examples.signals(predictions, score.log_odds), score)
         alone = self._stages["examples"](examples.signals(predictions, 0), Score({}))
-        return Score({**score.terms, **alone.terms})  # the first can only hold an exclusion
+        exclusion = score.terms.get("not_excluded")
+        return alone if exclusion is None else alone.provided("not_excluded", exclusion)
 
     def _before_marks(self, evidence: Evidence) -> Score:
         score = self._by_examples(evidence)

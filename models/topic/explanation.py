@@ -8,8 +8,8 @@ from models.page.tokens import is_unspaced
 from models.topic.combiner import BASE, Score
 from models.topic.ensemble import Ensemble, Evidence
 from models.topic.function_words import is_function_word
+from models.topic.query import matches
 from models.topic.reading import BODY, TITLE
-from models.topic.signals import matches
 from models.topic.terms import spellings
 
 _WORDS = 10
@@ -22,6 +22,8 @@ _PHRASES = {
     "filing": ("filed under {name}", "tagged with other subjects"),
     "page_type": ("has a text of its own", "too short, or much like a listing"),
     "named type": ("is the type of page asked for", "is not the type of page asked for"),
+    "genre": ("reads like the kind of page asked for", "is not the kind of page asked for"),
+    "subject": ("", "is not about the subject asked for"),
     "not_excluded": ("", "excluded: {excluded}"),
     "examples": ("worded like the examples", "worded unlike the examples"),
     "imagined": ("like the pages that the teacher imagined", "unlike the pages that it imagined"),

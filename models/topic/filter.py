@@ -19,7 +19,7 @@ from models.topic.combiner import BASE, Score, Stages, shipped_stages
 from models.topic.ensemble import Ensemble, Evidence
 from models.topic.explanation import reason_for, telling_words
 from models.topic.inputs import checked
-from models.topic.labels import Label, Source, key_of, labels_from_state, labels_to_state
+from models.topic.labels import Labels, labels_from_state, labels_to_state, titles_of
 from models.topic.languages import ENGLISH, embedder_of, fetch_model, languages_of
 from models.topic.links import LINK_SCORES, LinkScorer
 from models.topic.options import FilterOptions
@@ -32,7 +32,6 @@ MANY_EXAMPLES = 50
 TAUGHT_SCORES = (0.05, 0.95)
 
 _ENOUGH_TO_VALIDATE = 5
-_MAX_TITLES = 200
 _QUERY_WORDS = 2
 _MARK_WEIGHT = 3.0  # against an example, for the paper's methods
 _MARKED = {"user": (0.0, 1.0), "teacher": TAUGHT_SCORES}
@@ -72,7 +71,7 @@ class TopicFilter:
         self.warnings: list[str] = []
         self.validation: Validation | None = None
         self._languages: frozenset[str] | None = None
-        self._labels: dict[int, Label] = {}
+        self._labels = Labels()
         self._committee: Committee | None = None
         self._ensembles: dict[bool, Ensemble] = {}
 
@@ -108,11 +107,11 @@ class TopicFilter:
         right, wrong, self.warnings = checked(
             _pages(examples), _pages(counterexamples), wording, self.options.method
         )
-        self.topic, self.exclude, self._labels = topic.strip(), exclude.strip(), {}
+        self.topic, self.exclude, self._labels = topic.strip(), exclude.strip(), Labels()
         self.wants_listings = 2 * sum(page.page_type == "listing" for page in right) > len(right)
         if right or wrong:
             progress(f"Reading {len(right) + len(wrong):,} pages")
-        self._add(right, wrong, "example")
+        self._labels.add(right, wrong, "example", self.options.tagger)
         self._train(progress)
         return self
 
@@ -129,7 +128,7 @@ class TopicFilter:
         if not self.has_examples:
             checked([], [], wording, "stack")
         self.topic, self.exclude = topic, exclude
-        self._labels = {label.key: label for label in self._from("example", "user")}
+        self._labels = Labels(self._labels.by("example", "user"))
         self._train(_quietly)
 
     def correct(
@@ -142,7 +141,7 @@ class TopicFilter:
 
         A teacher's labels never replace a user's.
         """
-        self._add(_pages(right), _pages(wrong), source)
+        self._labels.add(_pages(right), _pages(wrong), source, self.options.tagger)
         if not self.has_input:
             raise FocusError("The marks leave no wanted page, and there is no topic to go by.")
         if self.options.method != "stack":
@@ -181,7 +180,7 @@ class TopicFilter:
         votes = dict(zip(votes, sigmoid(np.array([*votes.values()])).tolist(), strict=True))
         if self.wording.excluded:
             votes["not_excluded"] = allowed
-        if mark := self._mark_on(page):
+        if mark := self._labels.mark_on(page):
             probability = _MARKED[mark.source][mark.wanted]
         return TopicVerdict(probability, votes), evidence.reading.memo
 
@@ -200,7 +199,7 @@ class TopicFilter:
 
     def reason(self, page: Page, threshold: float = 0.5) -> str:
         """Return the largest terms of the page's score in words, such as "excluded: planets"."""
-        if mark := self._mark_on(page):
+        if mark := self._labels.mark_on(page):
             return "labelled by you" if mark.source == "user" else "labelled by the language model"
         ensemble, evidence = self._read(page)
         score = self._score(ensemble, evidence)
@@ -243,25 +242,24 @@ class TopicFilter:
     @property
     def has_input(self) -> bool:
         """Whether there is a topic or a wanted page to go by."""
-        return bool(self.wording.wanted) or any(label.wanted for label in self._labels.values())
+        return bool(self.wording.wanted) or any(label.wanted for label in self._labels)
 
     @property
     def has_examples(self) -> bool:
         """Whether the user has given wanted pages."""
-        return any(label.wanted for label in self._from("example"))
+        return any(label.wanted for label in self._labels.by("example"))
 
     @property
     def has_only_words(self) -> bool:
         """Whether the ensemble has a topic, but neither real nor imagined examples."""
-        has_pages = self.has_examples or self._from("imagined")
+        has_pages = self.has_examples or self._labels.by("imagined")
         return self.options.method == "stack" and bool(self.wording.wanted) and not has_pages
 
     @property
     def example_titles(self) -> list[str]:
         """The titles and tags of the pages that the user has marked or given as wanted."""
-        return _titles(
-            [label for label in self._from("user") + self._from("example") if label.wanted]
-        )
+        given = self._labels.by("user") + self._labels.by("example")
+        return titles_of(label for label in given if label.wanted)
 
     def to_state(self) -> State:
         """Return all that the filter knows. What follows from that is computed again on loading."""
@@ -269,7 +267,7 @@ class TopicFilter:
             "options": asdict(self.options),
             "words": [self.topic, self.exclude],
             "languages": self._languages and sorted(self._languages),
-            "labels": labels_to_state(list(self._labels.values())),
+            "labels": labels_to_state(list(self._labels)),
             "committee": self._committee and self._committee.to_state(),
             "wants_listings": self.wants_listings,
             "warnings": self.warnings,
@@ -281,7 +279,7 @@ class TopicFilter:
         """Return the filter whose `to_state` gave this."""
         self = cls(FilterOptions(**state["options"]))
         (self.topic, self.exclude), self.wants_listings = state["words"], state["wants_listings"]
-        self._labels = {label.key: label for label in labels_from_state(state["labels"])}
+        self._labels = Labels(labels_from_state(state["labels"]))
         self._languages = frozenset(state["languages"] or self._own_languages())
         self._committee = state["committee"] and Committee.from_state(state["committee"])
         self.warnings = state["warnings"]
@@ -295,7 +293,7 @@ class TopicFilter:
 
     @cached_property
     def _link_scorer(self) -> LinkScorer:
-        others = _titles([label for label in self._labels.values() if not label.wanted])
+        others = titles_of(label for label in self._labels if not label.wanted)
         language = min(self._languages or ENGLISH)
         return LinkScorer(self._home, language, self.example_titles, others)
 
@@ -303,7 +301,7 @@ class TopicFilter:
         if self._languages is None:
             raise FocusError("The filter has not been trained: call fit first.")
         if is_english not in self._ensembles:
-            embedder, labels = embedder_of(self.options, is_english), list(self._labels.values())
+            embedder, labels = embedder_of(self.options, is_english), list(self._labels)
             parts = self.wording, self._languages, labels, self._committee, embedder, self._stages
             self._ensembles[is_english] = Ensemble(*parts)
         return self._ensembles[is_english]
@@ -322,26 +320,10 @@ class TopicFilter:
         allowed = ensemble.by_topic(evidence, quickly=True).terms.get("not_excluded", 0.0)
         return Score(votes | {"not_excluded": allowed})
 
-    def _mark_on(self, page: Page) -> Label | None:
-        label = self._labels.get(key_of(page)) if self._labels else None
-        return label if label and label.source in _MARKED else None
-
-    def _from(self, *sources: Source) -> list[Label]:
-        return [label for label in self._labels.values() if label.source in sources]
-
-    def _add(self, right: list[Page], wrong: list[Page], source: Source) -> None:
-        for pages, wanted in ((right, True), (wrong, False)):
-            for page in pages:
-                held = self._labels.get(key_of(page))
-                stays_example = held and (held.source, held.wanted) == ("example", wanted)
-                if not held or held.source == source or (source == "user" and not stays_example):
-                    label = Label.of(page, wanted, source, self.options.tagger)
-                    self._labels[label.key] = label
-
     def _own_languages(self) -> frozenset[str]:
         if self.wording.wanted:
             return languages_of(self.wording.wanted, self.options)
-        known = Counter(a.document.page.declared_language or "en" for a in self._labels.values())
+        known = Counter(a.document.page.declared_language or "en" for a in self._labels)
         return frozenset(code for code, _ in known.most_common(1)) or ENGLISH
 
     def _forget(self) -> None:
@@ -354,7 +336,7 @@ class TopicFilter:
         self._committee = self.validation = None
         self._forget()
         self._languages, is_stack = self._own_languages(), self.options.method == "stack"
-        labels = self._from("example") if is_stack else self._from("example", "user")
+        labels = self._labels.by("example") if is_stack else self._labels.by("example", "user")
         truth = np.array([label.wanted for label in labels], bool)
         if (fewer := min(truth.sum(), (~truth).sum())) < _ENOUGH_TO_VALIDATE and is_stack:
             return
@@ -376,12 +358,6 @@ def _pages(items: Iterable[Page | str]) -> list[Page]:
     if isinstance(items, str):
         raise TypeError("expected pages or texts, not one string")
     return [Page.from_text(item) if isinstance(item, str) else item for item in items]
-
-
-def _titles(labels: list[Label]) -> list[str]:
-    pages = (label.document.page for label in labels)
-    titles = (" ".join([page.title, *(tag.text for tag in page.tags)]).strip() for page in pages)
-    return [title for title in titles if title][:_MAX_TITLES]
 
 
 def _quietly(message: str) -> None:

@@ -1,7 +1,7 @@
 """The labelled pages that a filter keeps, so that it can learn again with more of them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from models.topic.terms import Terms, term_of
 Source = Literal["example", "imagined", "user", "teacher"]
 """An example or counterexample, real or imagined; or a mark on a judged page."""
 
-_LINES = 200
+_LINES, _MAX_TITLES = 200, 200
 _POSITION = re.compile(r"\[\d+\]")
 
 
@@ -59,6 +59,42 @@ class Label(NamedTuple):
             headline=page.headline,
         )
         return cls(key_of(page), Document.of(page, tagger)._replace(page=short), wanted, source)
+
+
+class Labels:
+    """A filter's labels, at most one for each page."""
+
+    def __init__(self, labels: Iterable[Label] = ()) -> None:
+        self._by_key = {label.key: label for label in labels}
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._by_key.values())
+
+    def add(self, right: list[Page], wrong: list[Page], source: Source, tagger: str) -> None:
+        """Label pages as wanted and as unwanted. Only a user overrules another source."""
+        for pages, wanted in ((right, True), (wrong, False)):
+            for page in pages:
+                held = self._by_key.get(key_of(page))
+                stays_example = held and (held.source, held.wanted) == ("example", wanted)
+                if not held or held.source == source or (source == "user" and not stays_example):
+                    label = Label.of(page, wanted, source, tagger)
+                    self._by_key[label.key] = label
+
+    def by(self, *sources: Source) -> list[Label]:
+        """Return the labels from these sources."""
+        return [label for label in self if label.source in sources]
+
+    def mark_on(self, page: Page) -> Label | None:
+        """Return the user's or the teacher's label for this very page."""
+        label = self._by_key.get(key_of(page)) if self._by_key else None
+        return label if label and label.source in ("user", "teacher") else None
+
+
+def titles_of(labels: Iterable[Label]) -> list[str]:
+    """Return the title and tags of each of the first labelled pages."""
+    pages = (label.document.page for label in labels)
+    titles = (" ".join([page.title, *(tag.text for tag in page.tags)]).strip() for page in pages)
+    return [title for title in titles if title][:_MAX_TITLES]
 
 
 def key_of(page: Page) -> int:

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from models.embedding import Vectors, unit
 from models.topic.ensemble import Ensemble
-from models.topic.signals import matches
+from models.topic.query import matches
 from models.topic.terms import Floats, Terms, encoder_for
 
 LINK_SCORES = 6
 
+_HEADING = 0.5
+"""How much a heading of the wanted kind of page, such as "Careers", is like the topic."""
 _STRONG_WORDS = 10
 _BATCH = 500  # texts; each word of a batch has its vector in memory
 
@@ -53,12 +55,20 @@ class LinkScorer:
         self._further = wholes, fields
         self._long_forms = {k: run for query in queries for k, run in query.initialisms.items()}
         self._initialism = re.compile(rf"\b({'|'.join(self._long_forms)})s?\b", re.I | re.A)
+        self._kinds = [
+            (kind.genre, _HEADING * kind.lead * self._scores([kind.query.keywords])[0])
+            for kind in self._topic.kinds.values()
+        ]
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         if self._long_forms:
             texts = [self._initialism.sub(self._spelled_out, text) for text in texts]
         batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
-        return np.vstack([np.zeros((0, LINK_SCORES), np.float32), *map(self._scores, batches)])
+        scores = np.vstack([np.zeros((0, LINK_SCORES), np.float32), *map(self._scores, batches)])
+        for genre, least in self._kinds:
+            rows = np.array([genre.has_heading([text]) for text in texts], bool)
+            scores[rows] = np.maximum(scores[rows], least)
+        return scores
 
     def _spelled_out(self, initialism: re.Match[str]) -> str:
         return self._long_forms[initialism[1].lower()]

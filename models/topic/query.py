@@ -6,15 +6,20 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from models.embedding import Embedder, Vectors, unit
+from models.embedding import Bags, Embedder, Vectors, unit
 from models.logistic import sigmoid
 from models.page.tokens import split_words
 from models.topic.combiner import Stage
 from models.topic.function_words import is_function_word
 from models.topic.wording import SEPARATOR, sentences
 
+SAME_WORD = 0.6
+"""From here on, `matches` takes two words for the same."""
 _MAX_TERMS = 12
+_MAX_OMITTED = 4  # each takes a run of the sentence model
 _TOKENS = 128
+_CHANCE = 0.3
+"""The cosine that two unrelated words can reach."""
 _FAR = 0.35
 """The cosine under which a general subject is another than the topic's."""
 _WORD_LISTS = {
@@ -58,8 +63,6 @@ class Query:
         self.rarity = float(words.bags.weights[first[best]] @ self.shares)
         self.specificity = (1 - (self.terms @ embedder.subjects_by_words.T).max(axis=1)).clip(0)
         """How far each term is from all general subjects. A page seldom names its general one."""
-        self.type_share = float(words.signals["type"][first[best]] @ self.shares)
-        """How much of the text only describes a type of page."""
         self.subjects = embedder.subjects_by_words @ self.vector
         self.is_rival = self.subjects < max(_FAR, float(np.median(self.subjects)))
 
@@ -72,6 +75,23 @@ class Query:
     def gist(self) -> Vectors:
         """The sentence model's vector for the keywords alone."""
         return self._embedder.embed(self.keywords, _TOKENS)
+
+    @cached_property
+    def gist_omissions(self) -> Vectors:
+        """How `gist` changes when each of the weightiest terms is left out."""
+        changes, words = (
+            np.zeros((len(self.terms), len(self.gist)), np.float32),
+            self.keywords.split(),
+        )
+        for row, term in enumerate(self.spellings[:_MAX_OMITTED]):
+            if term in words and len(words) > 1:
+                rest = " ".join(word for word in words if word != term)
+                changes[row] = self._embedder.embed(rest, _TOKENS) - self.gist
+        return changes
+
+    def least_met(self, lacks: Vectors) -> float:
+        """Return the greatest lack of a needed term, in the phrase that a page suits best."""
+        return float((self.phrases * lacks).max(axis=1).min())
 
     @cached_property
     def keywords(self) -> str:
@@ -114,6 +134,16 @@ class Query:
         self.shares = shares / shares.sum()
         self.vector = unit(self.vector - (self.vector @ other.vector) * other.vector)
         return self
+
+
+def matches(query: Query, bags: Bags) -> Vectors:
+    """Return how well each word (row) matches each term, from 0 to 1."""
+    near = ((bags.vectors @ query.terms.T - _CHANCE) / (1 - _CHANCE)).clip(0)
+    is_same = bags.stems[:, None] == query.stems
+    for column, term in enumerate(query.spellings if query.reads_compounds else ()):
+        if len(term) > 3:  # a Wohnungsbrand is a Brand
+            is_same[:, column] |= np.array([word.endswith(term) for word in bags.words], bool)
+    return np.asarray(np.maximum(near, is_same))
 
 
 class QueryWords:

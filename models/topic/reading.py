@@ -28,7 +28,9 @@ class Reading:
         self.title = (page.headline or page.title)[:_TITLE_LENGTH]
         self.lead = page.text[: 3 * _LEAD_LENGTH].replace(self.title, "", 1)[:_LEAD_LENGTH]
         path = _path_of(page)
-        texts = [self.title, self.lead, excerpt(page.text), " ".join(path[-1:])]
+        self.address = " ".join(path[-1:])
+        """The words of the URL's last step."""
+        texts = [self.title, self.lead, excerpt(page.text), self.address]
         self.bags = embedder.lexicon.bags(texts)
         self.embeddings = self.bags.embeddings
         self.embedding: Vectors = unit(_SHARES @ self.embeddings)

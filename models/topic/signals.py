@@ -6,27 +6,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.embedding import Bags, Vectors
-from models.topic.combiner import BASE, Signals
-from models.topic.query import Query
+from models.embedding import Vectors
+from models.topic.combiner import BASE, EARLIER, KEPT, Signals
+from models.topic.kinds import WantedKind
+from models.topic.query import SAME_WORD, Query, matches
 from models.topic.reading import ADDRESS, BODY, LEAD, TITLE, Reading
 
-_CHANCE = 0.3
-"""The cosine that two unrelated words can reach."""
-_SAME_WORD = 0.6  # of `matches`
+_SURE, _MOST_DOUBT = 3.0, 8.0  # log-odds
 _RIVALS = 5
 _SHORT_TEXT = 100  # words that are added to each length, so that a short text is not taken as full
 _RARE, _FREQUENT = 0.002, 0.012  # shares of a text's words
-
-
-def matches(query: Query, bags: Bags) -> Vectors:
-    """Return how well each word (row) matches each term, from 0 to 1."""
-    near = ((bags.vectors @ query.terms.T - _CHANCE) / (1 - _CHANCE)).clip(0)
-    is_same = bags.stems[:, None] == query.stems
-    for column, term in enumerate(query.spellings if query.reads_compounds else ()):
-        if len(term) > 3:  # a Wohnungsbrand is a Brand
-            is_same[:, column] |= np.array([word.endswith(term) for word in bags.words], bool)
-    return np.asarray(np.maximum(near, is_same))
 
 
 class _Found:
@@ -40,7 +29,7 @@ class _Found:
         self.named = np.maximum(self.best[TITLE], self.best[ADDRESS])
         self.density = counts[BODY] @ near**2 / (reading.bags.counts[BODY].sum() + _SHORT_TEXT)
         self.body = self.density / (self.density + _RARE)
-        mentions = (counts[BODY] + 3 * counts[TITLE]) @ (near > _SAME_WORD)
+        mentions = (counts[BODY] + 3 * counts[TITLE]) @ (near > SAME_WORD)
         self.lacking = 1 / (1 + mentions)
         """How far the term itself is absent. Coffee is near tea, but is no tea."""
         weights = reading.bags.weights
@@ -58,7 +47,7 @@ def quick_signals(
         "phrase": _phrase(query, found),
         "meaning": _meaning(query, reading, cosine, context),
         "filing": _filing(query, reading),
-        "page_type": _page_type(page_type, query, reading),
+        "page_type": _page_type(page_type, reading),
         BASE: context,
     }
     return signals | exclusion_signals(excluded, reading)
@@ -77,6 +66,7 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
     summary, subjects = reading.summary, reading.embedder.subjects
     whole, gist = float(summary @ query.sentence), float(summary @ query.gist)
     own, others, context = subjects @ query.gist, subjects @ summary, _context(query)
+    lacking = _Found(query, reading).lacking
     rivals = np.sort(others[own < max(0.3, float(np.median(own)))])
     signals = {
         "sentence": {
@@ -88,6 +78,7 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
             "long topic": gist * context["terms"],
             "rare topic": gist * context["rarity"],
             "kind of page": gist * context["kind share"],
+            "missing sense": query.least_met((query.gist_omissions @ summary).clip(0) * lacking),
         },
         BASE: {
             "sentence breadth": float(own.max()),
@@ -101,12 +92,38 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
     return signals
 
 
+def genre_signals(kind: WantedKind, reading: Reading, by_subject: float) -> Signals:
+    """Return the signals for a kind of page. They replace `by_subject` as far as the kind leads."""
+    lack = kind.query.least_met(kind.narrowing * _Found(kind.query, reading).lacking)
+    lead = kind.lead * (1 - lack)  # no soup, so no soup recipe
+    cues = {name: lead * value for name, value in kind.genre.cues(reading).items()}
+    return {
+        EARLIER: {KEPT: by_subject * (1 - lead), "score": by_subject * lead},
+        "genre": cues | {"doubt": -lead},
+    }
+
+
+def subject_signals(kind: WantedKind, subject: Query, reading: Reading, alone: float) -> Signals:
+    """Return how far a page is off a kind's subject, given its log-odds for that alone.
+
+    On a site of recipes, the word "recipes" says nothing about which of them are soups.
+    """
+    query, doubt = kind.query, min(max(_SURE - alone, 0), _MOST_DOUBT)
+    share = float(kind.narrowing @ query.shares * (query.shares @ query.shares))
+    lack = query.least_met(kind.narrowing * _Found(query, reading).lacking)
+    specificity = float(subject.specificity @ subject.shares)
+    return {"subject": {"alone": -doubt * share * specificity, "absent": -lack * share}}
+
+
 def _phrase(query: Query, found: _Found) -> dict[str, float]:
     shares = query.shares
     anywhere = np.maximum(found.named, found.body / 2)
     kind = query.genres * shares / (query.genres @ shares + 0.02)
     absent = (1 - found.best[BODY].clip(0, 0.6) / 0.6) * (1 - found.named)
-    incomplete = float((query.phrases * found.lacking).max(axis=1).min())
+    no_subject, early = (
+        found.lacking * (1 - query.genres),
+        np.maximum(found.named, found.best[LEAD]),
+    )
     lacking = (found.best[BODY] < 0.9) * (1 - found.named) * query.specificity
     return {
         "lead": float(found.best[LEAD] @ shares),
@@ -114,10 +131,12 @@ def _phrase(query: Query, found: _Found) -> dict[str, float]:
         "body": float(found.body @ shares),
         "share of title": float(found.title_share),
         "all terms": math.exp(np.log(anywhere + 0.05) @ shares),
-        "missing term": float((absent * shares).max() / shares[0]),
+        "missing word": query.least_met(absent),
+        "missing subject": query.least_met(no_subject * query.specificity),
+        "missing beside a kind": query.least_met(no_subject) * float(found.named @ kind),
         "missing specific terms": float(lacking @ shares),
-        "missing from each phrase": incomplete,
-        "missing amid the rest": incomplete * float(found.body @ shares),
+        "missing from the title": query.least_met(1 - found.named) * float(found.named @ shares),
+        "missing from the lead": query.least_met(1 - early) * float(found.best[LEAD] @ shares),
         "kind in title": float(found.named @ kind),
         "title of a kind": float(found.named @ shares * (query.genres @ shares)),
     }
@@ -163,12 +182,10 @@ def _filing(query: Query, reading: Reading) -> dict[str, float]:
     }
 
 
-def _page_type(wanted: str | None, query: Query, reading: Reading) -> dict[str, float]:
+def _page_type(wanted: str | None, reading: Reading) -> dict[str, float]:
     page, words = reading.page, float(reading.bags.counts[BODY].sum())
-    is_named = float(page.page_type == wanted and wanted is not None)
     return {
-        "named type": is_named,
-        "only the type": is_named * query.type_share,
+        "named type": float(page.page_type == wanted and wanted is not None),
         "other type": float(wanted is not None and page.page_type not in (wanted, None)),
         # A listing is turned away for its type. Its score still tells whether its links are good.
         "like a listing": (page.listing_probability or 0) * (page.page_type != "listing"),
@@ -189,6 +206,8 @@ def _exclusion(query: Query, reading: Reading) -> dict[str, float]:
         "title": float(found.named @ shares) ** 2,
         "body": float(frequent @ shares) ** 2,
         "meaning": max(float(reading.embedding @ query.vector) - 0.15, 0),
+        "mentions": float(found.body @ shares) ** 2,
+        "lead": float(found.best[LEAD] @ shares) ** 2,
         "name": max(float((reading.names @ query.vector).max(initial=0)) - 0.4, 0),
     }
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from models.errors import FocusError
 from models.page.tokens import words
+from models.topic.genres import Genre, genres_in
 
 MAX_LENGTH = 5_000
 _MAX_EXCLUSIONS = 40
@@ -60,6 +61,7 @@ _EXCLUDED = _compile(
     r"\b(?:leave|keep) (?:it|that|this|those|these|them) (?:out|aside)\b",
     "は除く|を除く|以外|除外",
 )
+_BEFORE_AN_ASIDE = _compile(r"(\w[^(（,、，]*)[(（,、，]")
 _LEAVE_OUT = _compile(
     r"\b(?:keep|leave) (?!it |th\w+ out)((?:[\w-]+,? ){1,8}?)(?:out(?: of it)?|aside)(?=[.,;]|$)"
 )
@@ -69,38 +71,10 @@ _EXCLUSION_END = _compile(
     r",\s(?:i|we)'",
 )
 _POINTERS = frozenset(
-    [
-        "a",
-        "about",
-        "all",
-        "any",
-        "anything",
-        "either",
-        "is",
-        "it",
-        "like",
-        "more",
-        "of",
-        "on",
-        "one",
-        "ones",
-        "or",
-        "please",
-        "really",
-        "such",
-        "that",
-        "the",
-        "them",
-        "these",
-        "they",
-        "this",
-        "those",
-        "though",
-        "to",
-        "too",
-        "me",
-        "so",
-    ]
+    words(
+        "a about all any anything either is it like me more of on one ones or please really so "
+        "such that the them these they this those though to too"
+    )
 )
 """Words that only point back: "skip those" excludes what was said before it."""
 _SUBJECTS = frozenset(["i", "we", "m", "re", "am", "are", "have", "but", "so", "and", "how"])
@@ -110,14 +84,6 @@ _LEAD_IN = _compile(r"^(?:(?:any\w*|pages|articles|posts) )?(?:about|on) ")
 _READS_AS_A_SUBJECT = _compile(r"(?:no|how|skip|drop|forget|avoid|non|sin)\b")
 """A topic that starts so, and wants nothing else, is a subject: "no code tools"."""
 _QUOTED = re.compile(r'["“„«][^"“”„«»]+["”“»]')
-_KINDS = {
-    "forum": _compile(
-        _any("(?-i:forums?|^Forums?), discussion (?:threads?|boards?), message boards?")
-    ),
-    "product": _compile(
-        _any("(?:product|shop|store|item) (?:pages?|listings?), for sale, online (?:shop|store)s?")
-    ),
-}
 
 
 class Wording(NamedTuple):
@@ -129,14 +95,18 @@ class Wording(NamedTuple):
     @property
     def page_type(self) -> str | None:
         """The type of page that the topic names, if it names exactly one."""
-        named = [name for name, pattern in _KINDS.items() if pattern.search(self.wanted)]
-        return named[0] if len(named) == 1 else None
+        return genre.page_type if (genre := self._typed_genre) else None
 
     @property
     def subject(self) -> str:
         """What is wanted, without the name of a type of page unless that is all of it."""
-        rest = _KINDS[self.page_type].sub("", self.wanted) if self.page_type else self.wanted
+        rest = genre.pattern.sub("", self.wanted) if (genre := self._typed_genre) else self.wanted
         return rest if _says_something(rest) else self.wanted
+
+    @property
+    def _typed_genre(self) -> Genre | None:
+        named = [genre for genre in genres_in(self.wanted) if genre.page_type]
+        return named[0] if len(named) == 1 else None
 
 
 def read_topic(topic: str, exclude: str = "") -> Wording:
@@ -160,8 +130,8 @@ def read_topic(topic: str, exclude: str = "") -> Wording:
     phrases = (
         _LEAD_IN.sub("", _trim(phrase)) for text in excluded for phrase in _ALTERNATIVES.split(text)
     )
-    distinct = dict.fromkeys(filter(_says_something, phrases))
-    return Wording(". ".join(filter(None, map(_trim, wanted))), tuple(distinct)[:_MAX_EXCLUSIONS])
+    distinct = tuple(dict.fromkeys(filter(_says_something, phrases)))[:_MAX_EXCLUSIONS]
+    return Wording(_without(". ".join(filter(None, map(_trim, wanted))), distinct), distinct)
 
 
 def sentences(text: str) -> list[str]:
@@ -181,6 +151,9 @@ def _divide(text: str) -> tuple[list[str], list[str]]:
             said = sentence[: after.start()]
             if not _says_something(said) and len(wanted) > 1:
                 said = wanted.pop()
+            elif not wanted and (aside := _BEFORE_AN_ASIDE.match(said)):
+                wanted.append(aside[1])
+                said = said[aside.end() :]
             excluded.append(said)
         elif before:
             end = _EXCLUSION_END.search(plain, before.end() + 1)
@@ -195,6 +168,14 @@ def _divide(text: str) -> tuple[list[str], list[str]]:
         elif words(sentence):
             wanted.append(sentence)
     return wanted, excluded
+
+
+def _without(wanted: str, excluded: tuple[str, ...]) -> str:
+    """Return what is wanted without the entries of its list that are also excluded."""
+    dropped = {text.casefold() for text in excluded}
+    entries = [entry.strip() for entry in SEPARATOR.split(wanted) if entry.strip()]
+    kept = [entry for entry in entries if entry.casefold() not in dropped]
+    return ", ".join(kept) if 0 < len(kept) < len(entries) else wanted
 
 
 def _says_something(text: str) -> bool:

@@ -144,12 +144,12 @@ class TemporalDifference(Policy):
 
     def _targets(self, steps: NDArray[np.void]) -> Floats:
         """Return the TD targets. Successors are valued afresh, so new learning flows back."""
-        stands_for = steps["stands_for"]
-        successors = np.zeros((*stands_for.shape, len(OUTPUTS)), np.float32)
-        if (used := stands_for > 0).any():
+        sample_weights = steps["stands_for"]
+        successors = np.zeros((*sample_weights.shape, len(OUTPUTS)), np.float32)
+        if (used := sample_weights > 0).any():
             records = as_bytes(steps["successors"])[used].view(RECORD)
             successors[used] = self.network.predict(self.statistics.features(records))
-        future = future_target(successors, stands_for, self._options.discount)
+        future = future_target(successors, sample_weights, self._options.discount)
         return np.column_stack([steps["reward"], future, 1 - steps["dead"]])
 
     def _novelty(self, visit: Visit, link_features: LinkFeatures, values: Floats) -> Floats:

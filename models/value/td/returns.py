@@ -38,13 +38,13 @@ def backup(rewards: Floats, best_future: Floats, discount: float) -> Floats:
     return np.asarray(np.maximum(np.log1p(rewards), discount * best_future))
 
 
-def future_target(successors: Floats, stands_for: Floats, discount: float) -> Floats:
+def future_target(successors: Floats, sample_weights: Floats, discount: float) -> Floats:
     """Return the future of each fetch, from the outputs for a sample of its links.
 
     Args:
         successors: For each fetch, links drawn for their gain, and last the best way onward.
-        stands_for: How many of the fetch's links each of them counts as.
+        sample_weights: How many of the fetch's links each of them counts as.
         discount: γ.
     """
-    rewards = (stands_for[:, :-1] * gains(successors[:, :-1])).sum(axis=1)
-    return backup(rewards, stands_for[:, -1] * onward(successors[:, -1]), discount)
+    rewards = (sample_weights[:, :-1] * gains(successors[:, :-1])).sum(axis=1)
+    return backup(rewards, sample_weights[:, -1] * onward(successors[:, -1]), discount)

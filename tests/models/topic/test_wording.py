@@ -47,6 +47,9 @@ Rivers or lakes. Cities are not relevant. => Rivers or lakes / Cities
 Electric cars; I already have enough on Tesla. => Electric cars / Tesla
 Anything nautical. I have no use for fishing. => Anything nautical / fishing
 Databases. I know Postgres, so leave that out. => Databases / I know Postgres
+Whisky (Scotch is not wanted) => Whisky / Scotch
+ウイスキー（スコッチは除く） => ウイスキー / スコッチ
+birds, owls, trains. No owls. => birds, trains / owls
 Vögel, aber keine Greifvögel. => Vögel / Greifvögel
 les oiseaux, mais pas les rapaces. => les oiseaux / les rapaces
 """
