@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from models.page.notation import rewrite
 from models.page.parsing.elements import BLOCKS, Booleans, Elements, Integers, totals_before
 from models.page.parsing.hints import bits
 from models.page.parsing.lines import Lines
 from models.page.parsing.links import Anchors, notice_links
 from models.page.parsing.metadata import Metadata
 from models.page.parsing.microdata import microdata_of, open_graph_product
+from models.page.parsing.notation import rewrite
 from models.page.parsing.pagination import numbered_next_page
 
 _TEMPLATE = bits(

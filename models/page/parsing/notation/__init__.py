@@ -4,11 +4,16 @@ Without their markup, 10<sup>5</sup> is 105, a struck word is asserted, and code
 This runs before the text is cut into lines, so `text` and Markdown get the same words.
 """
 
-from models.page.notation.code import clean_code
-from models.page.notation.formulas import write_formulas
-from models.page.notation.inline import label_images, mark_struck, write_marks, write_scripts
-from models.page.notation.marks import blank_marks
 from models.page.parsing.elements import Elements
+from models.page.parsing.notation.code import clean_code
+from models.page.parsing.notation.formulas import write_formulas
+from models.page.parsing.notation.inline import (
+    label_images,
+    mark_struck,
+    write_marks,
+    write_scripts,
+)
+from models.page.parsing.notation.marks import blank_marks
 
 
 def rewrite(elements: Elements) -> dict[int, str]:
