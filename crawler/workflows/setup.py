@@ -82,8 +82,7 @@ class JobSetup:
             scope = self._scope(seeds)
             model = self._continued(earlier) if earlier else self._new()
             judge_for(model, options).prepare()
-            if model.filter_decides or not model.detector:
-                say(model.filter.describe())
+            self._introduce(model)
             if options["FOCUS_SEARCH"] and not self.searches.first_urls:
                 scope = self._search(model, seeds)
             if earlier:
@@ -96,6 +95,19 @@ class JobSetup:
                 model = self._continued(store)
         seeds.hosts |= self.searches.hosts
         return model, seeds, scope
+
+    def _introduce(self, model: Model) -> None:
+        """Say how the topic was read, and whether words alone will serve it poorly."""
+        if model.filter_decides or not model.detector:
+            say(model.filter.describe())
+        has_help = model.detector or self._options["FOCUS_LLM_URL"]
+        is_alone = model.filter_decides and self._options.filter and not has_help
+        if is_alone and (kinds := model.filter.untaught_kinds):
+            say(
+                f"The topic names a kind of page ({', '.join(kinds)}), which words alone judge "
+                f"less well. A few examples ({given('FOCUS_EXAMPLES', '...')}) will help, and so "
+                "will some marks in the report."
+            )
 
     def _take_over(self, earlier: Store, store: Store, model: Model, seeds: Seeds) -> None:
         """Go on from the links and the policy of `earlier`, which may be the job itself."""

@@ -256,6 +256,13 @@ class TopicFilter:
         return self.options.method == "stack" and bool(self.wording.wanted) and not has_pages
 
     @property
+    def untaught_kinds(self) -> list[str]:
+        """The kinds of page that the topic names, while there is no labelled page to go by."""
+        if not self.has_only_words or self._labels.by("user") or self._labels.by("teacher"):
+            return []
+        return list(dict.fromkeys(kind.genre.name for kind in self._home.topic.kinds.values()))
+
+    @property
     def example_titles(self) -> list[str]:
         """The titles and tags of the pages that the user has marked or given as wanted."""
         given = self._labels.by("user") + self._labels.by("example")

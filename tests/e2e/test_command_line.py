@@ -92,3 +92,13 @@ def test_a_crawl_whose_finds_have_dried_up_advises_to_stop(serve, crawl, tmp_pat
     run = crawl(seeds=serve(pages).url, FOCUS_BUDGET=45, JOBDIR=tmp_path / "job")
     assert "dried up" in run.err
     assert "larger" not in run.err
+    assert "kind of page" not in run.err
+
+
+def test_a_kind_of_page_brings_advice_until_there_are_marks(serve, crawl, in_process, tmp_path):
+    web, job = serve(site(2)), tmp_path / "job"
+    advice = "a kind of page (job advert)"
+    assert advice in crawl(seeds=web.url, topic="job adverts", JOBDIR=job).err
+    (tmp_path / "marks.csv").write_text(f"{web.url}/,unwanted")
+    in_process("rejudge", job, tmp_path / "marks.csv")
+    assert "kind of page" not in crawl(topic=None, JOBDIR=job).err

@@ -193,7 +193,8 @@ def test_a_new_topic_or_exclusion_turns_the_results_and_the_resumed_crawl(
 def test_a_job_that_took_every_page_takes_objects_and_then_a_topic(serve, tmp_path, in_process):
     web, job = serve(sample_web.pages()), tmp_path / "job"
     objects = ROOT / "examples" / "ingredients.txt"
-    seeds = f"{web.url}/kitchen/ {web.url}/garden/"
+    kitchen, garden = ([p for p in sorted(web.pages) if s in p] for s in ("/kitchen/", "/garden/"))
+    seeds = " ".join(web.url + path for path in kitchen[:20] + garden[:10])
     scrapy(*crawl_words(seeds=seeds, topic=None, FOCUS_FILTER="off", FOCUS_BUDGET=30, JOBDIR=job))
     everything = results(job)
     rejudge(job, {f"{web.url}/garden/": False})
@@ -209,8 +210,8 @@ def test_a_job_that_took_every_page_takes_objects_and_then_a_topic(serve, tmp_pa
     left = results(job)
     assert 0 < len(left) < len(recipes)
     assert left.keys() >= {url for url in recipes if "risotto" in url}
-    words = crawl_words(topic="risotto", objects=objects, FOCUS_BUDGET=45, JOBDIR=job)
-    scrapy(*words)
+    words = crawl_words(topic="risotto", objects=objects, FOCUS_BUDGET=60, JOBDIR=job)
+    scrapy(*words, "-s", "FOCUS_ALLOW=/kitchen/")
     assert len(results(job)) > len(left)
     assert all(item["objects"] and item["votes"] for item in results(job).values())
 
