@@ -45,7 +45,8 @@ def posts_among(layout: Layout, is_comment: Booleans) -> Booleans:
     """Return the lines of a thread's comments that their writers wrote."""
     elements = layout.elements
     is_control = layout.hinted("meta author date signature button menu unseen popup signup")
-    is_control = (is_control | elements.has_tag("form")) & elements.has_tag(BLOCKS)
     is_control &= elements.count_within(layout.hinted("content") | elements.has_tag("p")) == 0
+    is_control |= elements.has_tag("form") & (elements.count_within(layout.hinted("comment")) < 2)
+    is_control &= elements.has_tag(BLOCKS)
     is_written = (layout.prose >= _LEAST_POST) | elements.has_tag("p pre")[layout.lines.owners]
     return np.asarray(is_comment & is_written & ~layout.lines.within(is_control))

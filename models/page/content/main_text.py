@@ -5,7 +5,7 @@ the element that best covers the likely blocks is its region. Within the region,
 that the markup names as something else, and the blocks with very low odds, are dropped.
 
 The weights come from `python -m benchmarks.main_text`. They were fitted to statistics of
-WCXB (Murrough Foley, CC BY 4.0) and of the benchmarks' software manuals.
+WCXB (Murrough Foley, CC BY 4.0) and of the benchmarks' stored webs.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from models.page.content.block_features import block_features
 from models.page.content.blocks import Blocks
 from models.page.content.comments import comment_lines, is_thread, posts_among
 from models.page.content.debris import LINK_BARS, OFFERS, debris
+from models.page.content.frame import in_frame
 from models.page.content.network import logits
 from models.page.content.page_type import PREDICTED_TYPES
 from models.page.parsing.elements import BLOCKS, HEADINGS, LISTS, Booleans
@@ -22,7 +23,7 @@ from models.page.parsing.layout import Layout
 MAX_LINES = 20_000
 """On longer pages, the markup alone decides, as every block costs the model a kilobyte."""
 _LEAST_HINTS = 8
-_ARTICLE = PREDICTED_TYPES.index("article")
+_ARTICLE, _OTHER = map(PREDICTED_TYPES.index, ["article", "other"])
 
 # What the markup may call a part of the region that is no content.
 _FOREIGN = (
@@ -31,7 +32,8 @@ _FOREIGN = (
 )
 _FLOW = f"p pre blockquote li dt dd figure figcaption caption {LISTS} {HEADINGS}"
 _MOST_FOREIGN = 0.4  # of the content; a larger part is misnamed
-_COMMENT_LOSS = 10  # in log-odds
+# The log-odds that comments lose, and the blocks of the frame unless they are sure to be content.
+_COMMENT_LOSS, _FRAME_LOSS, _SURE = 10, 3, 2.5
 
 # The log-odds that a block gains in a region that was found, and in one that the markup declares.
 _FOUND_GAIN, _DECLARED_GAIN = 1.2, 3.7
@@ -71,6 +73,9 @@ def choose(
     has_posts = is_comment.any() and is_thread(layout, type_probabilities)
     if is_article and not has_posts:
         scores = scores - _COMMENT_LOSS * is_comment[blocks.first_lines]
+    if type_probabilities.argmax() in (_ARTICLE, _OTHER):
+        # Beside a post of a line or two, the network takes the frame's longest text for content.
+        scores = scores - _FRAME_LOSS * (in_frame(layout, blocks) & (scores < _SURE))
     expected = blocks.sizes / (1 + np.exp(-scores.clip(-30, 30)))
     margins = scores - _best_threshold(scores, blocks.sizes, expected)
     shares = blocks.sum_within(expected) / expected.sum()

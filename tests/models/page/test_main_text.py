@@ -125,3 +125,17 @@ def test_the_headline_opens_the_text_in_place_of_the_site_s_name():
     tags = '<p>Tags: <a href="/tags/owls/">owls</a></p>'
     text = on_a_site(f'{logo}<div class="post"><h2>Herons</h2>{paragraphs(3)}{tags}</div>')
     assert [line for line in text.splitlines() if STORY not in line] == ["Herons"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '<div class="post">{}</div><div>{}</div>',
+        "<div>{}</div><footer>© Club</footer><div>{}</div>",
+    ],
+)
+def test_a_post_of_one_line_does_not_give_way_to_the_text_beside_it(layout):
+    side = "<h3>Me</h3><p>I have kept owls since 1990.<ul><li>Running<li>Cooking<li>Travel</ul>"
+    post = "<h1>Herons</h1><p>Look at this heron, which I saw today!"
+    text = on_a_site(layout.format(post, side))
+    assert text == "Herons\nLook at this heron, which I saw today!"
