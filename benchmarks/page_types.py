@@ -11,7 +11,7 @@ from scipy.special import softmax
 from benchmarks import page_networks
 from benchmarks.data import f1
 from benchmarks.page_labels import Labelled, labelled_pages
-from models.page.content.page_type import LEAST_LISTING, LISTING, PREDICTED_TYPES, has_own_prose
+from models.page.content.page_type import LEAST_LISTING, LISTING, PREDICTED_TYPES, listing_bias
 from models.page.content.type_features import URL_FEATURES, type_features
 from models.page.parsing.layout import Layout
 
@@ -42,15 +42,13 @@ def fit(features: np.ndarray, pages: list[Labelled]) -> page_networks.Network:
 def held_out(features: np.ndarray, pages: list[Labelled]) -> np.ndarray:
     """Return each page's probabilities from a model that has not seen its site."""
     folds = page_networks.folds_of([page.site for page in pages])
-    probabilities = np.zeros((len(pages), len(PREDICTED_TYPES)))
+    scores = np.zeros((len(pages), len(PREDICTED_TYPES)))
     for fold in range(page_networks.FOLDS):
         seen = (folds != fold).nonzero()[0]
         network = fit(features[seen], [pages[index] for index in seen])
-        probabilities[folds == fold] = softmax(
-            page_networks.run(network, features[folds == fold]), 1
-        )
-    probabilities[list(map(has_own_prose, features)), LISTING] = 0
-    return probabilities
+        scores[folds == fold] = page_networks.run(network, features[folds == fold])
+    scores[:, LISTING] += list(map(listing_bias, features))
+    return softmax(scores, 1)
 
 
 def report(probabilities: np.ndarray, pages: list[Labelled]) -> None:

@@ -9,6 +9,7 @@ import re
 import numpy as np
 
 from models.page.content.network import logits
+from models.page.content.type_features import own_prose_in, teasers_in
 from models.page.parsing.layout import Layout
 
 PREDICTED_TYPES = ("article", "forum", "listing", "other", "product")
@@ -44,16 +45,21 @@ _MOUNT_POINT = re.compile(r"(?:^|[-_])(?:root|app|next|nuxt|gatsby|svelte)$|^rea
 def type_probabilities(features: np.ndarray) -> np.ndarray:
     """Return the probability of each of `PREDICTED_TYPES`, given a page's `type_features`."""
     scores = logits("page_type", features)
-    if has_own_prose(features):
-        scores[LISTING] = -np.inf
+    scores[LISTING] += listing_bias(features)
     odds: np.ndarray = np.exp(scores - scores.max())
     odds /= odds.sum()
     return odds
 
 
-def has_own_prose(features: np.ndarray) -> bool:
-    """Return whether a page is mostly prose of its own. Then it is no listing, whatever its URL."""
-    return bool(features[-2] >= 0.6 and features[-1] >= 0.75)
+def listing_bias(features: np.ndarray) -> float:
+    """Return the log-odds of a listing that a page's make-up adds, whatever its URL and classes.
+
+    A page that is mostly prose of its own is none. One of teasers alone most likely is.
+    """
+    (prose, prose_share), (teasers, teaser_share) = own_prose_in(features), teasers_in(features)
+    if prose >= 600 and prose_share >= 0.75:
+        return -np.inf
+    return 3.0 if teasers >= 4 and teaser_share > 0.6 and prose < 300 else 0.0
 
 
 def likeliest_type(probabilities: np.ndarray) -> str:

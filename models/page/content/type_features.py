@@ -40,11 +40,22 @@ _OPEN_GRAPH_TYPES = ("article", "website", "product", "product.group")
 _COUNTED = "h1 h2 h3 h4 p li tr dt pre article img time button input"
 _COUNTED_TAGS = np.array([TAGS.index(tag) for tag in _COUNTED.split()])
 _PARAGRAPH = 80
+_TEASERS = 54  # where the last series of `_series` stands among the features
 _LENGTHS = np.array([15, 40, 100, 250, 600])
 
 
+def teasers_in(features: np.ndarray) -> tuple[int, float]:
+    """Return the length of a page's largest series of teasers, and its share of the content."""
+    return round(float(np.expm1(2 * features[_TEASERS]))), float(features[_TEASERS + 1])
+
+
+def own_prose_in(features: np.ndarray) -> tuple[float, float]:
+    """Return the size of a page's own prose, and its share of the content."""
+    return 1_000 * float(features[-2]), float(features[-1])
+
+
 def type_features(layout: Layout) -> np.ndarray:
-    """Return a page's features. They end with its own prose, in thousands and as a share."""
+    """Return a page's features."""
     lines = layout.lines
     is_content = np.append(~layout.in_template, False)
     in_content = is_content[lines.firsts] & layout.elements.is_seen

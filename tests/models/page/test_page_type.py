@@ -1,6 +1,8 @@
 import pytest
 
 from models.page import Page, segment
+from models.page.content.type_features import teasers_in, type_features
+from models.page.parsing.layout import Layout
 
 BIRDS = ["heron", "owl", "tern", "gull", "wren", "swift", "crane", "stork"]
 PROSE = "It nests in colonies near water, and returns to the same trees every spring. " * 4
@@ -22,6 +24,13 @@ def test_teasers_make_a_listing_whatever_the_url():
     page = page_of(TEASERS, "/vögel/")
     assert page.page_type == "listing"
     assert page.listing_probability > 0.5
+
+
+def test_teasers_make_a_listing_without_any_telling_markup():
+    teasers = (f'<div><h2><a href="/{n}">The {n}</a></h2><p>{PROSE[:250]}</p></div>' for n in BIRDS)
+    html = f"<title>Birds</title><h1>Birds</h1>{''.join(teasers)}"
+    assert teasers_in(type_features(Layout(html, "http://a.test/b"))) == (8, pytest.approx(1, 0.01))
+    assert segment(html, "http://a.test/b").page_type == "listing"
 
 
 def test_a_post_with_teasers_beside_it_is_no_listing():
