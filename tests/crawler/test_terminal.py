@@ -43,3 +43,4 @@ def test_a_cell_is_never_a_formula():
     assert [as_cell(value) for value in ("=1+1", "\t@x", "-2", -2, ["=a"], "a=b")] == [
         *("'=1+1", "'\t@x", "'-2", -2, '["=a"]', "a=b")
     ]
+    assert as_cell("\0=1+1") == "'\0=1+1"
