@@ -22,7 +22,7 @@ from scrapy.utils.python import global_object_name
 
 from crawler.inputs.documents import Document
 from crawler.inputs.urls import SeedUrl
-from crawler.options import fetch_settings
+from crawler.options import Options, fetch_settings
 from crawler.spiders.focused import FocusedSpider
 from crawler.storage.base import load_json
 from crawler.storage.records import Fetch, Outcome, Part
@@ -61,6 +61,8 @@ def fetched(
 
 def _crawl(urls: list[SeedUrl], folder: str, settings: BaseSettings) -> SqliteStore:
     values = fetch_settings(settings)
+    if not Options(settings)["FOCUS_TRUST_SEEDS"]:  # then the examples are not the user's either
+        values |= {name: settings.get(name, []) for name in ("FOCUS_ALLOWED_DOMAINS", "FOCUS_DENY")}
     values |= {"JOBDIR": folder, "FOCUS_SEEDS": [seed.spelled() for seed in urls]}
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__],
@@ -95,7 +97,8 @@ def _filled(document: Document, fetches: dict[int, Fetch], store: SqliteStore) -
         _, parts = next(store.journal(fetch.number - 1, [Part.PAGE]))
         if Part.PAGE in parts:
             return document._replace(fetched=Page.from_bytes(parts[Part.PAGE]))
-    cause = (fetch.detail or fetch.outcome) if fetch else "its host does not respond"
+    unreached = "out of scope, or its host does not respond"
+    cause = (fetch.detail or fetch.outcome) if fetch else unreached
     return document._replace(error=f"It could not be fetched ({cause}).")
 
 

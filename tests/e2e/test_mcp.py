@@ -167,3 +167,12 @@ def test_a_seed_that_is_not_trusted_may_not_be_private(serve, crawl):
     web = serve(site(2))
     assert crawl(seeds=web.url, FOCUS_TRUST_SEEDS=False, code=1).refused("a private address")
     assert web.hits == []
+
+
+def test_an_example_that_is_not_trusted_stays_in_scope(serve, crawl):
+    web = serve(site(2) | {"/away": redirect("/staff"), "/staff": page("birds", "staff")})
+    bounds = {"FOCUS_TRUST_SEEDS": False, "FOCUS_ALLOW_PRIVATE": "127.0.0.1"}
+    for path in ("/staff", "/away"):
+        run = crawl(seeds=web.url, examples=web.url + path, FOCUS_DENY="/staff", code=1, **bounds)
+        assert "scope" in run.err or "FOCUS_DENY" in run.err
+    assert web.fetched == ["/away"]
