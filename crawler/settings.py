@@ -28,7 +28,9 @@ FOCUS_OBJECTS: Annotated[str, Use.INPUT] = ""
 FOCUS_MODEL = ""
 # An earlier job: start from what it learned, and export only new pages.
 FOCUS_SINCE = ""
-# With FOCUS_SINCE, also check which earlier results have changed, moved or gone.
+# With FOCUS_SINCE, spend any spare budget on checking which results have changed, moved or gone.
+FOCUS_SINCE_CHECK: Annotated[bool, Use.JOB] = True
+# With FOCUS_SINCE, check the earlier results first, and also export those that have changed.
 FOCUS_SINCE_CHANGED: Annotated[bool, Use.JOB] = False
 
 # --- When to stop, and where to go

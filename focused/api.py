@@ -42,7 +42,7 @@ def crawl(
         job: A folder that keeps the job. Crawling it again goes on, with the first find that
             an earlier call has not yielded. With FOCUS_REDIS_URL, the name of a shared job.
         site: Whether to stay on the seeds' sites. Without a topic, every page is then taken.
-        refresh: As `since`, but it also checks which results have changed, moved or gone.
+        refresh: As `since`, but it checks the results first, and also yields the changed ones.
         settings: Any settings, by name.
         **arguments: `exclude`, `objects`, `model`, `since` and `search`, as for the command.
 

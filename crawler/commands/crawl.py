@@ -48,7 +48,7 @@ class Command(OwnCommand, StockCommand):
         add(
             "--refresh",
             metavar="JOB",
-            help="as --since, and also check which of its results have changed, moved or gone",
+            help="as --since, but check its results first, and also export the changed ones",
         )
         super().add_options(parser)
 

@@ -39,10 +39,11 @@ class Refresh:
                 return
             self._results = {url for url, version in versions.items() if version.is_result}
             self._crawler.signals.connect(self._on_fetch, fetch_completed)
-            if job.options["FOCUS_SINCE_CHANGED"]:
+            results_go_first = job.options["FOCUS_SINCE_CHANGED"]
+            if results_go_first or job.options["FOCUS_SINCE_CHECK"]:
                 self._due = results_by_age(versions)
                 self._crawler.signals.connect(self._on_idle, signals.spider_idle)
-                if job.store.progress().fetched:  # this run's budget may be larger
+                if results_go_first and job.store.progress().fetched:  # the budget may have grown
                     self._check(results_to_check_first(versions, job.options["FOCUS_BUDGET"]))
 
     def _on_fetch(self, url: str, result: Result) -> None:

@@ -10,7 +10,7 @@ from crawler.frontier.finish import REASONS
 from crawler.options import Options
 from crawler.output.samples import share_in_words
 from crawler.storage.base import Store, load_json
-from crawler.storage.changes import Changes
+from crawler.storage.changes import Change, Changes
 from crawler.storage.records import Outcome, Status
 from crawler.utils.caller import command, flag, given, name_of
 from crawler.utils.feed_paths import local_feeds
@@ -113,12 +113,14 @@ def changes_in_words(store: Store, options: Options) -> str:
     """Return what a `since` job has seen change."""
     changes = Changes(store)
     line = f"Since the earlier job: {changes.describe()}."
+    if not options["FOCUS_SINCE_CHANGED"] and Change.CHANGED in changes.by_url.values():
+        line += f" {flag('refresh', 'JOB')} also exports the changed pages."
     if not changes.unchecked:
         return line
     if options["FOCUS_SINCE_CHANGED"]:
         advice = f"A larger {name_of('FOCUS_BUDGET')}, or the next refresh, goes on with them."
     else:
-        advice = f"{flag('refresh', 'JOB')} checks them."
+        advice = f"{flag('refresh', 'JOB')} checks them first."
     return f"{line} Earlier results that are unchecked: {len(changes.unchecked):,}. {advice}"
 
 

@@ -28,6 +28,8 @@ class Result:
     noindex: bool = False
     seen_before: bool = False
     """Whether the page was exported before, and is visited for its links alone."""
+    was_other_result: bool = False
+    """Whether an earlier job exported another version of the page."""
     fetched_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat("T", "seconds"))
     parts: dict[Part, bytes] = field(default_factory=dict)
 

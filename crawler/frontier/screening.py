@@ -16,9 +16,10 @@ def screen(result: Result, is_relevant: bool, frontier: Frontier, options: Optio
     assert result.page is not None
     date = result.page.published
     is_old = date < options.published_after if date else options["FOCUS_REQUIRE_DATE"]
+    is_no_longer_wanted = result.was_other_result and not is_relevant
     if result.noindex:
         result.outcome = Outcome.NOINDEX
-    elif is_old or result.seen_before:
+    elif is_old or (result.seen_before and not is_no_longer_wanted):
         result.outcome = Outcome.OLD
     frontier.mark_copy(result, is_relevant)
     frontier.mark_stale(result, is_relevant)

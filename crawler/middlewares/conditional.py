@@ -45,8 +45,9 @@ class ConditionalMiddleware(Component):
             # What a script loads can change while the HTML that was served stays the same.
             headers = Headers() if "rendered" in response.flags else response.headers
             result.parts[Part.VERSION] = version_part(headers, page)
-            if self._exports_changes and known and differs(known, result.parts):
-                result.seen_before = False
+            if known and differs(known, result.parts):
+                result.seen_before &= not (self._exports_changes or known.is_gone)
+                result.was_other_result = known.is_result
         return response
 
     def _known(self, lease: Lease) -> Version | None:

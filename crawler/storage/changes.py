@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Set
 from enum import StrEnum
+from functools import cached_property
 
 from crawler.storage.base import Store, load_json
 from crawler.storage.records import GONE_CAUSES, Fetch, Outcome, Part, Status
-from crawler.storage.versions import differs, inherited_versions
+from crawler.storage.versions import Version, differs, inherited_versions, latest_versions
 from models.page.urls import host_of, url_key
 from models.verdict import NO_TEXT, UNWANTED_TYPES
 
@@ -18,7 +19,7 @@ class Change(StrEnum):
     NEW = "new"
     CHANGED = "changed"
     MOVED = "moved"
-    """It redirects to a result."""
+    """It redirects to a result: for good, or to its own text."""
     GONE = "gone"
     """It is deleted, says noindex or is no longer wanted."""
 
@@ -33,6 +34,7 @@ class Changes:
 
     def __init__(self, store: Store) -> None:
         self._store, versions = store, inherited_versions(store)
+        self._versions = versions
         self._earlier = {url for url, version in versions.items() if version.is_result}
         self._latest: dict[str, Fetch] = {}
         self._found: set[str] = set()
@@ -58,6 +60,12 @@ class Changes:
     def departed(self) -> list[str]:
         """The URLs of the pages that have moved or gone."""
         return [url for url, change in self.by_url.items() if change in (Change.MOVED, Change.GONE)]
+
+    @property
+    def departed_before(self) -> list[str]:
+        """The URLs of the pages that earlier jobs saw move or go, and that are not back."""
+        versions = self._versions.items()
+        return [url for url, v in versions if (v.is_gone or v.is_moved) and url not in self._found]
 
     def describe(self) -> str:
         """Return the counts, such as "2 new, 1 changed, 0 moved, 0 gone"."""
@@ -93,13 +101,22 @@ class Changes:
             url, fetch = fetch.detail, self._latest.get(fetch.detail)
         if fetch and fetch.outcome == Outcome.DUPLICATE and fetch.detail != first.url:
             url = fetch.detail
+        is_permanent = passed <= self._permanent
         if url in self._found or (url in self._earlier and not (fetch and self._is_gone(fetch))):
-            return Change.MOVED
-        if not (fetch and passed <= self._permanent):
+            return Change.MOVED if is_permanent or self._has_text_of(url, first.url) else None
+        if not (fetch and is_permanent):
             return None
         is_known = fetch.outcome in (Outcome.OLD, Outcome.UNCHANGED)  # as the front page is
         is_gone = self._is_gone(fetch) or (is_known and fetch.detail not in _MAY_PASS)
         return Change.GONE if is_gone else None
+
+    def _has_text_of(self, url: str, earlier_url: str) -> bool:
+        digest = self._versions[earlier_url].digest
+        return digest is not None and digest == self._latest_versions.get(url, Version()).digest
+
+    @cached_property
+    def _latest_versions(self) -> dict[str, Version]:
+        return latest_versions(self._store)
 
     def _is_gone(self, fetch: Fetch) -> bool:
         if fetch.outcome == Outcome.ERROR and fetch.detail in GONE_CAUSES:

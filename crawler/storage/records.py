@@ -161,6 +161,8 @@ class Part(StrEnum):
     VERSION = "version"
     PERMANENT = "permanent"
     """Present with a permanent redirect."""
+    WITHDRAWN = "withdrawn"
+    """Present with a page that was a result until a rejudge rejected it."""
     SKIPPED_FILES = "skipped_files"
     """The URLs of the files that a page links to, and that are not fetched."""
 

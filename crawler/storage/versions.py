@@ -29,6 +29,8 @@ class Version(NamedTuple):
     opt_outs: Sequence[str] | None = None
     is_gone: bool = False
     """Whether it was a result once. It may come back."""
+    is_moved: bool = False
+    """Whether it was a result once, and then redirected to another."""
 
 
 def version_part(headers: Headers, page: Page) -> bytes:
@@ -80,7 +82,9 @@ def latest_versions(store: Store) -> dict[str, Version]:
 
 def _updated(known: Version, fetch: Fetch, parts: dict[Part, bytes]) -> Version:
     is_result = known.is_result or fetch.found
-    known = known._replace(checked_at=fetch.fetched_at, is_gone=known.is_gone and not is_result)
+    known = known._replace(checked_at=fetch.fetched_at)
+    if is_result:
+        known = known._replace(is_gone=False, is_moved=False)
     if (fetched := _version_in(parts)) is None:
         return known._replace(is_result=is_result)
     if known.is_result and not fetch.found and differs(known, parts):
@@ -90,6 +94,7 @@ def _updated(known: Version, fetch: Fetch, parts: dict[Part, bytes]) -> Version:
         is_sitemap=fetch.outcome == Outcome.SITEMAP,
         checked_at=fetch.fetched_at,
         is_gone=known.is_gone,
+        is_moved=known.is_moved,
     )
 
 

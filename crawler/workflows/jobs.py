@@ -163,7 +163,8 @@ def record_settings(store: Store, options: Options, model: Model, spider: Spider
         "own_pipelines": stored_settings(store).get("own_pipelines")
         or (isinstance(spider, FocusedSpider) and options.has_own_pipelines),
     }
-    kept = load_json(store, KEPT_SETTINGS, {}) | {"FOCUS_SITE": True, "FOCUS_SINCE_CHANGED": True}
+    kept = load_json(store, KEPT_SETTINGS, {})
+    kept |= {"FOCUS_SITE": True, "FOCUS_SINCE_CHANGED": True, "FOCUS_SINCE_CHECK": False}
     store.save(
         {
             "settings": to_json(settings),

@@ -57,7 +57,8 @@ def _versions_after(old: Store) -> dict[str, Version]:
         changes = Changes(old)
         for url in changes.departed:
             is_gone = changes.by_url[url] is Change.GONE
-            versions[url] = Version(checked_at=versions[url].checked_at, is_gone=is_gone)
+            checked_at = versions[url].checked_at
+            versions[url] = Version(checked_at=checked_at, is_gone=is_gone, is_moved=not is_gone)
     return versions
 
 

@@ -242,7 +242,8 @@ class Rejudging:
                 new = self._revised(old, verdict, parts[Part.PAGE], rejected)
                 new, changed = self._with_item(old, new, verdict, parts)
                 memo = {Part.MEMO: self._memos[old]} if old in self._memos else {}
-                store.revise(new, changed | memo)
+                withdrawn = {Part.WITHDRAWN: b"1"} if old.found and not new.found else {}
+                store.revise(new, changed | memo | withdrawn)
 
     def _revised(self, old: Fetch, verdict: Verdict, page: bytes, rejected: set[str]) -> Fetch:
         """Return a journal entry under its new verdict. A new result may turn out to be a copy."""

@@ -107,6 +107,55 @@ def test_only_prune_removes_pages_also_from_an_index(serve, crawl, in_process, t
             in_process("export", job, tmp_path / target, *words)
 
 
+def test_a_plain_since_job_knows_the_changes_and_a_later_prune_makes_up_for_it(
+    serve, crawl, in_process, tmp_path
+):
+    names = ("kept", "edited", "deleted", "sold", "moved", "shifted", "paused")
+    first = {f"/{name}": page("birds", name) for name in names}
+    web, corpus = serve(first | home(first)), tmp_path / "corpus"
+    crawl(seeds=web.url, JOBDIR=tmp_path / "0")
+    in_process("export", tmp_path / "0", f"{corpus}/")
+    web.pages |= {f"/{name}": FATES[name][0] for name in names[:5]}
+    web.pages |= {f"/new/{name}": page("birds", name) for name in ("moved", "shifted")}
+    web.pages |= {"/shifted": redirect("/new/shifted"), "/paused": redirect("/kept")}
+
+    run = crawl(since=tmp_path / "0", JOBDIR=tmp_path / "1")
+    new = ["/new/moved", "/new/shifted"]
+    assert run.paths == new
+    rows = read_json_lines(in_process("export", tmp_path / "1", "-", "--rows", "changes"))
+    assert {row["url"].removeprefix(web.url): row["change"] for row in rows} == {
+        "/edited": "changed",
+        **dict.fromkeys(["/deleted", "/sold"], "gone"),
+        **dict.fromkeys(["/moved", "/shifted"], "moved"),
+        **dict.fromkeys(new, "new"),
+    }
+    assert "refresh" in run.err
+    in_process("export", tmp_path / "1", corpus)
+
+    later = crawl(since=tmp_path / "1", JOBDIR=tmp_path / "2", FOCUS_SINCE_CHANGED=True)
+    assert later.paths == ["/edited"]
+    in_process("export", tmp_path / "2", corpus, "--prune")
+    left = {file_name(web.url + path) for path in ("/kept", "/edited", "/paused", *new)}
+    assert {file.name for file in corpus.iterdir()} == left
+
+    web.pages["/deleted"] = first["/deleted"]
+    web.pages["/kept"] = Answer(first["/kept"], headers={"Content-Usage": "train-ai=n"})
+    assert crawl(since=tmp_path / "2", JOBDIR=tmp_path / "3").paths == ["/deleted"]
+    in_process("export", tmp_path / "3", corpus, "--prune", "--permitted", "train-ai")
+    left ^= {file_name(web.url + path) for path in ("/kept", "/deleted")}
+    assert {file.name for file in corpus.iterdir()} == left
+
+
+def test_an_export_deletes_no_page_that_was_never_its_result(serve, crawl, in_process, tmp_path):
+    web = serve({"/": page("birds", "owls", ["/cars"]), "/cars": page("cars", "vans")})
+    crawl(seeds=web.url, JOBDIR=tmp_path / "job", FOCUS_KEEP_ALL=True)
+    (tmp_path / "corpus").mkdir()
+    of_another_job = tmp_path / "corpus" / file_name(f"{web.url}/cars")
+    of_another_job.write_text("Vans")
+    in_process("export", tmp_path / "job", tmp_path / "corpus", "--prune")
+    assert of_another_job.exists()
+
+
 @pytest.mark.parametrize(
     "answer", [page("money", "Our new server"), Answer(status=404)], ids=["notice", "404"]
 )

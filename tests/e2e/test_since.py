@@ -30,7 +30,7 @@ def test_three_weeks_of_news_each_give_only_what_is_new(serve, crawl, tmp_path):
     for week in range(3):
         web.pages, web.hits = news_site(week), []
         first = {"seeds": f"{web.url},{web.url}/feed"}
-        later = {"since": tmp_path / str(week - 1), "topic": None}
+        later = {"since": tmp_path / str(week - 1), "topic": None, "FOCUS_SINCE_CHECK": False}
         run = crawl(JOBDIR=tmp_path / str(week), **(later if week else first))
         new = [f"/nature/{week}-{n}" for n in range(6)] + [f"/wire/{week}"]
         assert run.paths == new

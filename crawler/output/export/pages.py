@@ -1,7 +1,7 @@
 """Which of a job's pages are exported, and their rows."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
@@ -154,17 +154,23 @@ def _opt_outs(parts: dict[Part, bytes]) -> Sequence[str] | None:
 def withdrawn(store: Store, selection: Selection) -> list[str]:
     """Return the URLs of the job's own results that a rejudge has rejected."""
     is_withdrawn = {}
-    for fetch, parts in store.journal(parts=[Part.ITEM]):  # an item outlives its rejection
-        if parts and fetch.outcome == Outcome.PAGE and fetch.detail != UNWANTED_TYPES["error"]:
+    for fetch, parts in store.journal(parts=[Part.WITHDRAWN]):
+        if fetch.found or (parts and fetch.detail != UNWANTED_TYPES["error"]):
             is_withdrawn[fetch.url] = not (fetch.found or selection.admits(fetch))
     return [url for url in is_withdrawn if is_withdrawn[url]]
 
 
 def departed(store: Store, selection: Selection) -> list[str]:
     """Return the URLs of the results that have moved or gone, or that refuse a permitted use."""
-    urls = Changes(store).departed if is_since_job(store) else []
+    urls: list[str] = []
+    changed: Container[str] = ()
+    if is_since_job(store):
+        changes = Changes(store)
+        urls = changes.departed + changes.departed_before  # those jobs may not have been pruned
+        changed = changes.by_url
     for fetch, parts in store.journal(parts=[Part.PAGE]) if selection.permitted else ():
-        if fetch.found and not selection.permitted.isdisjoint(_opt_outs(parts) or ()):
+        is_result = fetch.found or fetch.url in changed
+        if is_result and not selection.permitted.isdisjoint(_opt_outs(parts) or ()):
             urls.append(fetch.url)
     return urls
 
