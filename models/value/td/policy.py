@@ -15,12 +15,13 @@ from models.value.td.groups import columns, slot
 from models.value.td.network import ALIVE, OUTPUTS, REWARD, ValueNetwork
 from models.value.td.record import RECORD, URL
 from models.value.td.replay import STEP, SUCCESSORS, Replay, Transition
-from models.value.td.returns import future_target, gains, onward, priorities
+from models.value.td.returns import future_target, gains, onward, priorities, with_prior
 from models.value.td.statistics import STATISTICS, Features, GroupStatistics
 from models.value.td.text import TextFeatures
 from models.value.td.urls import readable_groups
 
 _KINDS = np.array([STATISTICS.index(f"tries: {n}") for n in ("host", "top", "cousins", "block")])
+_PRIOR = STATISTICS.index("place: prior")
 _UNLINKED_VALUE = 1.0
 _CHUNK = 384  # links whose statistics fit the processor's cache
 _BATCH = 32
@@ -140,7 +141,8 @@ class TemporalDifference(Policy):
         inverse_tries = np.exp(-2 * features.statistics.T[_KINDS])  # 1 / (tries + 1)
         untried = inverse_tries.sum(axis=0) / len(_KINDS)
         bonus = self._options.exploration * untried * np.sqrt(values)
-        return np.asarray(outputs[:, ALIVE] * (values + (1 - values) * bonus / (1 + bonus)))
+        values = outputs[:, ALIVE] * (values + (1 - values) * bonus / (1 + bonus))
+        return with_prior(values, features.statistics[:, _PRIOR], self.statistics.earned)
 
     def _targets(self, steps: NDArray[np.void]) -> Floats:
         """Return the TD targets. Successors are valued afresh, so new learning flows back."""

@@ -16,11 +16,26 @@ import numpy as np
 from models.value.policy import Floats
 from models.value.td.network import ALIVE, FUTURE, REWARD
 
+# Chosen by crawls with networks that had not seen the web.
+_PULL, _HALF_PULL = 5.0, 20.0  # log-odds for each unit of the prior; rewards that halve it
+_FAIR_PRIOR = 0.3  # leaves a priority as it is
+
 
 def priorities(outputs: Floats, look_ahead: float) -> Floats:
     """Return the priority, from 0 to 1, of links that are alive. `look_ahead` is w γ."""
     future = look_ahead * outputs[..., FUTURE]
     return np.asarray((outputs[..., REWARD] + future) / (1 + future))
+
+
+def with_prior(values: Floats, prior: Floats, earned: float) -> Floats:
+    """Return priorities drawn towards the order of a best-first search, whose score is `prior`.
+
+    On a kind of web that it has not seen, the network alone may never reach the right site. The
+    pull fades as the crawl earns rewards to learn from.
+    """
+    pull = _PULL / (1 + earned / _HALF_PULL)
+    raised = values * np.exp(pull * (prior - _FAIR_PRIOR))
+    return np.asarray(raised / (raised + 1 - values))
 
 
 def gains(outputs: Floats) -> Floats:

@@ -79,6 +79,11 @@ class GroupStatistics:
             self._table /= 2
             self._table[self._table[:, 0] < _FORGOTTEN] = 0
 
+    @property
+    def earned(self) -> float:
+        """The sum of the crawl's recent rewards."""
+        return float(self._totals[1])
+
     def tries(self, slots: Sequence[int]) -> Floats:
         return self._table[slots, 0]
 
