@@ -14,8 +14,8 @@ from crawler.storage.records import LinkRow, Status
 from models.page.urls import site_of
 
 _ATTEMPTS = 100
-_WITHIN_REACH = 0.3
-"""The share of the budget that will go on links which wait now, and not on better ones to come."""
+_WITHIN_REACH = 0.9
+"""The share of the remaining budget that is expected to go on links which wait now."""
 _LONG_WAIT = 1.0  # seconds
 _REFILL = 2_000
 _SLOW_RESERVATIONS = 20
