@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+BOUNDS = {1: (0, None), 0: (None, None), -1: (None, 0)}
+"""The range of a slope, by its sign."""
+
 
 def sigmoid(log_odds: float | NDArray[Any]) -> Floats:
     """Return probabilities. Importing SciPy for this would slow every start."""
@@ -52,8 +55,7 @@ def fit_logistic(
         value = (weights * (np.logaddexp(0, odds) - targets * odds)).sum() + pull @ away**2 / 2
         return value, (weights * (sigmoid(odds) - targets)) @ scaled + pull * away
 
-    limits = {1: (0, None), 0: (None, None), -1: (None, 0)}
-    bounds = [limits[sign] for sign in [*(signs or [0] * len(scales)), 0]]
+    bounds = [BOUNDS[sign] for sign in [*(signs or [0] * len(scales)), 0]]
     found = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
     slopes = found[:-1] / scales
     return slopes, float(found[-1] - slopes @ means)

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from models.logistic import BOUNDS
 from models.topic.combiner import log_chance
 
 _LEEWAY = 3.0  # where the search starts
 _HOPELESS = -7.0  # log-odds under which an unwanted case hardly moves a weight
 _LOOSER = 0.3  # the condition's share of the shrinkage, since few cases have its signals
-_LIMITS = {1: (0, None), 0: (None, None), -1: (None, 0)}
 
 
 def fit_with_condition(
@@ -55,7 +55,7 @@ def fit_with_condition(
         return value, gradient + pull * values
 
     first = np.append(start[0] * scales, [start[1] + start[0] @ means, _LEEWAY])
-    bounds = [_LIMITS[sign] for sign in [*signs, 0, 1]]
+    bounds = [BOUNDS[sign] for sign in [*signs, 0, 1]]
     found = minimize(loss, first, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
     slopes = found[:-2] / scales
     return slopes, float(found[-2] - slopes @ means) * has_intercept, float(found[-1])

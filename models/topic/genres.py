@@ -13,6 +13,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
+from models.page.parsing.metadata import listed
 from models.page.tokens import words
 from models.topic.reading import Reading, excerpt
 
@@ -92,7 +93,7 @@ def genres_in(text: str) -> list[Genre]:
 def _genres() -> list[Genre]:
     entries = tomllib.loads(files("models.topic").joinpath("genres.toml").read_text())
     return [
-        Genre(name, **{field: tuple(listed.split(", ")) for field, listed in entry.items()})
+        Genre(name, **{field: tuple(text.split(", ")) for field, text in entry.items()})
         for name, entry in entries.items()
     ]
 
@@ -111,10 +112,6 @@ def _schema_types(values: Iterable[Any]) -> Iterator[str]:
     """Yield the types of the things that a page's JSON-LD is about, but not of their parts."""
     for value in values:
         nodes = value.get("@graph", value) if isinstance(value, dict) else value
-        for node in _as_list(nodes):
+        for node in listed(nodes):
             if isinstance(node, dict):
-                yield from (name for name in _as_list(node.get("@type")) if isinstance(name, str))
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+                yield from (name for name in listed(node.get("@type")) if isinstance(name, str))

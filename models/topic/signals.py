@@ -37,11 +37,15 @@ class _Found:
         self.title_share = covered / (reading.bags.counts[TITLE] @ weights + 0.25)
 
 
+# Each stage asks about the same page again.
+_found = lru_cache(maxsize=4)(_Found)
+
+
 def quick_signals(
     query: Query, excluded: Sequence[Query], page_type: str | None, reading: Reading
 ) -> Signals:
     """Return the signals that need no run of the sentence model."""
-    found, cosine = _Found(query, reading), float(reading.embedding @ query.vector)
+    found, cosine = _found(query, reading), float(reading.embedding @ query.vector)
     context = _context(query)
     signals = {
         "phrase": _phrase(query, found),
@@ -66,7 +70,7 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
     summary, subjects = reading.summary, reading.embedder.subjects
     whole, gist = float(summary @ query.sentence), float(summary @ query.gist)
     own, others, context = subjects @ query.gist, subjects @ summary, _context(query)
-    lacking = _Found(query, reading).lacking
+    lacking = _found(query, reading).lacking
     rivals = np.sort(others[own < max(0.3, float(np.median(own)))])
     signals = {
         "sentence": {
@@ -94,8 +98,7 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
 
 def genre_signals(kind: WantedKind, reading: Reading, by_subject: float) -> Signals:
     """Return the signals for a kind of page. They replace `by_subject` as far as the kind leads."""
-    lack = kind.query.least_met(kind.narrowing * _Found(kind.query, reading).lacking)
-    lead = kind.lead * (1 - lack)  # no soup, so no soup recipe
+    lead = kind.lead * (1 - _lack_of_subject(kind, reading))  # no soup, so no soup recipe
     cues = {name: lead * value for name, value in kind.genre.cues(reading).items()}
     return {
         EARLIER: {KEPT: by_subject * (1 - lead), "score": by_subject * lead},
@@ -110,9 +113,13 @@ def subject_signals(kind: WantedKind, subject: Query, reading: Reading, alone: f
     """
     query, doubt = kind.query, min(max(_SURE - alone, 0), _MOST_DOUBT)
     share = float(kind.narrowing @ query.shares * (query.shares @ query.shares))
-    lack = query.least_met(kind.narrowing * _Found(query, reading).lacking)
+    lack = _lack_of_subject(kind, reading)
     specificity = float(subject.specificity @ subject.shares)
     return {"subject": {"alone": -doubt * share * specificity, "absent": -lack * share}}
+
+
+def _lack_of_subject(kind: WantedKind, reading: Reading) -> float:
+    return kind.query.least_met(kind.narrowing * _found(kind.query, reading).lacking)
 
 
 def _phrase(query: Query, found: _Found) -> dict[str, float]:
@@ -120,10 +127,8 @@ def _phrase(query: Query, found: _Found) -> dict[str, float]:
     anywhere = np.maximum(found.named, found.body / 2)
     kind = query.genres * shares / (query.genres @ shares + 0.02)
     absent = (1 - found.best[BODY].clip(0, 0.6) / 0.6) * (1 - found.named)
-    no_subject, early = (
-        found.lacking * (1 - query.genres),
-        np.maximum(found.named, found.best[LEAD]),
-    )
+    no_subject = found.lacking * (1 - query.genres)
+    early = np.maximum(found.named, found.best[LEAD])
     lacking = (found.best[BODY] < 0.9) * (1 - found.named) * query.specificity
     return {
         "lead": float(found.best[LEAD] @ shares),
@@ -200,7 +205,7 @@ def _softmax(cosines: Vectors) -> Vectors:
 
 
 def _exclusion(query: Query, reading: Reading) -> dict[str, float]:
-    found, shares = _Found(query, reading), query.shares
+    found, shares = _found(query, reading), query.shares
     frequent = found.density / (found.density + _FREQUENT)
     return {
         "title": float(found.named @ shares) ** 2,
