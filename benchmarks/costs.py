@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks.support.commands import ROOT, SCRAPY, crawl_words, environment
@@ -45,24 +45,30 @@ class Cost:
         return self.pages / (self.last - self.first)
 
 
-def run(*words: object, proxy: str = "", cwd: Path = ROOT, core: int | None = None) -> Cost:
-    """With `proxy` it is a crawl, all of whose requests go there."""
+def measure(
+    command: list[object], proxy: str = "", cwd: Path = ROOT, core: int | None = None
+) -> Cost:
+    """Run a program, with its child processes counted in."""
     env = environment(PYTHONPATH=str(ROOT), http_proxy=proxy, https_proxy=proxy)
+    began = time.monotonic()
+    child = subprocess.Popen([*map(str, command)], cwd=cwd, env=env, stdout=subprocess.DEVNULL)
+    if core is not None:
+        os.sched_setaffinity(child.pid, {core})
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{command[:2]} failed")
+    cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - began
+    return Cost(began, wall, cpu, usage.ru_maxrss / 1024)
+
+
+def run(*words: object, proxy: str = "", cwd: Path = ROOT, core: int | None = None) -> Cost:
+    """Run a Scrapy command. With `proxy` it is a crawl, all of whose requests go there."""
     with tempfile.NamedTemporaryFile() as watch:
         if proxy:
             words += ("-s", 'EXTENSIONS={"benchmarks.probes.Stopwatch": 99}')
             words += ("-s", f"STOPWATCH_FILE={watch.name}", "-s", "LOG_LEVEL=ERROR")
-        began = time.monotonic()
-        child = subprocess.Popen(
-            [SCRAPY, *map(str, words)], cwd=cwd, env=env, stdout=subprocess.DEVNULL
-        )
-        if core is not None:
-            os.sched_setaffinity(child.pid, {core})
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"scrapy {words[0]} failed")
-        cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - began
-        return Cost(began, wall, cpu, usage.ru_maxrss / 1024, **json.loads(watch.read() or "{}"))
+        cost = measure([SCRAPY, *words], proxy, cwd, core)
+        return replace(cost, **json.loads(watch.read() or "{}"))
 
 
 def run_stock(work: Path, proxy: str, *words: str, core: int | None = None) -> Cost:
