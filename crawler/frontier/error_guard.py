@@ -1,6 +1,7 @@
 """Stops the crawl on an error. Scrapy would log one in a scheduler or signal handler, and idle."""
 
 import logging
+import sys
 
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
@@ -30,10 +31,14 @@ class ErrorGuard:
                 deferred_from_coro(self._crawler.engine.close_spider_async(reason="failed"))
 
     def report(self) -> None:
-        """Tell the command of a failure. Scrapy's own commands do not listen, so then log it."""
-        signals = self._crawler.signals
-        if self.failure and not signals.send_catch_log(crawl_failed, message=self.failure):
-            logger.error("%s", self.failure)
+        """Tell the command of a failure, so that it exits with an error."""
+        crawler = self._crawler
+        if not self.failure or crawler.signals.send_catch_log(crawl_failed, message=self.failure):
+            return
+        logger.error("%s", self.failure)
+        if "scrapy.cmdline" in sys.modules:
+            # Scrapy's own commands do not listen. They fail for a crawler that has no spider.
+            crawler.spider = None
 
     def __enter__(self) -> None:
         pass

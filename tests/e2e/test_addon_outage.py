@@ -37,9 +37,9 @@ def test_a_block_is_waited_out_with_the_spider_s_own_headers(serve, tmp_path):
     assert run.paths == sorted(["/", *paths])
 
 
-def test_a_failure_is_logged_and_with_our_commands_is_the_exit_status(serve, tmp_path):
+def test_a_failure_is_the_exit_status_of_scrapy_s_own_command(serve, tmp_path):
     web = serve({"/": Answer(status=403)})
     (tmp_path / "guest.py").write_text(SPIDER)
     words = ["runspider", tmp_path / "guest.py", "-a", f"url={web.url}/", "-s", "DOWNLOAD_DELAY=0"]
-    assert "ERROR: No seed could be fetched" in scrapy(*words, cwd=tmp_path).err
-    assert scrapy(*words, code=1).refused("No seed could be fetched")
+    run = scrapy(*words, cwd=tmp_path, code=1)
+    assert "ERROR: No seed could be fetched" in run.err and "Traceback" not in run.err
