@@ -80,6 +80,8 @@ class Failed(NamedTuple):
     may_retry: bool = False
     is_result: bool = False
     """Whether the page was exported all the same."""
+    answer: Answer | None = None
+    """What a notice has said."""
 
 
 class Probed(NamedTuple):

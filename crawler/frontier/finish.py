@@ -35,11 +35,8 @@ def finish_reason(store: Store, options: Options, frontier: Frontier) -> str | N
     if 0 < options["FOCUS_TARGET"] <= progress.found:
         return "target"
     is_spent = 0 < options["FOCUS_BUDGET"] <= progress.spent
-    if is_spent or is_dry(store, options):
-        if progress.has_waiting or outages.resting():
-            return "budget" if is_spent else "dry"
-    elif progress.has_waiting or frontier.has_more_to_try():
-        return None
+    if progress.has_waiting or frontier.has_more_to_try():
+        return "budget" if is_spent else "dry" if is_dry(store, options) else None
     return "outage" if outages.given_up else "finished"
 
 

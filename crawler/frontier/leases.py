@@ -13,7 +13,7 @@ from crawler.frontier.blocks import denies, event_of, is_no_page
 from crawler.frontier.events import Answer, Failed, Symptom
 from crawler.frontier.failures import Failure, classify, is_local_fault
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.health import HostState
+from crawler.frontier.host_state import HostState
 from crawler.frontier.outages import redirect_event
 from crawler.frontier.probes import Probes, is_robots_probe
 from crawler.frontier.result import Result

@@ -9,7 +9,8 @@ from cachetools import LRUCache
 from crawler.frontier.blocks import was_error_page
 from crawler.frontier.domains import domain_of
 from crawler.frontier.events import Answer, Event, Redirected, Served, Turn
-from crawler.frontier.health import Condition, HostState, Move, Rules, advance
+from crawler.frontier.health import advance
+from crawler.frontier.host_state import Condition, HostState, Move, Rules
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.queue import Queue
 from crawler.storage.base import Store
@@ -202,7 +203,12 @@ class Outages:
             state = self.state(origin)
             rows = (failed.lease.row._replace(tries=0) for failed in state.failures)
             self._moves += [Move(row, Status.WAITING) for row in rows]
-            self._put(origin, HostState(probe_pages=state.probe_pages, refusals=state.refusals))
+            self._put(
+                origin,
+                HostState(
+                    probe_pages=state.probe_pages, refusals=state.refusals, served=state.served
+                ),
+            )
         self._queue.revive(Status.UNREACHABLE)
 
 

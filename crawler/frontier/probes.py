@@ -2,7 +2,7 @@
 
 from crawler.frontier.dispatcher import Dispatcher
 from crawler.frontier.events import Answer, Probed, Turn
-from crawler.frontier.health import HostState
+from crawler.frontier.host_state import HostState
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.outages import NETWORK, Outages
 from crawler.storage.base import Rejection

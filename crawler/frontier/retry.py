@@ -2,7 +2,7 @@
 
 from crawler.frontier.events import Symptom
 from crawler.frontier.failures import Failure
-from crawler.frontier.health import Condition, HostState
+from crawler.frontier.host_state import Condition, HostState
 from crawler.storage.records import Flag, LinkRow, Outcome, Status
 
 _HOSTS_FAULT = 0.5  # a smaller penalty is the page's own

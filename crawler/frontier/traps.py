@@ -49,11 +49,7 @@ class Traps:
 
     def group(self, url: str, *, on_stale_page: bool) -> int:
         """Return the key of a link's group."""
-        if on_stale_page:
-            return section_of(url)
-        path, mark, _ = url.partition("?")
-        folder, _, name = path.rstrip("/").rpartition("/")
-        return _shape_group(path + mark if mark or _NUMBER.search(name) else folder)
+        return section_of(url) if on_stale_page else shape_of(url)
 
     def is_closed(self, group: int) -> bool:
         """Return whether the group has reached the limit."""
@@ -91,6 +87,13 @@ class Traps:
         new = np.count_nonzero(self._phrases[slots] != checks)
         self._phrases[slots] = checks
         return int(new)
+
+
+def shape_of(url: str) -> int:
+    """Return the group of the URLs that differ only in their numbers, query or last name."""
+    path, mark, _ = url.partition("?")
+    folder, _, name = path.rstrip("/").rpartition("/")
+    return _shape_group(path + mark if mark or _NUMBER.search(name) else folder)
 
 
 def section_of(url: str) -> int:

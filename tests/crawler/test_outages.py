@@ -41,6 +41,7 @@ FAULTS = {
     "403 but for robots.txt": lambda url: None if "robots" in url else 403,
     "503 but for robots.txt": lambda url: None if "robots" in url else 503,
 }
+SHORT_FAULTS = ("403", "404", "notice", "one page everywhere")
 # One or two answers of the others, at a host's last links or at a kill, pass for those pages' own.
 PLAIN_FAULTS = [
     name for name in FAULTS if not re.search("404|portal|notice|everywhere|json|empty", name)
@@ -102,21 +103,45 @@ def test_a_host_that_stays_down_is_waited_for_no_longer_than_the_limit(tmp_path)
 
 @pytest.mark.parametrize(
     ("fault", "seconds"),
-    [("403", 0.1), ("challenge", 0.1), *((f, 3.9) for f in ("403", "login", "404", "notice"))],
+    [
+        *((fault, 0.1) for fault in ("403", "challenge", "404", "json")),
+        *((fault, seconds) for fault in SHORT_FAULTS for seconds in (1.9, 3.9)),
+        ("login", 3.9),
+    ],
 )
 def test_a_block_too_short_for_a_probe_loses_no_page(tmp_path, fault, seconds):
     seeds, pages = web_of(1)
     crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, seconds)
     crawl.run(seeds)
     assert crawl.pages >= pages.keys()
+    assert crawl.fetched.count(crawl.fetched[20]) > 1  # the first to get the fault
 
 
-def test_a_passing_refusal_of_the_only_waiting_link_loses_no_page(tmp_path):
-    pages = site(8, A, fan=1)
-    crawl = disturbed(tmp_path, pages, FAULTS["403"], 3, 0.1)
+@pytest.mark.parametrize(("fault", "extra"), [("403", 1), ("404", 2)])
+def test_a_passing_failure_of_the_only_waiting_link_loses_no_page(tmp_path, fault, extra):
+    pages = site(8, A, ["birds"], fan=1)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 5, 0.1)
     assert crawl.run([f"{A}/"]) == "finished"
     assert crawl.pages == pages.keys()
-    assert len(crawl.fetched) == len(pages) + 1
+    assert len(crawl.fetched) == len(pages) + extra
+
+
+@pytest.mark.parametrize("budget", [0, 6])
+def test_a_404_outage_at_the_only_waiting_link_does_not_finish_the_job(tmp_path, budget):
+    pages = site(8, A, ["birds"], fan=1)
+    crawl = disturbed(tmp_path, pages, FAULTS["404"], 5, 1e9)
+    assert crawl.run([f"{A}/"], FOCUS_BUDGET=budget) == ("budget" if budget else "outage")
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
+
+
+def test_dead_links_among_their_like_are_asked_for_twice_at_most_and_few_of_them(tmp_path):
+    links = [f"{A}/birds/{n}" for n in range(60)]
+    pages = {url: page("birds", url) for url in links[:10] + links[10::2]}
+    crawl = Simulation(tmp_path, (pages | {f"{A}/": page("birds", 0, links)}).get)
+    assert [crawl.run([f"{A}/"]) for _ in range(2)] == ["finished", "finished"]
+    assert len(crawl.fetched) <= 1 + len(links) + 2
 
 
 @pytest.mark.parametrize("fault", ["403", "login", "login page"])
@@ -192,9 +217,10 @@ def test_a_few_dead_links_cost_no_further_request(tmp_path):
     assert len(crawl.fetched) == len(pages) + 2
 
 
-def test_an_outage_at_the_only_waiting_link_is_waited_out(tmp_path):
-    pages = site(8, A, fan=1)
-    crawl = disturbed(tmp_path, pages, FAULTS["502"], 3, 300)
+@pytest.mark.parametrize("fault", ["502", "404"])
+def test_an_outage_at_the_only_waiting_link_is_waited_out(tmp_path, fault):
+    pages = site(8, A, ["birds"], fan=1)
+    crawl = disturbed(tmp_path, pages, FAULTS[fault], 5, 300)
     crawl.run([f"{A}/"])
     assert crawl.pages == pages.keys()
 

@@ -16,7 +16,7 @@ from crawler.frontier.failures import (
     classify,
     is_local_fault,
 )
-from crawler.frontier.health import HostState
+from crawler.frontier.host_state import HostState
 from crawler.frontier.retry import decide
 from crawler.storage.records import Flag, Lease, LinkRow, Status
 from tests.support.simulation import Simulation
