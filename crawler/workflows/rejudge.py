@@ -265,6 +265,8 @@ class Rejudging:
         """Return the journal entry to store, and the item that goes with it."""
         # An item outlives its page's rejection: a spider's own fields cannot be made again.
         item = readable(item_from_bytes, parts.get(Part.ITEM))
+        if self._has_pipelines and new.found and self.target.objects:
+            item = None  # its new object lines have yet to pass them
         if item is not None and self._has_pipelines:  # which may have changed the other fields
             fields = {"relevant": bool(verdict.relevant), "score": new.score}
             item.update({name: value for name, value in fields.items() if name in item})
@@ -272,7 +274,7 @@ class Rejudging:
             item.verdict = verdict
         elif new.found and not self._has_pipelines:
             item = PageItem.judged(Page.from_bytes(parts[Part.PAGE]), verdict, new)
-        elif new.found and not old.found:
+        elif new.found and (self.target.objects or not old.found):
             self._fetch_again(new.url)
             new = new._replace(found=False, detail=_AWAITS_PIPELINES)
         return new, {} if item is None else {Part.ITEM: item_to_bytes(item)}

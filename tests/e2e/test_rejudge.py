@@ -427,3 +427,16 @@ def test_a_rescued_page_is_exported_only_through_the_users_pipelines(serve, tmp_
     with opened(job) as store:
         rows = {row["url"]: row["text"] for row in page_rows(store, Selection())}
     assert rows == dict.fromkeys([*birds, f"{web.url}/cars/1"], "redacted")
+
+
+def test_new_objects_are_exported_only_through_the_users_pipelines(serve, tmp_path):
+    web, job = serve(sample_web.pages()), tmp_path / "job"
+    pipelines = json.dumps({"tests.support.jobs.Redacting": 100})
+    words = crawl_words(seeds=f"{web.url}/kitchen/", topic="recipes", JOBDIR=job)
+    words += ["-s", f"ITEM_PIPELINES={pipelines}", "-s", "FOCUS_ALLOW=/kitchen/"]
+    scrapy(*words)
+    assert rejudge(job, FOCUS_OBJECTS=ROOT / "examples" / "ingredients.txt").to_fetch
+    assert not results(job)
+    scrapy(*words)
+    assert (items := results(job).values())
+    assert all(item["objects"] and item["text"] == "redacted" for item in items)
