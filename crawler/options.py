@@ -120,7 +120,8 @@ class Options:
         """Whether requests may carry a login: from a setting, or from a cookie that a site set."""
         names = ("FOCUS_SITE_HEADERS", "FOCUS_COOKIES_FILE", "HTTPAUTH_USER")
         headers = self.settings.getdict("DEFAULT_REQUEST_HEADERS")
-        is_named = any(map(self.settings.get, names)) or any(map(is_login_header, headers))
+        has_header = any(is_login_header(*header) for header in headers.items())
+        is_named = has_header or any(map(self.settings.get, names))
         return is_named or self.settings.getbool("COOKIES_ENABLED")
 
     @property

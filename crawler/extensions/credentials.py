@@ -29,7 +29,11 @@ class CredentialSender:
         defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
         is_ours = isinstance(crawler.spider, FocusedSpider)
         self._default_secrets = Headers(
-            {name: value for name, value in defaults.items() if is_ours and is_login_header(name)}
+            {
+                name: value
+                for name, value in defaults.items()
+                if is_ours and is_login_header(name, value)
+            }
         )
         self._public_headers: WeakKeyDictionary[Request, Headers] = WeakKeyDictionary()
         crawler.signals.connect(self._open, signals.spider_opened)

@@ -13,7 +13,7 @@ from scrapy import Request, Spider
 
 from crawler.storage.migrations import upgrade_request
 from crawler.storage.records import LinkRow
-from crawler.utils.secrets import is_login_header, names_secret
+from crawler.utils.secrets import is_login_header, is_secret_header, names_secret
 from models.page.urls import origin_of, text_key, url_key
 
 _SECRET_META = ("http_user", "ftp_user")
@@ -132,7 +132,12 @@ def _take_secrets(fields: dict[str, Any]) -> Secrets:
     """Remove the credentials from a request's fields, and return them."""
     secrets: Secrets = {}
     for field in _MAPPINGS:
-        if names := [name for name, value in fields[field].items() if _is_secret(name, value)]:
+        names = [
+            name
+            for name, value in fields[field].items()
+            if _is_secret(name, value) or (field == "headers" and is_secret_header(name, value))
+        ]
+        if names:
             secrets[field] = {name: fields[field].pop(name) for name in names}
     if fields["cookies"]:
         secrets["cookies"], fields["cookies"] = {"all": fields["cookies"]}, {}
@@ -159,7 +164,7 @@ def _without_login(request: Request) -> Request:
     headers = {
         name: values
         for name, values in request.headers.items()
-        if not is_login_header(name.decode("latin-1"))
+        if not is_login_header(name.decode("latin-1"), values)
     }
     meta = {k: v for k, v in request.meta.items() if k not in ("http_user", "http_pass")}
     return request.replace(headers=headers, cookies={}, meta=meta)

@@ -4,6 +4,8 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from scrapy.http import Headers
+
 from crawler.utils.networks import is_private_name, is_public, literal_address
 from models.errors import FocusError
 
@@ -17,6 +19,12 @@ _SECRET_NAME = re.compile(
     r"|credential|signature|(?:api|access|private|subscription|[-_])key",
     re.IGNORECASE,
 )
+_TOKEN = re.compile(
+    r"^(?:bearer|basic|token) |(?<![a-z\d])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[a-f\d-]{36}",
+    re.IGNORECASE,
+)
+# These may hold an id or a boundary, which belongs to the one request.
+_STANDARD_HEADER = re.compile("accept|content-|if-|origin|referer|user-agent", re.IGNORECASE)
 
 
 def names_secret(text: str) -> bool:
@@ -24,9 +32,16 @@ def names_secret(text: str) -> bool:
     return bool(_SECRET_NAME.search(text))
 
 
-def is_login_header(name: str) -> bool:
-    """Return whether a header is named like a credential that is meant for the site."""
-    return names_secret(name) and not name.lower().startswith("proxy-")
+def is_secret_header(name: str, value: object) -> bool:
+    """Return whether a header is named like a credential, or has a value that looks like one."""
+    values = Headers({name: value}).getlist(name)
+    has_token = any(_TOKEN.search(each.decode("latin-1")) for each in values)
+    return names_secret(name) or (has_token and not _STANDARD_HEADER.match(name))
+
+
+def is_login_header(name: str, value: object) -> bool:
+    """Return whether a header is a credential that is meant for the site, and not for a proxy."""
+    return is_secret_header(name, value) and not name.lower().startswith("proxy-")
 
 
 def without_logins(text: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 from crawler.extras.search.clients import search_service
 from crawler.inputs.urls import read_urls
 from crawler.output.export.search_index import SearchIndex
-from crawler.utils.secrets import proxies_for, without_logins
+from crawler.utils.secrets import is_login_header, proxies_for, without_logins
 from models.errors import FocusError
 
 UNESCAPED = [
@@ -76,3 +76,21 @@ def test_a_proxy_serves_only_remote_services_whose_secret_it_cannot_read(
     url, has_secret, is_direct
 ):
     assert bool(proxies_for(url, has_secret=has_secret)) == is_direct
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_login"),
+    [
+        ("X-Api-Key", "7", True),
+        ("X-Client", "Bearer wren", True),
+        ("X-Client", ["live_9f86d081884c7d65"], True),
+        ("X-Tenant", b"123e4567-e89b-12d3-a456-426614174000", True),
+        ("X-Requested-With", "XMLHttpRequest", False),
+        ("X-Page", 3, False),
+        ("Cache-Control", None, False),
+        ("Content-Type", "multipart/form-data; boundary=9f86d081884c7d65", False),
+        ("Proxy-Authorization", "Basic d3Jlbg==", False),
+    ],
+)
+def test_a_login_header_is_known_by_its_name_or_its_value(name, value, is_login):
+    assert is_login_header(name, value) == is_login

@@ -21,7 +21,7 @@ class Member(scrapy.Spider):
         return scrapy.Request(
             url,
             callback,
-            headers={"Authorization": "Bearer s3cret-header"},
+            headers={"Authorization": "Bearer s3cret-header", "X-Client": "s3cret0f9a7c41b2e8d"},
             cookies={"sid": "s3cret-cookie"},
             meta={"proxy": self.proxy.replace("//", "//ann:s3cret-proxy@")},
         )
@@ -53,6 +53,7 @@ def test_a_resumed_spider_gets_its_logins_and_callbacks_but_not_from_the_job(ser
     assert sorted((i["url"], i["by"]) for i in run.items) == [("http://a.test/", "parse"), *inner]
     for hit in web.hits:
         assert hit.headers["Authorization"] == "Bearer s3cret-header"
+        assert hit.headers["X-Client"] == "s3cret0f9a7c41b2e8d"
         assert "sid=s3cret-cookie" in hit.headers["Cookie"]
         assert "Proxy-Authorization" in hit.headers
 
