@@ -17,6 +17,7 @@ from parsel import Selector
 
 from benchmarks.costs import main, run, run_focused, run_stock
 from benchmarks.data import DATA, records
+from benchmarks.support.commands import read_json_lines
 from benchmarks.support.web import Web
 
 
@@ -94,16 +95,21 @@ def start(work: Path, runs: int = 5) -> None:
     print(f"first request: {median(waits):.1f} s ({min(waits):.1f} to {max(waits):.1f})")
 
 
-def rejudge(work: Path, pages: int = 2_000) -> None:
-    """Judging a job's stored encyclopedia articles again, with another threshold."""
-    articles = {r["url"]: r["html"] for r in records(DATA / "webs/wikipedia/pages.jsonl.xz")}
-    (work / "seeds.txt").write_text(next(iter(articles)))
-    with closing(Web(articles)) as web:
-        crawl = run_focused(work, web.url, "job", FOCUS_BUDGET=pages, FOCUS_PATIENCE=0)
-    spent = run("rejudge", work / "job", "-s", "FOCUS_THRESHOLD=0.6")
+def rejudge(work: Path, pages: int = 3_000, marks: int = 20) -> None:
+    """Judging a crawl of the blogs again, with marks on an even sample of its results."""
+    posts = {r["url"]: r["html"] for r in records(DATA / "webs/blogs/pages.jsonl.xz")}
+    task = json.loads((DATA / "webs/blogs/tasks.json").read_text())[0]
+    (work / "seeds.txt").write_text("\n".join(task["seeds"]))
+    options = {"topic": task["description"], "FOCUS_BUDGET": pages, "FOCUS_PROCESSES": 0}
+    with closing(Web(posts)) as web:
+        crawl = run_focused(work, web.url, "job", **options)
+    urls = [item["url"] for item in read_json_lines((work / "job.jsonl").read_text())]
+    rows = (f"{url},{url in task['relevant']}\n" for url in urls[:: len(urls) // marks][:marks])
+    (work / "marks.csv").write_text("".join(rows))
+    spent = run("rejudge", work / "job", work / "marks.csv")
     print(
-        f"{crawl.pages:,} pages: {crawl.pages / spent.cpu:.0f} a CPU second, "
-        f"{crawl.cpu / spent.cpu:.1f} times the speed of their crawl"
+        f"{crawl.pages:,} pages: {spent.cpu:.1f} CPU seconds, "
+        f"{spent.cpu / crawl.cpu:.2f} of their crawl's {crawl.cpu:.1f}"
     )
 
 
