@@ -12,9 +12,10 @@ from benchmarks.filter.signals import flat, table_of
 from benchmarks.filter.topics import FOLDS, SIBLING, SOURCES, Topic, candidates, topics_of
 from benchmarks.webs import cached, in_parallel, stored_web
 from models.page import Page
+from models.page.language import language_of
 from models.page.urls import host_of
 from models.topic.combiner import Stage, Stages
-from models.topic.ensemble import Evidence
+from models.topic.evidence import Evidence, Memo
 from models.topic.languages import embedder_of
 from models.topic.lessons import Corrections, Examples
 from models.topic.likeness import Views
@@ -179,8 +180,9 @@ class LessonCases:
                 order = np.where(log_odds > 0, log_odds, 100 - log_odds).argsort()
                 labels = labels ^ (random.random(len(labels)) < _TEACHER_ERRS)
             if len(rows := order[is_seen[order]][: int(name.split()[0])]):
-                marks = Corrections([views[row] for row in rows], labels[rows], log_odds[rows])
-                signals = [marks.signals(*page) for page in zip(views, log_odds, strict=True)]
+                contents = [own.content for own in views]
+                marks = Corrections([contents[row] for row in rows], labels[rows], log_odds[rows])
+                signals = [marks.signals(*page) for page in zip(contents, log_odds, strict=True)]
                 for own, spurned in zip(signals, is_spurned, strict=True):
                     own["user"] = {"unwanted": float(spurned)}
                 yield "corrections", episode, crawl, np.append(given, rows), signals
@@ -194,7 +196,7 @@ def _run(name: str, web: str) -> dict:
 
 
 def _evidence(page: Page) -> Evidence:
-    return Evidence(page, embedder_of(FilterOptions(), True), "")
+    return Evidence(page, embedder_of(FilterOptions(), True), "", Memo(language=language_of(page)))
 
 
 def _views_of(pages: np.ndarray, web: str) -> dict[tuple[str, int], Views]:

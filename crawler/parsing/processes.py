@@ -128,8 +128,7 @@ def _reader(setup: _Setup) -> Callable[[_Request], _Reply | None]:
         if page and result.outcome is Outcome.PAGE:
             fingerprint = fingerprint_of(page.text)
             if topic_filter and (not setup.languages or language_of(page) in setup.languages):
-                topic, memo = topic_filter.judge_with(page)
-                result.parts |= {Part.MEMO: memo} if memo else {}
+                topic, result.parts[Part.MEMO] = topic_filter.judge_with(page)
         return _Reply(
             result.outcome,
             result.detail,

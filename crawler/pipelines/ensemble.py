@@ -26,8 +26,7 @@ class EnsemblePipeline(PagePipeline):
             async with self._loading:
                 if not judge.model.filter.is_loaded_for(page):
                     await asyncio.to_thread(judge.model.filter.load_for, page)
-            topic, memo = judge.model.filter.judge_with(page)
-            item.result.parts |= {Part.MEMO: memo} if memo else {}
+            topic, item.result.parts[Part.MEMO] = judge.model.filter.judge_with(page)
         item.verdict = judge.classify(page, item.verdict, topic)
         # A mark from an earlier job is not for the error page that may stand there now.
         is_stand_in = page.page_type == "error" and item.lease.row.flags & Flag.SEEN_BEFORE

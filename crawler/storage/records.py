@@ -157,7 +157,7 @@ class Part(StrEnum):
     RAP_LINES = "rap_lines"
     CHANGED_LINKS = "changed_links"
     MEMO = "memo"
-    """From `TopicFilter.judge_with`. It spares a rejudge the sentence model."""
+    """From `TopicFilter.judge_with`. It spares a rejudge what marks do not change."""
     VERSION = "version"
     PERMANENT = "permanent"
     """Present with a permanent redirect."""

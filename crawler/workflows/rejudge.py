@@ -184,7 +184,7 @@ class Rejudging:
             topic = None
             if judge.filters_topic and judge.reads(page):
                 topic, new = judge.model.filter.judge_with(page, self._memos.get(fetch, memo))
-                if new and new != memo:
+                if new != memo:
                     self._memos[fetch] = new
             verdicts[fetch] = judge.classify(page, judge.detect(page), topic)
         return verdicts

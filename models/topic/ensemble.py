@@ -11,15 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from models.embedding import Embedder
-from models.page import Page
 from models.page.language import language_of
 from models.topic.combiner import BASE, Score, Stages
-from models.topic.labels import Document, Label
+from models.topic.evidence import Evidence, Memo
+from models.topic.labels import Label
 from models.topic.languages import setting_of
 from models.topic.lessons import Corrections, Examples
-from models.topic.likeness import Views
 from models.topic.paper.voting import Committee
-from models.topic.reading import Reading
 from models.topic.scorer import TopicScorer
 from models.topic.terms import Floats
 from models.topic.wording import Wording
@@ -27,22 +25,6 @@ from models.topic.wording import Wording
 _MOST_EXAMPLES, _MOST_MARKS = 100, 400  # of a class, and in all: the kernels grow as the square
 _UNKNOWN = -3.0
 """Log-odds under which a page is unlike all that the trained members have seen."""
-
-
-class Evidence:
-    """One page, in each form that a member may ask for."""
-
-    def __init__(self, page: Page, embedder: Embedder, tagger: str) -> None:
-        self.reading, self._tagger = Reading(page, embedder), tagger
-        self.language = language_of(page)
-
-    @cached_property
-    def document(self) -> Document:
-        return Document.of(self.reading.page, self._tagger)
-
-    @cached_property
-    def views(self) -> Views:
-        return Views.of(self.document, self.reading.embedding)
 
 
 class Ensemble:
@@ -73,7 +55,7 @@ class Ensemble:
         """Return the page's score from all stages."""
         score = self._before_marks(evidence)
         if corrections := self.corrections:
-            signals = corrections.signals(evidence.views, score.log_odds)
+            signals = corrections.signals(evidence.content, score.log_odds)
             return self._stages["corrections"](signals, score)
         return score
 
@@ -94,8 +76,9 @@ class Ensemble:
 
     def evidence_of(self, label: Label) -> Evidence:
         """Return a labelled page as the members read it."""
-        evidence = Evidence(label.document.page, self.embedder, "")
-        evidence.document = label.document
+        page, counts = label.document.page, label.document.counts
+        evidence = Evidence(page, self.embedder, "", Memo(language=language_of(page)))
+        evidence.document, evidence.words = label.document, (counts.terms, counts.counts)
         return evidence
 
     @cached_property
@@ -113,12 +96,12 @@ class Ensemble:
     def corrections(self) -> Corrections | None:
         if not (marks := sorted(self._marks, key=lambda a: a.source != "teacher")[-_MOST_MARKS:]):
             return None
-        pages = ((e.views, self._before_marks(e).log_odds) for e in map(self.evidence_of, marks))
-        views, log_odds = zip(*pages, strict=True)
-        return Corrections(views, np.array([mark.wanted for mark in marks]), np.array(log_odds))
+        pages = ((e.content, self._before_marks(e).log_odds) for e in map(self.evidence_of, marks))
+        contents, log_odds = zip(*pages, strict=True)
+        return Corrections(contents, np.array([mark.wanted for mark in marks]), np.array(log_odds))
 
     def _by_examples(self, evidence: Evidence, predictions: list[float] | None = None) -> Score:
-        score = self.by_topic(evidence)
+        score = evidence.by_topic = evidence.by_topic or self.by_topic(evidence)
         if not (examples := self.examples):
             return score
         predictions = predictions or examples.predictions(evidence.views)

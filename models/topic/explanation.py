@@ -6,7 +6,8 @@ import numpy as np
 
 from models.page.tokens import is_unspaced
 from models.topic.combiner import BASE, Score
-from models.topic.ensemble import Ensemble, Evidence
+from models.topic.ensemble import Ensemble
+from models.topic.evidence import Evidence
 from models.topic.function_words import is_function_word
 from models.topic.query import matches
 from models.topic.reading import BODY, TITLE
@@ -85,9 +86,9 @@ def _learned_terms(ensemble: Ensemble, evidence: Evidence, score: Score) -> dict
         by_term |= ensemble.committee.contributions(evidence.document.counts)
     for member in ("examples", "corrections"):
         if (size := _size(score, member)) and (lessons := getattr(ensemble, member)):
-            parts = lessons.regressions[0].parts(evidence.views.content)
+            parts = lessons.regressions[0].parts(evidence.content)
             parts *= size / (np.abs(parts).sum() / 2 + 1e-9)
-            for term, part in zip(evidence.views.content.terms.tolist(), parts, strict=True):
+            for term, part in zip(evidence.content.terms.tolist(), parts, strict=True):
                 by_term[term] += part
     return by_term
 

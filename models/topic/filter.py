@@ -14,12 +14,14 @@ from models.errors import FocusError
 from models.logistic import sigmoid
 from models.page import Page
 from models.page.language import language_of
+from models.page.urls import text_key
 from models.storage import State
 from models.topic.combiner import BASE, Score, Stages, shipped_stages
-from models.topic.ensemble import Ensemble, Evidence
+from models.topic.ensemble import Ensemble
+from models.topic.evidence import Evidence, Memo, code_digest
 from models.topic.explanation import reason_for, telling_words
 from models.topic.inputs import checked
-from models.topic.labels import Labels, labels_from_state, labels_to_state, titles_of
+from models.topic.labels import Labels, key_of, labels_from_state, labels_to_state, titles_of
 from models.topic.languages import ENGLISH, embedder_of, fetch_model, languages_of
 from models.topic.links import LINK_SCORES, LinkScorer
 from models.topic.options import FilterOptions
@@ -157,20 +159,19 @@ class TopicFilter:
 
     def is_loaded_for(self, page: Page) -> bool:
         """Return whether `judge` can answer without loading a model, which takes a second."""
-        return self._is_english(page) in self._ensembles
+        return self._is_english(language_of(page)) in self._ensembles
 
     def load_for(self, page: Page) -> None:
         """Load the model that reads this page. Another thread may judge meanwhile."""
-        embedder_of(self.options, self._is_english(page))
+        embedder_of(self.options, self._is_english(language_of(page)))
 
     def judge(self, page: Page) -> TopicVerdict:
         """Return the page's score and each member's vote. The filter does not change."""
         return self.judge_with(page)[0]
 
     def judge_with(self, page: Page, memo: bytes = b"") -> tuple[TopicVerdict, bytes]:
-        """As `judge`, with a `Reading.memo` from an earlier call and one for the next."""
-        ensemble, evidence = self._read(page)
-        evidence.reading.memo = memo
+        """As `judge`, with a `Memo` of this page from an earlier call, and one for the next."""
+        ensemble, evidence = self._read(page, memo)
         score = self._score(ensemble, evidence)
         probability, votes = score.probability, dict(score.terms)
         allowed = math.exp(min(votes.pop("not_excluded", 0.0), 0))
@@ -182,7 +183,7 @@ class TopicFilter:
             votes["not_excluded"] = allowed
         if mark := self._labels.mark_on(page):
             probability = _MARKED[mark.source][mark.wanted]
-        return TopicVerdict(probability, votes), evidence.reading.memo
+        return TopicVerdict(probability, votes), evidence.memo.to_bytes()
 
     def predict_proba(self, pages: Iterable[Page | str]) -> Floats:
         """Return a one-dimensional array with the score, from 0 to 1, of each page or text."""
@@ -313,12 +314,21 @@ class TopicFilter:
             self._ensembles[is_english] = Ensemble(*parts)
         return self._ensembles[is_english]
 
-    def _is_english(self, page: Page) -> bool:
-        return self._languages == ENGLISH and language_of(page) in ("en", None)
+    def _is_english(self, language: str | None) -> bool:
+        return self._languages == ENGLISH and language in ("en", None)
 
-    def _read(self, page: Page) -> tuple[Ensemble, Evidence]:
-        ensemble = self._ensemble(self._is_english(page))
-        return ensemble, Evidence(page, ensemble.embedder, self.options.tagger)
+    def _read(self, page: Page, stored: bytes = b"") -> tuple[Ensemble, Evidence]:
+        memo, key = Memo.from_bytes(stored), self._digest ^ key_of(page)
+        if memo.key != key:
+            memo = Memo(key, language_of(page), summary=memo.summary)
+        ensemble = self._ensemble(self._is_english(memo.language))
+        return ensemble, Evidence(page, ensemble.embedder, self.options.tagger, memo)
+
+    @cached_property
+    def _digest(self) -> int:
+        """A hash of all that a page's score from the topic depends on, but for the page."""
+        words = self.topic, self.exclude, sorted(self._languages or ())
+        return text_key(repr([words, self.options, self._stages, code_digest()]))
 
     def _score(self, ensemble: Ensemble, evidence: Evidence) -> Score:
         if not self._committee or self.options.method == "stack":
@@ -336,7 +346,7 @@ class TopicFilter:
     def _forget(self) -> None:
         """Drop all that was computed from the topic and the labels."""
         self._ensembles = {}
-        for name in ("wording", "_link_scorer"):
+        for name in ("wording", "_link_scorer", "_digest"):
             vars(self).pop(name, None)
 
     def _train(self, progress: Callable[[str], None]) -> None:

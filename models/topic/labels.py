@@ -11,7 +11,8 @@ from models.page import Page
 from models.page.language import language_of
 from models.page.urls import text_key
 from models.storage import State
-from models.topic.paper.counts import TermCounts
+from models.topic.paper.counts import TermCounts, WordCounts, count_words
+from models.topic.paper.meta import meta_features
 from models.topic.reading import excerpt
 from models.topic.terms import Terms, term_of
 
@@ -31,8 +32,9 @@ class Document(NamedTuple):
     """A term for the innermost tags around each of the first lines."""
 
     @classmethod
-    def of(cls, page: Page, tagger: str) -> Self:
-        counts = TermCounts.of(page, language_of(page) or "en", tagger)
+    def of(cls, page: Page, tagger: str, words: WordCounts | None = None) -> Self:
+        words = words or count_words(page, language_of(page) or "en")
+        counts = TermCounts(*words, meta_features(page, tagger))
         xpaths = [line.xpath for line in page.main_lines[:_LINES] if line.xpath]
         places = [_place(xpath[xpath.rfind("/", 0, -24) + 1 :]) for xpath in xpaths]
         return cls(page, counts, np.array(places, np.uint32))

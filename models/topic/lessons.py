@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from models.embedding import unit
 from models.topic.combiner import BASE, EARLIER, KEPT, Signals
-from models.topic.likeness import Regression, Views
+from models.topic.likeness import Point, Regression, Views
 from models.topic.terms import Floats
 
 _MARGIN = 2.0  # the log-odds that a marked page should reach
@@ -25,9 +25,7 @@ class Examples:
         others = embeddings[~wanted].sum(axis=0) / (len(wanted) - count + 1)
         self.direction = unit(embeddings[wanted].mean(axis=0) - others)
         """How the wanted pages' embeddings differ from the others'."""
-        # Left out, a lone example scores like any page, so its level is mostly a guess.
-        totals = [float(regression.held_out @ wanted) for regression in self.regressions]
-        self.levels = [max((total + 0.15) / (count + 0.5), 0.05) for total in totals]
+        self.levels = [_level(regression, wanted) for regression in self.regressions]
         self._few, self._has_others = count**-0.5, float(count < len(wanted))
         self._aptness = float(by_topic.clip(-_SURE, _SURE).sum() - 1) / (count + 1)
         self._context = {"intercept": 1.0, "few": self._few, "counterexamples": self._has_others}
@@ -68,37 +66,47 @@ class Examples:
 
 
 class Corrections:
-    """Marks on pages that the filter has judged. Its errors there tell its errors on their like."""
+    """Marks on pages that the filter has judged. Its errors there tell its errors on their like.
 
-    def __init__(self, views: Sequence[Views], wanted: NDArray[np.bool_], log_odds: Floats) -> None:
-        earlier, contents = _softened(log_odds), [own.content for own in views]
+    Only the content is compared: fitted beside it, the form gets no weight.
+    """
+
+    def __init__(
+        self, contents: Sequence[Point], wanted: NDArray[np.bool_], log_odds: Floats
+    ) -> None:
+        earlier = _softened(log_odds)
         needed = np.where(wanted, (_MARGIN - earlier).clip(0), (-_MARGIN - earlier).clip(max=0))
         self.regressions = [Regression(contents, needed)]
         held_out = self.regressions[0].held_out
         self._gain = float(np.clip(held_out @ needed / (held_out @ held_out + 3), 0, 3))
         """How well the marks predict each other. Errors of one kind can be mended in full."""
-        self._classes = {
-            sign: (Examples(views, own, earlier[own]), float(own.sum() / (own.sum() + 3)))
-            for sign, own in ((1, wanted), (-1, ~wanted))
-            if own.any()
-        }
+        self._classes = {}
+        for sign, own in ((1, wanted), (-1, ~wanted)):
+            if count := int(own.sum()):
+                likeness = Regression(contents, own.astype(float))
+                self._classes[sign] = likeness, _level(likeness, own), count / (count + 3)
 
-    def signals(self, views: Views, log_odds: float) -> Signals:
+    def signals(self, content: Point, log_odds: float) -> Signals:
         """Return the signals of a page, given its log-odds so far. Each speaks for the page."""
-        earlier, needed = float(_softened(log_odds)), self.regressions[0](views.content)
+        earlier, needed = float(_softened(log_odds)), self.regressions[0](content)
         signals = {
             "rise": max(needed, 0),
             "fall": min(needed, 0),
             "sure rise": max(needed, 0) * self._gain,
             "sure fall": min(needed, 0) * self._gain,
         }
-        for sign, (marks, weight) in self._classes.items():
+        for sign, (likeness, level, weight) in self._classes.items():
             side, room = "wanted" if sign > 0 else "unwanted", max(_MARGIN - sign * earlier, 0)
-            shares = np.divide(marks.predictions(views), marks.levels).clip(0, 1.3).tolist()
-            for view, share in zip(Views._fields, shares, strict=True):
-                signals[f"{view} like the {side}"] = sign * weight * max(share - 0.3, 0)
-                signals[f"{view} close to the {side}"] = sign * weight * max(share - 0.7, 0) * room
+            share = min(likeness(content) / level, 1.3)
+            signals[f"content like the {side}"] = sign * weight * max(share - 0.3, 0)
+            signals[f"content close to the {side}"] = sign * weight * max(share - 0.7, 0) * room
         return {EARLIER: {KEPT: earlier}, "corrections": signals}
+
+
+def _level(regression: Regression, members: NDArray[np.bool_]) -> float:
+    """Return what a typical page of a class scores."""
+    # Left out, a lone page scores like any other, so its level is mostly a guess.
+    return max(float((regression.held_out @ members + 0.15) / (members.sum() + 0.5)), 0.05)
 
 
 def _softened(log_odds: Floats | float) -> Floats:

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.embedding import Vectors
+from models.page import Page
 from models.topic.labels import Document
+from models.topic.paper.counts import WordCounts
 from models.topic.paper.meta import IS_COUNT
 from models.topic.terms import Floats, Terms, term_of
 
@@ -37,18 +39,21 @@ class Views(NamedTuple):
     form: Point
     """The layout, and Kim and Kim's meta-features. They tell kinds of page."""
 
-    @classmethod
-    def of(cls, document: Document, embedding: Vectors) -> "Views":
-        terms, counts, meta = document.counts
-        title, body, lead = counts.T
-        tags = np.array([term_of(tag.text.casefold()) for tag in document.page.tags], np.uint32)
-        blocks = {"body": body + 3.0 * title, "lead": lead + title, "title": title}
-        content = {name: (terms[own > 0], own[own > 0]) for name, own in blocks.items()}
-        scaled = np.where(IS_COUNT, np.log1p(meta) / 8, np.sqrt(meta))
-        return cls(
-            _point(content | {"tags": np.unique(tags, return_counts=True)}, 1.5**0.5 * embedding),
-            _point({"layout": np.unique(document.layout, return_counts=True)}, 2**0.5 * scaled),
-        )
+
+def content_of(words: WordCounts, page: Page, embedding: Vectors) -> Point:
+    """Return `Views.content`."""
+    terms, (title, body, lead) = words[0], words[1].T
+    tags = np.array([term_of(tag.text.casefold()) for tag in page.tags], np.uint32)
+    blocks = {"body": body + 3.0 * title, "lead": lead + title, "title": title}
+    content = {name: (terms[own > 0], own[own > 0]) for name, own in blocks.items()}
+    return _point(content | {"tags": np.unique(tags, return_counts=True)}, 1.5**0.5 * embedding)
+
+
+def form_of(document: Document) -> Point:
+    """Return `Views.form`."""
+    meta = document.counts.meta
+    scaled = np.where(IS_COUNT, np.log1p(meta) / 8, np.sqrt(meta))
+    return _point({"layout": np.unique(document.layout, return_counts=True)}, 2**0.5 * scaled)
 
 
 class Regression:

@@ -23,7 +23,7 @@ _NOT_WORDS = re.compile(r"\.\w{3,5}$|[\W_]+")
 class Reading:
     """A page's words and their vectors, by one model."""
 
-    def __init__(self, page: Page, embedder: Embedder) -> None:
+    def __init__(self, page: Page, embedder: Embedder, memo: bytes = b"") -> None:
         self.page, self.embedder = page, embedder
         self.title = (page.headline or page.title)[:_TITLE_LENGTH]
         self.lead = page.text[: 3 * _LEAD_LENGTH].replace(self.title, "", 1)[:_LEAD_LENGTH]
@@ -43,7 +43,7 @@ class Reading:
         """The embeddings of the tags, and then of the folders."""
         self.subjects = embedder.subjects_by_words @ self.embedding
         """The cosine with each general subject."""
-        self.memo = b""
+        self.memo = memo
         """`summary` as bytes, once it is known. One from the same text and model is used again."""
 
     @cached_property

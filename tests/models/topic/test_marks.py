@@ -104,3 +104,24 @@ def test_examples_from_one_site_do_not_shut_out_the_others():
     )
     assert topic_filter.predict([segment(page("birds", n)) for n in range(10)]).all()
     assert not topic_filter.predict([segment(page("cars", 1)), on_site("cars", 1)]).any()
+
+
+@pytest.mark.parametrize("examples", [0, 12])
+def test_a_memo_spares_reading_a_page_again_and_changes_no_verdict(examples, monkeypatch):
+    topic_filter = TopicFilter().fit(some(birds, examples, "given"), topic="birds")
+    pages = some(pet_shop, 5) + some(birds, 5) + some(cars, 5)
+    memos = [topic_filter.judge_with(own)[1] for own in pages]
+    topic_filter.correct(some(birds, 3, "marked"), some(pet_shop, 3, "marked"))
+    expected = [topic_filter.judge(own) for own in pages]
+    monkeypatch.delattr("models.topic.evidence.Reading")
+    assert [*map(topic_filter.judge_with, pages, memos)] == [*zip(expected, memos, strict=True)]
+
+
+def test_a_memo_of_another_topic_or_page_or_a_damaged_one_is_passed_over():
+    topic_filter = TopicFilter().fit(topic="birds")
+    bird, car = birds("one"), cars("one")
+    verdict, memo = topic_filter.judge_with(bird)
+    assert topic_filter.judge_with(car, memo)[0] == topic_filter.judge(car) != verdict
+    assert topic_filter.judge_with(bird, memo[:-9]) == (verdict, memo)
+    topic_filter.retarget("cars")
+    assert topic_filter.judge_with(bird, memo)[0] == topic_filter.judge(bird) != verdict

@@ -11,7 +11,7 @@ from models.logistic import fit_logistic
 from models.page import Page
 from models.storage import pack, unpack
 from models.topic import METHODS, FilterOptions, TopicFilter
-from models.topic.paper.counts import TermCounts
+from models.topic.paper.counts import TermCounts, count_words
 from models.topic.paper.designs import Design
 from models.topic.paper.meta import meta_features
 from models.topic.paper.training import Trainer
@@ -26,7 +26,7 @@ def articles(topic, length, batch):
 
 def document(title, body):
     page = Page.from_text(body, title)
-    return TermCounts.of(page, "en", "")
+    return TermCounts(*count_words(page, "en"), meta_features(page))
 
 
 def dense(row):
