@@ -15,6 +15,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.utils.caller import program
 from crawler.utils.log import printable
+from crawler.utils.process import limit_threads
 from models.errors import FocusError
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ class OwnCommand(ScrapyCommand):
         parser.description = f"{self.long_desc()}\n\nExample: focused {self.name} {self.example}"
         parser.epilog = "docs/settings.md lists the settings for -s.\n"
         parser.formatter_class = _HelpFormatter
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        limit_threads()  # before NumPy is imported, which starts a thread for each core
+        super().process_options(args, opts)
 
     def refuse_unknown_options(self, args: list[str]) -> None:
         """Raise `UsageError` if the parser has left an option among the arguments."""

@@ -19,7 +19,7 @@ from crawler.utils.caller import given
 from crawler.utils.feed_paths import check_feeds
 from crawler.utils.log import keep_log_clean, say
 from crawler.utils.networks import PrivateNetworks
-from crawler.utils.process import interruptible, tune_for_pages
+from crawler.utils.process import interruptible, limit_threads, tune_for_pages
 from crawler.workflows.jobs import (
     default_folder,
     policy_for,
@@ -39,6 +39,7 @@ class Job:
     def __init__(self, crawler: Crawler) -> None:
         spider, settings = crawler.spider, crawler.settings
         assert spider is not None
+        limit_threads()  # Scrapy's own commands have not
         keep_log_clean()
         crawler.signals.connect(keep_log_clean, signals.spider_opened)  # the handler is new by then
         options = Options(settings)

@@ -1,6 +1,7 @@
 """Settings of the whole process that suit working through pages."""
 
 import gc
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -11,10 +12,15 @@ from threadpoolctl import threadpool_limits
 _YOUNG_COLLECTIONS = 1_000  # between two full ones
 
 
-def tune_for_pages() -> None:
-    """Limit BLAS threads and garbage collections. Call this once the models are loaded."""
-    # The arrays are small: threads would spend more CPU waiting than working.
+def limit_threads() -> None:
+    """Keep BLAS to one thread. The arrays are small: more threads would only spin."""
     threadpool_limits(1)
+    # For libraries that are yet to load, here or in a child process. SciPy brings its own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def tune_for_pages() -> None:
+    """Make garbage collections rarer. Call this once the models are loaded."""
     # What is loaded by now stays, and the few cycles that pages make die young. So young
     # collections are kept short, and full ones, which pause for all the caches, are kept rare.
     gc.freeze()

@@ -102,3 +102,17 @@ def test_a_kind_of_page_brings_advice_until_there_are_marks(serve, crawl, in_pro
     (tmp_path / "marks.csv").write_text(f"{web.url}/,unwanted")
     in_process("rejudge", job, tmp_path / "marks.csv")
     assert "kind of page" not in crawl(topic=None, JOBDIR=job).err
+
+
+def test_a_command_keeps_every_blas_to_one_thread(tmp_path):
+    (tmp_path / "pages.jsonl").write_text('{"title": "Herons", "body": "Birds nest in trees."}')
+    (tmp_path / "settings.py").write_text(
+        "import atexit, threadpoolctl\n"
+        "@atexit.register\n"
+        "def report():\n"
+        "    import scipy.linalg\n"
+        "    print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()})\n"
+    )
+    words = "train", "model", "--examples", "pages.jsonl"
+    run = focused(*words, cwd=tmp_path, env={"OMP_NUM_THREADS": "2"})
+    assert run.out.splitlines()[-1] == "{1}"
