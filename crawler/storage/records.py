@@ -18,14 +18,19 @@ class Status(IntEnum):
     DONE = 2
     # The rest are parked: kept, but not fetched until they are revived.
     OUT_OF_SCOPE = 3
+    """Until the settings change."""
     REFUSED = 4
+    """By robots.txt or the guard; or a failed seed, reader or pipeline. Until the next run."""
     TRAPPED = 5
+    """Until its group gives a fresh page."""
     UNREACHABLE = 6
+    """It kept getting errors, or its host is set aside. Until that is back, or the next run."""
     BLOCKED = 7
     """Its host refused it, or may have been down: it is not used up until that is known."""
     DEFERRED = 8
     """It goes last: it was in flight at two crashes, or failed in what may have been an outage."""
     CRASHED = 9
+    """Until FOCUS_CRASH_LIMIT is higher."""
 
 
 class Flag(IntFlag):

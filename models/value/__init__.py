@@ -1,4 +1,4 @@
-"""Crawl policies: which link to fetch next. docs/policies.md has the maths."""
+"""Crawl policies: which link to fetch next. See docs/papers.md."""
 
 from models.value.options import PolicyOptions
 from models.value.policy import LinkFeatures, LinkTextScorer, Policy, Visit
