@@ -298,6 +298,7 @@ CRAWLER_EXTRAS = {
     "shared_store": "crawler.extras.redis.store.RedisStore",
     "mcp": "crawler.extras.mcp.server.serve",
     "agreement": "crawler.extras.redis.agreement.agree",
+    "claim": "crawler.extras.redis.agreement.claim",
 }
 FEED_EXPORTERS = {
     "csv": "crawler.exporters.SafeCsvItemExporter",

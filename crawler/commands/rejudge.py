@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from crawler.command import FocusCommand, tell
@@ -54,9 +55,11 @@ class Command(FocusCommand):
         marks = read_marks(files.require(args[1])) if args[1:] else {}
         tune_for_pages()
         with closing(open_job(args[0], self.options, writable=True)) as store:
-            if not store.heartbeat():  # which also frees the links that a killed crawl had leased
+            is_alone = not store.shared or self.options.extra("claim")(store)
+            # A heartbeat also frees the links that a killed crawl had leased.
+            if not (is_alone and store.heartbeat()):
                 raise FocusError("Workers are crawling this job: stop them first.")
-            rejudging = Rejudging(store, marks, self.options, tell)
+            rejudging = Rejudging(store, marks, self.options, partial(_tell_progress, store))
             if opts.save:  # first, so that a folder that cannot be written leaves the job alone
                 rejudging.model.save(opts.save)
             if rejudging.target.has_new_topic:
@@ -84,6 +87,11 @@ class Command(FocusCommand):
             use = given("FOCUS_MODEL", opts.save)
             print(f"Saved the model in {opts.save}. Crawl with it by {use}.")
         print(f"Next: {command('report', args[0])} shows what changed, and how to go on crawling.")
+
+
+def _tell_progress(store: "Store", message: str) -> None:
+    store.heartbeat()  # or a second rejudge would take this one for dead
+    tell(message)
 
 
 def _notes_on_marks(rejudging: "Rejudging", store: "Store") -> Iterator[str]:

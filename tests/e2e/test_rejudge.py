@@ -10,6 +10,7 @@ import pytest
 from benchmarks.support.commands import ROOT, crawl_words, focused, read_json_lines, scrapy
 from benchmarks.support.pages import page, site
 from benchmarks.support.web import Web
+from crawler.extras.redis.agreement import claim
 from crawler.inputs.marks import read_marks
 from crawler.learning.learner import load_checkpoint
 from crawler.output.export import Selection
@@ -349,6 +350,22 @@ def test_the_same_marks_a_second_time_change_nothing(tmp_path):
     once = contents(job)
     rejudge(job, {CAR: True})
     assert contents(job) == once
+
+
+@pytest.mark.heavy
+def test_a_rejudge_keeps_workers_out_and_outwaits_a_killed_one(serve, tmp_path):
+    web = serve(site(12, HOME))
+    with RedisServer(tmp_path) as server:
+        shared = {"FOCUS_REDIS_URL": server.url, "FOCUS_WORKER_TIMEOUT": 2}
+        words = crawl_words(seeds=HOME, FOCUS_JOB="j", **shared)
+        scrapy(*words, "-s", "FOCUS_BUDGET=4", proxy=web)
+        with closing(open_job("j", options(**shared), writable=True)) as killed:
+            assert claim(killed) and killed.heartbeat()
+            assert scrapy(*words, proxy=web, code=1).refused("being rejudged")
+            assert len(web.fetched) == 4
+            scrapy("rejudge", "j", "-s", f"FOCUS_REDIS_URL={server.url}")
+            scrapy(*words, proxy=web)
+        assert len(web.fetched) > 4
 
 
 @pytest.mark.heavy

@@ -1,6 +1,10 @@
-"""Makes the workers of one job agree on the settings that decide what it fetches and keeps."""
+"""Makes the workers of one job agree on the settings that decide what it fetches and keeps.
+
+A rejudge joins as a worker that agrees with nobody, and so has the job to itself.
+"""
 
 import json
+import secrets
 import time
 from typing import Any
 
@@ -13,6 +17,7 @@ from models.errors import FocusError
 
 _POLL = 0.25
 _UNDECIDED: dict[str, Any] = {}
+_REJUDGE = "rejudge"
 
 
 def agree(store: Store, options: Options) -> Options:
@@ -21,7 +26,8 @@ def agree(store: Store, options: Options) -> Options:
     A setting that this run does not name is adopted from them.
 
     Raises:
-        FocusError: If this run names a setting with another value than they use.
+        FocusError: If this run names a setting with another value than they use, or a rejudge
+            has the job.
     """
     if not store.shared:
         return options
@@ -43,6 +49,12 @@ def agree(store: Store, options: Options) -> Options:
     return options.updated(differing, "cmdline")
 
 
+def claim(store: Store) -> bool:
+    """Keep workers out until the store is closed. Return False if any is alive now."""
+    own = {_REJUDGE: secrets.token_hex()}
+    return _living_dissenter(store, own, own) is None
+
+
 def _shared_values(options: Options) -> dict[str, Any]:
     """Return the job's settings, with the entries of a file in place of its name."""
     values = options.values_for(Use.JOB)
@@ -57,6 +69,8 @@ def _living_dissenter(store: Store, own: dict[str, Any], announced: dict[str, An
         peers = [peer for peer in others if json.loads(peer.settings) not in (own, _UNDECIDED)]
         if not peers:
             return None
+        if _REJUDGE not in own and any(_REJUDGE in json.loads(peer.settings) for peer in peers):
+            raise FocusError("The job is being rejudged: wait, or rerun the rejudge if it died.")
         for peer in peers:
             if deadlines.setdefault(peer.name, peer.deadline) != peer.deadline:
                 return peer
