@@ -31,6 +31,8 @@ class Cost:
     """By kind of work, its longest slice by the clock and in CPU time."""
     pauses: list[tuple[int, int]] = field(default_factory=list)
     """Milliseconds, and how often the event loop paused that long."""
+    laps: list[tuple[float, float]] = field(default_factory=list)
+    """After every `probes.LAP` pages, the CPU seconds and the most megabytes so far."""
 
     @property
     def ms_a_page(self) -> float:

@@ -6,10 +6,12 @@ python -m benchmarks.load {scale,latency,stalls} [PAGES [HOSTS]]
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import generated_web
 from benchmarks.costs import Cost, main, run_focused, run_stock
+from benchmarks.probes import LAP
 from benchmarks.support.commands import ROOT
 from benchmarks.support.web import Answer, Web
 
@@ -32,6 +34,8 @@ def scale(work: Path, pages: int = 100_000, hosts: int = 10_000) -> None:
             "SELECT (SELECT count(*) FROM links), found FROM totals"
         ).fetchone()
     print(f"{large.pages:,} pages, {links:,} links, {found:,} results: {large.megabytes:.0f} MB")
+    for lap, ((before, _), (cpu, peak)) in enumerate(pairwise([(0, 0), *large.laps]), 1):
+        print(f"  to {lap * LAP:,}: {1000 * (cpu - before) / LAP:.1f} ms a page, {peak:.0f} MB")
     _print_pauses(large)
     with ThreadPoolExecutor() as pool:
         resumed, new = pool.map(crawl, ("large", "new"), (pages + further, further))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import resource
 import time
 from collections import Counter, defaultdict
 from functools import wraps
@@ -12,6 +13,7 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 _BEAT = 0.01
+LAP = 10_000  # pages
 
 
 class Stock(CrawlSpider):
@@ -36,7 +38,7 @@ class Stopwatch:
         self._pages, self._first, self._last = 0, 0.0, 0.0
         self._cpu_at_first = self._cpu_at_last = 0.0
         self._longest = defaultdict(lambda: (0.0, 0.0))
-        self._pauses = Counter()
+        self._pauses, self._laps = Counter(), []
         crawler.signals.connect(self._note, signals.response_received)
         crawler.signals.connect(self._write, signals.spider_closed)
         if crawler.settings.getbool("STOPWATCH_PAUSES"):
@@ -81,9 +83,12 @@ class Stopwatch:
             self._first = self._first or self._last
             self._cpu_at_last = time.process_time()
             self._cpu_at_first = self._cpu_at_first or self._cpu_at_last
+            if self._pages % LAP == 0:
+                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                self._laps.append((self._cpu_at_last - self._cpu_at_first, peak))
 
     def _write(self):
         figures = {"pages": self._pages, "first": self._first, "last": self._last}
         figures |= {"longest": self._longest, "pauses": sorted(self._pauses.items())}
         figures["cpu_while_crawling"] = self._cpu_at_last - self._cpu_at_first
-        self._path.write_text(json.dumps(figures))
+        self._path.write_text(json.dumps(figures | {"laps": self._laps}))
