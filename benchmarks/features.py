@@ -72,6 +72,7 @@ def of_filter() -> dict[str, list[float]]:
         with patch.object(Stage, "__call__", spy):
             topic_filter.predict(pages)
             TopicFilter().fit(topic="soup recipes").predict(pages)
+            TopicFilter().fit(topic="sport").predict(pages)
     return {"filter": [float(np.mean(seen[name])) for name in sorted(seen)]}
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.filter.cases import FETCHED, Cases
-from benchmarks.filter.genre_stage import genre_cases
+from benchmarks.filter.catalogue_stages import catalogue_cases
 from benchmarks.filter.lesson_stages import LessonCases
 from benchmarks.filter.topic_stages import TopicCases
 from benchmarks.filter.topics import FOLDS, SIBLING, SOURCES, candidates, weights_without
@@ -76,15 +76,16 @@ def main() -> None:
         print_row(f"{setting}, without the sentence model", cases, quick)
         print_row(setting, cases, scores[setting])
     english = topic.quick["english"]
-    genres = genre_cases(english, scores["english"], fits)
-    for fold, own in fits.items():
-        own["genre"] = genres.where(~genres.is_of(fold)).fit()
-    by_genre = held_out(genres, lambda fold: genres.log_odds(fits[fold]["genre"]))
-    rows = english.rows_of(genres.keys)
-    print_row("kinds of page, by their words alone", genres, scores["english"][rows])
-    print_row("kinds of page", genres, by_genre)
-    scores["english"][rows] = by_genre
-    print_row("english, with kinds of page", english, scores["english"])
+    for name, title in [("field", "broad fields"), ("genre", "kinds of page")]:
+        cases = catalogue_cases(name, english, scores["english"], fits)
+        for fold, own in fits.items():
+            own[name] = cases.where(~cases.is_of(fold)).fit()
+        refined = held_out(cases, lambda f, c=cases, n=name: c.log_odds(fits[f][n]))
+        rows = english.rows_of(cases.keys)
+        print_row(f"{title}, without their stage", cases, scores["english"][rows])
+        print_row(title, cases, refined)
+        scores["english"][rows] = refined
+        print_row(f"english, with {title}", english, scores["english"])
     lessons = LessonCases(english, scores["english"], fits[()])
     for fold, own in fits.items():
         own |= sorted(lessons.fit(fold).items())

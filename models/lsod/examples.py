@@ -108,7 +108,7 @@ def sites(examples: Sequence[Example]) -> list[int]:
 @cache
 def ordinary_lines() -> list[str]:
     """Return made-up menus, dates and prose, as negative examples where no page gives any."""
-    return files(__package__).joinpath("ordinary.txt").read_text("utf-8").splitlines()
+    return files("models.page").joinpath("ordinary.txt").read_text("utf-8").splitlines()
 
 
 def _host(url: str) -> str | None:

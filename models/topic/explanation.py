@@ -23,6 +23,7 @@ _PHRASES = {
     "filing": ("filed under {name}", "tagged with other subjects"),
     "page_type": ("has a text of its own", "too short, or much like a listing"),
     "named type": ("is the type of page asked for", "is not the type of page asked for"),
+    "field": ("its subject lies in the field asked for", "its subject lies in another field"),
     "genre": ("reads like the kind of page asked for", "is not the kind of page asked for"),
     "subject": ("", "is not about the subject asked for"),
     "not_excluded": ("", "excluded: {excluded}"),
@@ -57,7 +58,7 @@ def telling_words(ensemble: Ensemble, evidence: Evidence, score: Score) -> list[
     """Return the words that weighed most. Each has its share of the terms of the score."""
     bags, language = evidence.reading.bags, evidence.language or "en"
     parts = np.zeros(len(bags.words))
-    if ensemble.topic.queries and (size := _size(score, "phrase", "meaning", "sentence")):
+    if ensemble.topic.queries and (size := _size(score, "phrase", "meaning", "sentence", "field")):
         query = ensemble.topic.nearest(evidence.reading)
         near = matches(query, bags) ** 2 @ query.shares
         near += (bags.vectors @ query.vector - 0.25).clip(0) ** 2

@@ -1,18 +1,21 @@
 """Scores a page from the topic's words alone.
 
 The first stage reads words and their vectors, and settles most pages. The others go to the second,
-which also runs the sentence model. A third follows if the topic mainly names a kind of page.
+which also runs the sentence model. Further stages follow if the topic names a broad field, or
+mainly a kind of page.
 """
 
 import math
 
 from models.embedding import Embedder
 from models.topic.combiner import BASE, Score, Signals, Stages
+from models.topic.fields import WantedField, wanted_field
 from models.topic.kinds import WantedKind, wanted_kind
 from models.topic.query import Query
 from models.topic.reading import Reading
 from models.topic.signals import (
     exclusion_signals,
+    field_signals,
     genre_signals,
     quick_signals,
     sentence_signals,
@@ -44,6 +47,8 @@ class TopicScorer:
         self.excluded = [Query(text, embedder, words) for text in wording.excluded]
         self.kinds: dict[Query, WantedKind] = {}
         """For each subject that mainly names a kind of page."""
+        self.fields: dict[Query, WantedField] = {}
+        """For each subject that is a broad field."""
         if wording.wanted:
             whole = Query(subject := wording.subject, embedder, words)
             self.subjects = subjects_of(subject, embedder, words, stages["list"])
@@ -56,6 +61,7 @@ class TopicScorer:
                     self.queries, (wanted_kind(q, embedder, words) for q in parts), strict=True
                 )
                 self.kinds = {query: kind for query, kind in kinds if kind}
+                self.fields = {q: own for q in self.queries if (own := wanted_field(q, embedder))}
 
     def score(self, reading: Reading, setting: str, *, quickly: bool = False) -> Score:
         """Return the page's score for the subject that suits it best."""
@@ -64,9 +70,9 @@ class TopicScorer:
         if not reading.embedding.any():
             return Score({BASE: _NO_WORDS})
         nearest = self.nearest(reading)
-        # No kind of page is near its pages in meaning, so each is tried.
-        tried = dict.fromkeys([nearest, *self.kinds] if setting == "english" else [nearest])
-        scores = [self._score(query, reading, setting, quickly) for query in tried]
+        # No kind of page or field is near its pages in meaning, so each is tried.
+        tried = [nearest, *self.kinds, *self.fields] if setting == "english" else [nearest]
+        scores = [self._score(query, reading, setting, quickly) for query in dict.fromkeys(tried)]
         return max(scores, key=lambda score: score.log_odds)
 
     def nearest(self, reading: Reading) -> Query:
@@ -83,7 +89,7 @@ class TopicScorer:
         return {member: quick.get(member, {}) | added.get(member, {}) for member in quick | added}
 
     def kind_signals(self, kind: WantedKind, reading: Reading, by_words: float) -> Signals:
-        """Return the input of the third stage, given the log-odds of the earlier ones."""
+        """Return the input of the stage for kinds, given the log-odds of the earlier ones."""
         signals = genre_signals(kind, reading, by_words)
         if kind.subject:
             alone = self._stages["english, quick"](quick_signals(kind.subject, [], None, reading))
@@ -97,8 +103,12 @@ class TopicScorer:
         if not quickly and least < score.log_odds < most:
             stage, signals = self._stages[setting], self.all_signals(query, reading, signals)
             score = stage(signals)
-        if query not in self.kinds or setting != "english":
+        field, kind = self.fields.get(query), self.kinds.get(query)
+        if not (field or kind) or setting != "english":
             return score
-        whole = stage.add_up(signals)
-        by_kind = self.kind_signals(self.kinds[query], reading, whole.log_odds)
-        return stage.restrict(self._stages["genre"](by_kind, whole), signals)
+        score = stage.add_up(signals)
+        if field:
+            score = self._stages["field"](field_signals(field, reading, score.log_odds), score)
+        if kind:
+            score = self._stages["genre"](self.kind_signals(kind, reading, score.log_odds), score)
+        return stage.restrict(score, signals)

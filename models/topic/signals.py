@@ -8,6 +8,7 @@ import numpy as np
 
 from models.embedding import Vectors
 from models.topic.combiner import BASE, EARLIER, KEPT, Signals
+from models.topic.fields import WantedField
 from models.topic.kinds import WantedKind
 from models.topic.query import SAME_WORD, Query, matches
 from models.topic.reading import ADDRESS, BODY, LEAD, TITLE, Reading
@@ -94,6 +95,15 @@ def sentence_signals(query: Query, excluded: Sequence[Query], reading: Reading) 
         margin = nearest - max(whole, gist)
         signals["not_excluded"] = {"nearer": max(margin, 0), "near": max(nearest - 0.35, 0)}
     return signals
+
+
+def field_signals(field: WantedField, reading: Reading, by_words: float) -> Signals:
+    """Return the signals for a broad field. They weigh against `by_words` as far as it leads."""
+    lead = field.lead
+    return {
+        EARLIER: {KEPT: by_words * (1 - lead), "score": by_words * lead},
+        "field": {"subject": lead * field.log_odds(reading.embedding), "breadth": lead},
+    }
 
 
 def genre_signals(kind: WantedKind, reading: Reading, by_subject: float) -> Signals:
