@@ -19,6 +19,7 @@ _ALIKE = (0.4, 0.7)
 """Between these values of `matches`, two words come to count as one."""
 _COVERED = (0.7, 0.9)
 """Between these shares of a topic's weight, a field comes to be all that it asks for."""
+_IN_PASSING = 0.3
 _STRESS = 1.5  # a power of the terms' weights, so that filler words count for little
 _TEMPERATURE = 0.04  # of the softmax over cosines
 _GENERIC = 0.6  # about the cosine of any page with ordinary text
@@ -51,10 +52,14 @@ def wanted_field(query: Query, embedder: Embedder) -> WantedField | None:
     if not leads.any():
         return None
     holds = (leads[:, None] * catalogue.holds).max(axis=0)
-    # The topic's other words may list what the field holds, but must not narrow it.
+    names = named[leads > 0].max(axis=0)
+    # The topic's other words may list what the field holds: "wars, battles and sieges".
     listed = catalogue.subject_words.having(query)[holds > 0].max(axis=0)
-    explained = np.maximum(named[leads > 0].max(axis=0), listed) @ _stressed(query.shares)
-    lead = float(holds.max() * np.interp(explained, _COVERED, [0, 1]))
+    explained = [np.maximum(names, listed) @ _stressed(query.shares)]
+    # But in one phrase with its name, they narrow it: "recipes for soups".
+    in_phrases = [names @ _stressed(phrase) for phrase in query.phrases[:-1]]
+    explained += [share for share in in_phrases if share > _IN_PASSING]
+    lead = float(holds.max() * np.interp(min(explained), _COVERED, [0, 1]))
     return WantedField(lead, holds / holds.max(), catalogue) if lead else None
 
 

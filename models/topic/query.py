@@ -59,7 +59,8 @@ class Query:
         """How far each term names a kind of page, from 0 to 1."""
         self.spellings: list[str] = words.bags.words[first[best]].tolist()
         self.phrases = self._phrases()
-        """For each phrase that could name the subject alone, how much it needs each term."""
+        """For each phrase that could name the subject alone, how much it needs each term.
+        The last is the whole text."""
         self.rarity = float(words.bags.weights[first[best]] @ self.shares)
         self.specificity = (1 - (self.terms @ embedder.subjects_by_words.T).max(axis=1)).clip(0)
         """How far each term is from all general subjects. A page seldom names its general one."""

@@ -30,13 +30,23 @@ def lead_of(topic):
     return field.lead if field else 0
 
 
-@pytest.mark.parametrize("topic", ["Sport", "I want pages about computing", "health and medicine"])
+@pytest.mark.parametrize(
+    "topic", ["Sport", "I want pages about computing", "wars, sieges and battles"]
+)
 def test_a_topic_that_names_whole_fields_is_led_by_them(topic):
     assert lead_of(topic) > 0.9
 
 
 @pytest.mark.parametrize(
-    "topic", ["water sports", "Baroque music", "the history of fashion", "herons", "food security"]
+    "topic",
+    [
+        "water sports",
+        "Baroque music",
+        "the history of fashion",
+        "herons",
+        "food security",
+        "I cook a lot, and want recipes for soups and pies",
+    ],
 )
 def test_a_narrower_topic_is_not_widened_to_its_field(topic):
     assert lead_of(topic) < 0.2
