@@ -68,7 +68,7 @@ def _against_stock(work: Path, pages: dict, seeds: list[str], variants: dict[str
             )
 
 
-def cores(work: Path, pages: int = 4_000) -> None:
+def cores(work: Path, pages: int = 2_000) -> None:
     """The first pages of all manuals by the clock, alone and with a further process, in turns."""
     manuals = {r["url"]: r["html"] for r in records(DATA / "webs/manuals/pages.jsonl.xz")}
     hosts = sorted({url.split("/")[2] for url in manuals})
