@@ -69,7 +69,7 @@ def _against_stock(work: Path, pages: dict, seeds: list[str], variants: dict[str
 
 
 def cores(work: Path, pages: int = 2_000) -> None:
-    """The first pages of all manuals by the clock, alone and with a further process, in turns."""
+    """The first pages of all manuals by the clock, alone and with a parser process, in turns."""
     manuals = {r["url"]: r["html"] for r in records(DATA / "webs/manuals/pages.jsonl.xz")}
     hosts = sorted({url.split("/")[2] for url in manuals})
     (work / "seeds.txt").write_text("\n".join(f"http://{host}/index.html" for host in hosts))
@@ -79,7 +79,7 @@ def cores(work: Path, pages: int = 2_000) -> None:
         for turn, count in enumerate([0, 1, 1, 0]):
             spent = run_focused(work, web.url, f"job-{turn}", FOCUS_PROCESSES=count, **options)
             print(
-                f"{count} further processes: {spent.pages_a_second:.1f} pages a second, "
+                f"{count} parser processes: {spent.pages_a_second:.1f} pages a second, "
                 f"{spent.ms_a_page:.1f} ms of CPU a page"
             )
 
