@@ -69,6 +69,8 @@ def settle(streak: Sequence[Failed], state: HostState, *, was_probed: bool) -> S
 
 def is_surprising(failed: Failed, state: HostState) -> bool:
     """Return whether a link seems dead, although those with its shape of URL have all worked."""
+    if failed.lease.row.flags & Flag.SEEN_BEFORE:  # a refresh looks for just such pages
+        return False
     return _is_used_up(failed) and state.served.get(shape_of(failed.lease.row.url)) == _RELIABLE
 
 
