@@ -1,12 +1,10 @@
 """Looks up schema.org properties in a page's structured data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import unescape
 from typing import Any
 
-from models.page.parsing.metadata import listed, strings
-
-Thing = dict[str, Any]
+from models.page.schema import Thing, listed, top_things, types_of
 
 # The endings of types, from those that a page is surely about. Any other type ranks second.
 _SUBJECTS = ("Product", "ProductGroup", "Recipe", "Event", "JobPosting", "Course", "Book", "Movie")
@@ -34,7 +32,7 @@ def facts_of(structured: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
 
     A name may be a path, such as "author.name". A thing stands as its name, URL or value.
     """
-    things = list(_top_level(structured))
+    things = list(top_things(structured))
     by_id = {str(thing["@id"]): thing for thing in things if "@id" in thing and len(thing) > 2}
     entities = _main_entity(things)
     facts = {}
@@ -44,24 +42,11 @@ def facts_of(structured: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
     return facts
 
 
-def _top_level(values: object) -> Iterator[Thing]:
-    for thing in listed(list(values) if isinstance(values, tuple) else values):
-        if isinstance(thing, dict):
-            yield from _top_level(thing.get("mainEntity"))
-            yield from _top_level(thing.get("@graph"))
-            if thing.keys() - {"@context", "@graph"}:
-                yield thing
-
-
-def _types(thing: Thing) -> list[str]:
-    return [name.rpartition("/")[2] for name in strings(thing.get("@type"))]
-
-
 def _rank(thing: Thing) -> int:
     kinds = {0: _SUBJECTS, 2: _WRITINGS, 3: _OWNERS, 4: _FRAMES}
     ranks = (
         next((rank for rank, ends in kinds.items() if name.endswith(ends)), 1)
-        for name in _types(thing)
+        for name in types_of(thing)
     )
     return min(ranks, default=4)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from models.page.page import Page
 from models.page.parsing.layout import Layout
-from models.page.parsing.metadata import Metadata, listed, strings
+from models.page.parsing.metadata import Metadata
+from models.page.schema import listed, strings, types_of
 from models.page.urls import resolve
 
 TRAINING = "train-ai"
@@ -43,7 +44,7 @@ def refusing(page: Page, uses: Iterable[str]) -> Page:
 
 
 def _structured_license(metadata: Metadata) -> str | None:
-    works = [t for t in metadata.things if _OTHER_WORKS.isdisjoint(strings(t.get("@type")))]
+    works = [t for t in metadata.things if _OTHER_WORKS.isdisjoint(types_of(t))]
     values = (value for work in works for value in listed(work.get("license")))
     return next(filter(None, (_name_of(value, metadata) for value in values)), None)
 

@@ -7,13 +7,12 @@ genres.toml describes each kind, in English.
 import math
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Any
 
-from models.page.parsing.metadata import listed
+from models.page.schema import top_things, types_of
 from models.page.tokens import words
 from models.topic.reading import Reading, excerpt
 
@@ -61,7 +60,7 @@ class Genre:
         long_ones = [count > 0 for phrase, count in counts.items() if " " in phrase]
         in_lead = [f" {phrase} " in body[:_LEAD_LENGTH] for phrase in self.phrases]
         rate = sum(map(math.sqrt, counts.values())) / (body.count(" ") + _SHORT_TEXT)
-        types = {page.page_type, *_schema_types(page.structured)}
+        types = {page.page_type}.union(*map(types_of, top_things(page.structured)))
         return {
             "title": float(self.has_heading([reading.title, reading.address])),
             "section": float(self.has_heading([*reading.folders, *reading.tags])),
@@ -106,12 +105,3 @@ def _name_pattern(name: str) -> str:
 
 def _plain(text: str) -> str:
     return f" {_NUMBER.sub('0', ' '.join(words(text)))} "
-
-
-def _schema_types(values: Iterable[Any]) -> Iterator[str]:
-    """Yield the types of the things that a page's JSON-LD is about, but not of their parts."""
-    for value in values:
-        nodes = value.get("@graph", value) if isinstance(value, dict) else value
-        for node in listed(nodes):
-            if isinstance(node, dict):
-                yield from (name for name in listed(node.get("@type")) if isinstance(name, str))

@@ -11,7 +11,8 @@ from models.page.content.candidates import Candidates, letters
 from models.page.content.headline import site_names
 from models.page.parsing.characters import tidy
 from models.page.parsing.layout import Layout
-from models.page.parsing.metadata import Metadata, listed
+from models.page.parsing.metadata import Metadata
+from models.page.schema import listed
 
 _FEATURES = f"""
     {PLACE_FEATURES}

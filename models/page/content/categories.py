@@ -9,7 +9,7 @@ from models.page.page import Category
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import HEADINGS, Booleans
 from models.page.parsing.layout import Layout
-from models.page.parsing.metadata import listed, strings
+from models.page.schema import listed, strings, types_of
 from models.page.urls import origin_of, resolve
 
 _MAX_CATEGORIES = 30
@@ -43,7 +43,7 @@ def breadcrumbs_of(layout: Layout) -> tuple[Category, ...]:
     numbers = trails[anchors.indexes].nonzero()[0].tolist()
     found = [Category(_name(anchors.texts[number]), anchors.urls[number]) for number in numbers]
     for thing in metadata.things:
-        if not found and thing.get("@type") == "BreadcrumbList":
+        if not found and "BreadcrumbList" in types_of(thing):
             steps = listed(thing.get("itemListElement"))[: 2 * _MAX_CATEGORIES]
             found = [_crumb(step, metadata.base) for step in steps]
     crumbs = (crumb for crumb in found if crumb.text and crumb.url not in ("", metadata.url))

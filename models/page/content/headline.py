@@ -7,7 +7,7 @@ from models.page.content.candidates import Candidates, letters
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
-from models.page.parsing.metadata import strings
+from models.page.schema import strings, types_of
 from models.page.urls import host_of
 
 _FEATURES = """
@@ -85,9 +85,7 @@ def site_names(layout: Layout) -> set[str]:
     metadata = layout.metadata
     labels = host_of(metadata.url).removeprefix("www.").split(".") if metadata.url else []
     names = [metadata.get("og:site_name"), "".join(labels), "".join(labels[:-1]), *labels[-2:-1]]
-    names += [
-        str(thing.get("name")) for thing in metadata.things if thing.get("@type") == "WebSite"
-    ]
+    names += [str(thing.get("name")) for thing in metadata.things if "WebSite" in types_of(thing)]
     # A heading that links to the home page is the site's logo.
     elements, anchors = layout.elements, layout.anchors
     in_heading = elements.within(elements.has_tag("h1 h2") | layout.hinted("logo"))

@@ -8,7 +8,7 @@ from models.page.content.candidates import Candidates, letters
 from models.page.dates import dates_in, iso_date
 from models.page.parsing.characters import Kind
 from models.page.parsing.layout import Layout
-from models.page.parsing.metadata import strings
+from models.page.schema import strings
 
 # The names of meta tags, the surest first.
 _PUBLISHED = (

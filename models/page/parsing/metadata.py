@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from html import unescape
 from itertools import islice
@@ -11,12 +10,12 @@ from typing import Any
 from models.page.page import Refresh
 from models.page.parsing.characters import tidy
 from models.page.parsing.elements import Attributes, Elements
+from models.page.schema import Thing, top_things, types_of
 from models.page.urls import resolve, url_key
 
 _MAX_JSON_DEPTH = 50
 # How much JSON-LD is searched for the page's own title, author and date. All of it is kept.
 _MAX_THINGS = 500
-_MAX_STRINGS = 50
 _REFRESH = re.compile(r"\s*(\d+(?:\.\d*)?)[\s;,]+(?:url\s*=\s*)?(['\"]?)(.*)", re.I | re.S)
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])')
@@ -116,15 +115,14 @@ class Metadata:
         )
 
     @cached_property
-    def things(self) -> list[dict[str, Any]]:
+    def things(self) -> list[Thing]:
         """The JSON-LD objects at the top level, in a graph, or named as the main entity."""
-        return list(islice(_things(self.structured), _MAX_THINGS))
+        return list(islice(top_things(self.structured), _MAX_THINGS))
 
     @cached_property
     def types(self) -> str:
         """The types of `things` in lower case, each with a space on either side."""
-        stated = [thing.get("@type") for thing in self.things]
-        return f" {' '.join(name for value in stated for name in strings(value))} ".lower()
+        return f" {' '.join(name for thing in self.things for name in types_of(thing))} ".lower()
 
     def _read_meta(self, attributes: Attributes, parent: str) -> None:
         get = attributes.get
@@ -155,16 +153,6 @@ def parse_refresh(content: str, base: str, own_url: str) -> Refresh | None:
     return Refresh(float(seconds[:9]), url) if url and url_key(url) != url_key(own_url) else None
 
 
-def strings(value: object) -> list[str]:
-    """Return the first texts in a JSON-LD value, which may be one or a list of them."""
-    return [item for item in listed(value)[:_MAX_STRINGS] if isinstance(item, str)]
-
-
-def listed(value: object) -> list[Any]:
-    """Return a JSON-LD value as a list, as it may stand for a list of one."""
-    return value if isinstance(value, list) else [value]
-
-
 def _first_value(text: str) -> Any:
     """Return the first JSON value in a text. Templates escape quotes and leave trailing commas."""
     text = text[start.start() :] if (start := _JSON_START.search(text)) else text
@@ -181,11 +169,3 @@ def _is_shallow(value: object, room: int = _MAX_JSON_DEPTH) -> bool:
     if not isinstance(value, list):
         return True
     return room > 0 and all(_is_shallow(child, room - 1) for child in value)
-
-
-def _things(value: object) -> Iterator[dict[str, Any]]:
-    for thing in listed(value):
-        if isinstance(thing, dict):
-            yield thing
-            yield from _things(thing.get("@graph"))
-            yield from _things(thing.get("mainEntity"))

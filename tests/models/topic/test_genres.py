@@ -67,11 +67,19 @@ def test_a_heading_of_the_kind_makes_a_link_promising():
     assert careers[1] > 0.4 > other[1]
 
 
-def test_a_page_may_declare_its_kind():
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        {"@graph": [{"@type": ["JobPosting"]}, 7]},
+        {"@type": "WebPage", "mainEntity": {"@type": "JobPosting"}},
+        {"@type": "https://schema.org/JobPosting"},
+    ],
+)
+def test_a_page_may_declare_its_kind(declaration):
     page, adverts = (
         Page.from_text("Steer our ferry.", "Captain"),
         TopicFilter().fit(topic="job ads"),
     )
-    declared = replace(page, structured=({"@graph": [{"@type": ["JobPosting"]}, 7]}, "junk"))
+    declared = replace(page, structured=(declaration, "junk"))
     without, with_it = adverts.predict_proba([page, declared])
     assert with_it > 2 * without
