@@ -147,6 +147,13 @@ def test_a_page_that_hangs_or_crashes_costs_only_itself(serve, crawl, tmp_path):
     assert details["/crash"].startswith("rendering: ")
 
 
+def test_a_page_that_stays_empty_after_a_dropped_request_is_tried_again(serve, crawl):
+    drop = "fetch('/slow', {signal: AbortSignal.timeout(200)})"
+    tries = [shell(drop), shell(f"show('{text('birds', 'app')}')")]
+    web = serve({"/": tries, "/slow": Answer("", seconds=1)})
+    assert crawl(seeds=web.url, FOCUS_RENDER="auto").paths == ["/"]
+
+
 @pytest.mark.parametrize(("signal", "paths"), [("KILL", ["/a", "/b"]), ("STOP", ["/b"])])
 def test_a_dead_or_frozen_browser_is_replaced(signal, paths, serve, crawl, tmp_path):
     program = tmp_path / "browser"

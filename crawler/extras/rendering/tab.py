@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from playwright.async_api import BrowserContext
+from playwright.async_api import BrowserContext, Request
 from playwright.async_api import Page as Tab
 
 from crawler.extras.rendering.browser import Chromium
@@ -86,10 +86,19 @@ async def _load(
     max_size: int,
 ) -> object:
     tab = await context.new_page()
+    failed: list[Request] = []
+    tab.on("requestfailed", lambda request: failed.append(request))
     await context.route("**", partial(network.answer, tab))
     await tab.goto(url, wait_until="commit", timeout=0)
     await _settle(tab, network, seconds_left)
+    if any(map(_was_dropped, failed)) and (await tab.evaluate(_STATE))[1] < _EMPTY:
+        raise PageError("crash", "rendering: the browser dropped a request")
     return await tab.evaluate(_HTML, max_size)
+
+
+def _was_dropped(request: Request) -> bool:
+    """Return whether a request ended as all do when the browser's network process dies."""
+    return request.failure == "net::ERR_ABORTED" and not request.is_navigation_request()
 
 
 async def _settle(tab: Tab, network: PageNetwork, seconds_left: Callable[[], float]) -> None:
