@@ -6,7 +6,7 @@ the crawl makes a *detour*: links from other pages go first, for as long as they
 do have new words. No link is dropped, so a site with a small vocabulary loses nothing.
 """
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -24,6 +24,7 @@ _MISSES = 2
 
 
 class _Source(NamedTuple):
+    section: int
     new_words: int
     links: dict[int, LinkRow]
 
@@ -36,7 +37,7 @@ class Monotony:
         """The link that goes first. The frontier sets it to one of `exits`."""
         self._limit = limit
         self._words: set[str] = set()
-        self._sources: deque[_Source] = deque(maxlen=_REMEMBERED_PAGES)
+        self._sources: list[_Source] = []
         self._excess = 0  # of monotonous finds over others
         self._excess_by_section: Counter[int] = Counter()
         self._steps_left = self._misses = 0
@@ -49,7 +50,7 @@ class Monotony:
         if links and not is_monotonous:
             waiting = (link for link in links if link.status == Status.WAITING)
             kept = {link.key: link for link in islice(waiting, _REMEMBERED_LINKS)}
-            self._sources.append(_Source(new_words, kept))
+            self._remember(_Source(section_of(row.url), new_words, kept))
         if self.detour and row.key == self.detour.key:
             self._end_step(has_news=new_words >= _NEWS, has_result=result is not None)
         elif page:
@@ -77,6 +78,13 @@ class Monotony:
             del source.links[link.key]
             yield link.key
         self._steps_left = 0
+
+    def _remember(self, source: _Source) -> None:
+        """Keep a page's links. The largest section makes room, so no trap pushes the exits out."""
+        self._sources.append(source)
+        if len(self._sources) > _REMEMBERED_PAGES:
+            sections = [source.section for source in self._sources]
+            del self._sources[sections.index(Counter(sections).most_common(1)[0][0])]
 
     def _end_step(self, *, has_news: bool, has_result: bool) -> None:
         self.detour = None
