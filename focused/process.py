@@ -44,6 +44,7 @@ class Items:
     def __init__(self, command: Command) -> None:
         self.status: dict[str, Any] = {}
         self._stream = _stream(command, self.status)
+        self._has_ended = self._is_cut_off = False
         weakref.finalize(self, self._stream.close)
 
     @property
@@ -63,7 +64,7 @@ class Items:
         return None if state == "running" else state
 
     def __next__(self) -> Item:
-        while (item := next(self._stream)) is None:
+        while (item := self._poll()) is None:
             time.sleep(_POLL)
         return item
 
@@ -75,7 +76,7 @@ class Items:
         import asyncio
 
         try:
-            for item in self._stream:
+            for item in iter(self._poll, ...):
                 if item is not None:
                     yield item  # before any await, at which a cancellation would lose it
                 await asyncio.sleep(_POLL if item is None else 0)
@@ -84,7 +85,20 @@ class Items:
 
     def close(self) -> None:
         """Stop the command, and wait until it has saved its job."""
+        self._is_cut_off = not self._has_ended
         self._stream.close()
+
+    def _poll(self) -> Item | None:
+        if self._is_cut_off:  # to end quietly would look like having given all items
+            raise FocusError(
+                "These items were closed, as they are when a loop is left. Call the function again "
+                "to go on, or read them in parts with `next`."
+            )
+        try:
+            return next(self._stream)
+        except (StopIteration, FocusError):
+            self._has_ended = True
+            raise
 
     def __enter__(self) -> Self:
         return self

@@ -39,6 +39,8 @@ def test_leaving_the_loop_stops_the_crawl(serve, tmp_path):
         break
     assert json.loads((tmp_path / "status.json").read_text())["state"] == "shutdown"
     assert items.finish_reason == "shutdown"
+    with pytest.raises(focused.FocusError, match="Call the function again"):
+        list(items)
 
 
 def test_the_next_call_yields_what_a_loop_has_left(serve, tmp_path):
