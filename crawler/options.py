@@ -14,7 +14,7 @@ from scrapy.utils.python import global_object_name
 from crawler import settings as project
 from crawler.declarations import Declaration, Use, declarations_in
 from crawler.utils.caller import name_of
-from crawler.utils.secrets import is_login_header
+from crawler.utils.secrets import drop_login, is_login_header
 from crawler.utils.suggestions import unknown
 from models.errors import FocusError
 from models.lsod import DetectorOptions
@@ -51,6 +51,7 @@ FILTER_SETTINGS = _settings_of(FilterOptions, method="FILTER")
 POLICY_SETTINGS = _settings_of(
     PolicyOptions, method="POLICY", trace_decay="LAMBDA", online="ONLINE_LEARNING"
 )
+_SCOPE = {"FOCUS_ALLOW", "FOCUS_DENY", "FOCUS_ALLOWED_DOMAINS"}
 
 
 class Options:
@@ -101,8 +102,9 @@ class Options:
         return (self.settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["project"]
 
     def values_for(self, use: Use) -> dict[str, Any]:
-        """Return the settings that settings.py declares with this use."""
-        return {name: self[name] for name, each in _DECLARED.items() if use in each.uses}
+        """Return the settings that settings.py declares with this use, in a form fit to store."""
+        values = {name: self[name] for name, each in _DECLARED.items() if use in each.uses}
+        return values | {name: [*map(drop_login, values[name])] for name in _SCOPE & values.keys()}
 
     def updated(self, values: Mapping[str, Any], priority: str) -> Self:
         """Return these options with other values. `priority` is one of Scrapy's."""

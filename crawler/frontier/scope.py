@@ -8,6 +8,7 @@ from string import punctuation
 from urllib.parse import quote, urlsplit
 
 from crawler.frontier.logout import is_logout
+from crawler.utils.secrets import drop_login
 from models.errors import FocusError
 from models.page.readers import UNREADABLE_EXTENSIONS
 from models.page.urls import host_of, resolve, site_of
@@ -123,6 +124,7 @@ class UrlFilter:
     def _add(self, entry: str) -> None:
         pattern = entry.removeprefix("re:")
         if pattern == entry:
+            entry = drop_login(entry)  # no link has one, and the patterns are stored
             if url := _DOMAIN.fullmatch(entry) and _as_url(entry):
                 self.domains.add(host_of(url))
                 if not _PATH_LIKE.search(entry):

@@ -71,7 +71,9 @@ def _read_headers(value: Any) -> Iterator[tuple[str, dict[str, str]]]:
     for site, given in value.items():
         headers = {str(n).title(): str(v).strip() for n, v in given.items() if v is not None}
         if not all(_HEADER_NAME.fullmatch(n) and text.isprintable() for n, text in headers.items()):
-            raise FocusError(f"FOCUS_SITE_HEADERS has a header for {site} that is not one line.")
+            raise FocusError(
+                f"FOCUS_SITE_HEADERS has a header for {quotable(site)} that is not one line."
+            )
         for name in _names_of(site):
             yield name, headers
 
@@ -90,6 +92,8 @@ def _read_cookies(name: str, jar: CookieJar) -> None:
 
     `MozillaCookieJar` would drop session cookies, and quote a bad line, with its secret.
     """
+    if "=" in name and not files.find(name):
+        raise FocusError("FOCUS_COOKIES_FILE names no file. Put a cookie in FOCUS_SITE_HEADERS.")
     path = files.require(name)
     for number, line in enumerate(map(str.strip, files.lines(path)), 1):
         if match := _COOKIE_LINE.fullmatch(line):

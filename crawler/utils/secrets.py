@@ -49,6 +49,11 @@ def without_logins(text: str) -> str:
     return _LOGIN.sub("***", text)
 
 
+def drop_login(url: str) -> str:
+    """Return a URL, or a pattern of URLs, without its user and password."""
+    return re.sub(r"^(\w+://)[^/]*@", r"\1", url)
+
+
 def quotable(typed: str) -> str:
     """Return the start of what a user has typed as a URL, without what may be a password."""
     scheme, rest = re.split(r"(?<=://)", typed, maxsplit=1) if "://" in typed else ("", typed)
@@ -60,7 +65,17 @@ def quotable(typed: str) -> str:
 
 
 def check_login(url: str, where: str = "") -> None:
-    """Refuse a URL whose password may hold a bare /, ? or #, and so pass for host and path."""
+    """Refuse a URL whose password may hold a bare /, ? or #, and so pass for host and path.
+
+    Also refuse one that `urlsplit` cannot read, since its error would quote the password.
+    """
+    try:
+        urlsplit(url if "://" in url else f"//{url}")
+    except ValueError:
+        raise FocusError(
+            f"{where}The URL that ends in {quotable(url)} is malformed. In a password, "
+            "percent-encode all but letters and digits."
+        ) from None
     if not (parts := _AT_AFTER_HOST.match(url)):
         return
     start, path, after = parts.groups()

@@ -21,7 +21,9 @@ UNESCAPED = [
 
 
 @pytest.mark.parametrize("user", ["ann", "ann.lee", "ann@b.test"])
-@pytest.mark.parametrize("password", [*UNESCAPED, "wren owl", "wren,owl.net", "wren[/owl"])
+@pytest.mark.parametrize(
+    "password", [*UNESCAPED, "wren owl", "wren,owl.net", "wren[/owl", "a[wren]", "wren＃"]
+)
 @pytest.mark.parametrize("scheme", ["http://", ""])
 def test_a_seed_with_an_unescaped_password_is_refused_unquoted(scheme, user, password, tmp_path):
     seed = f"{scheme}{user}:{password}@a.test/x"

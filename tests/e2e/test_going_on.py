@@ -39,7 +39,8 @@ def test_it_has_dots_for_whatever_may_be_secret(serve, in_process, tmp_path):
     web = serve(site(5))
     given = {"FOCUS_SITE_HEADERS": '{"a.test": {"Key": "hush"}}', "OWN_PIN": "hush"}
     seed = web.url.replace("//", "//ann:hush@")
-    scrapy(*crawl_words(seeds=seed, JOBDIR=tmp_path, FOCUS_BUDGET=1, **given))
+    scrapy(*crawl_words(seeds=seed, JOBDIR=tmp_path, FOCUS_BUDGET=2, FOCUS_ALLOW=seed, **given))
+    assert len(web.fetched) == 2
     command = command_of(tmp_path, in_process)
     assert all(f"-s {name}=..." in command for name in [*given, "FOCUS_SEEDS"])
     assert not [file for file in tmp_path.iterdir() if b"hush" in file.read_bytes()]

@@ -1,6 +1,7 @@
 """A job's results for other programs. docs/export.md describes the formats."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -47,6 +48,7 @@ _WRITERS: dict[str, Callable[[Iterable[Row], Columns, BinaryIO], int]] = {
     ".csv": write_csv,
     ".parquet": write_parquet,
 }
+_LOGIN = re.compile(r"[^/\\:]{2,}:[^/\\].*@")  # of a URL that lacks its scheme
 _NO_PAGES = ("sites", "skipped", "changes")
 _SKIPPED_COLUMNS: Columns = {"url": str, "cause": str, "referrer": str, "depth": int}
 
@@ -75,7 +77,7 @@ def export(
     path = Path(target).expanduser()
     ending = path.suffix.lower()
     is_index = target.lower().startswith(("http://", "https://"))
-    if "://" in target and not is_index:
+    if not is_index and ("://" in target or _LOGIN.match(target)):
         raise FocusError("An export goes to a local file or folder, or to an index's http URL.")
     if is_index or target.endswith(("/", os.sep)) or (path.is_dir() and ending not in _WRITERS):
         removed = withdrawn(store, selection) + (departed(store, selection) if prune else [])
