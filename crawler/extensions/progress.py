@@ -1,13 +1,16 @@
 """Counts how a crawl is going."""
 
+import json
 import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
+from crawler.frontier.logout import LOGS_OUT
 from crawler.frontier.result import Result
-from crawler.storage.records import Outcome, Progress
+from crawler.storage.records import Outcome, Part, Progress
 from models.page.urls import host_of
 
+_SIGN_OUTS = 1_000
 _RECENT = 100
 _SHOWN = 5
 _COUNTED_HOSTS = 5_000
@@ -49,6 +52,8 @@ class RunStatistics:
         self.unreadable: Counter[str] = Counter()
         """By cause."""
         self.needs_javascript = 0
+        self.sign_outs: set[str] = set()
+        """Some of the links that were taken to log out."""
         self.started_at = time.monotonic()
         self._recent: deque[tuple[float, bool]] = deque(maxlen=_RECENT)
         self._hosts: Counter[str] = Counter()
@@ -63,6 +68,8 @@ class RunStatistics:
             self.unreadable[result.detail] += 1
         if outcome not in _NO_FETCH:
             self._recent.append((time.monotonic(), found))
+        if (skipped := result.parts.get(Part.SKIPPED_FILES)) and len(self.sign_outs) < _SIGN_OUTS:
+            self.sign_outs.update(k for k, why in json.loads(skipped).items() if why == LOGS_OUT)
         if page and page.needs_javascript:
             self.needs_javascript += 1
         if page and found:

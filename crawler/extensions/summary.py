@@ -13,7 +13,7 @@ from crawler.storage.base import Store, load_json
 from crawler.storage.changes import Change, Changes
 from crawler.storage.records import Outcome, Status
 from crawler.utils.caller import command, flag, given, name_of
-from crawler.utils.feed_paths import local_feeds
+from crawler.utils.feed_paths import appends_to_a_document, local_feeds
 from crawler.workflows.corrections import TEACHER_CHECKS, TeacherLabels
 from crawler.workflows.jobs import stored_marks
 from models.topic import TopicFilter
@@ -58,6 +58,7 @@ class Summary:
         )
         counts = {label: run.outcomes[outcome] for outcome, label in _PASSED_OVER.items()}
         counts["links in traps"] = parked[Status.TRAPPED]
+        counts["links that log out"] = len(run.sign_outs)
         if passed := [f"{label} {count:,}" for label, count in counts.items() if count]:
             yield f"Passed over: {', '.join(passed)}."
         if unreadable := [f"{cause} ({n:,})" for cause, n in run.unreadable.most_common(5)]:
@@ -104,6 +105,7 @@ class Summary:
         yield f"Next: {command('report', job, options=redis)}"
         changes = [given("JOBDIR", job)] * self.has_default_folder
         changes += [f"a larger {name_of('FOCUS_BUDGET')}"] * (self.reason == "budget")
+        changes += ["-O in place of -o"] * appends_to_a_document(settings)
         if self.reason in ("budget", "shutdown", "outage") and not is_used_up:
             how = f"with {' and '.join(changes)}" if changes else "again"
             yield f"To go on, run the same command {how}."

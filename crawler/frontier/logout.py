@@ -1,26 +1,47 @@
 """Recognises the links that would end the user's session."""
 
 import re
+from urllib.parse import unquote
 
+LOGS_OUT = "a link that logs out"
+
+# These mean nothing else, and so count at the start of a longer text too.
+_COMMANDS = (
+    r"(?:log|sign) ?(?:me )?out|log ?off|(?:end|close|destroy|kill) ?(?:my )?session"
+    r"|ausloggen|abmelden|uitloggen|log(?:ga?)? u[td]|(?:[ms]e )?d[ée]connecter|d[ée]connexion"
+    r"|(?:cerrar|encerrar|terminar|finalizar) (?:la |a )?ses(?:i[óo]n|s[ãa]o)|disconnetti(?:ti)?"
+    r"|wyloguj|odhl[áa]si[tť]|kijelentkez[ée]s|kirjaudu ulos|deconectare|oturumu kapat"
+    r"|[çc][ıi]k[ıi][şs] yap|[đd][ăa]ng xu[ấa]t|αποσύνδεση|تسجيل (?:ال)?خروج|התנתק(?:ות)?"
+    r"|(?:выйти|выход|вийти) (?:из|з|із) (?:аккаунт|акаунт|систем|профил|уч[её]тн|обліков)\w+"
+    r"|退出登[录錄]|安全退出|登出|ログアウト|サインアウト|로그아웃|ออกจากระบบ|लॉग आउट"
+)
+# These also start ordinary titles, and so count only by themselves.
 _WORDS = (
-    r"(?:log|sign)[-_ ]?(?:me[-_ ])?(?:out|off)|(?:end|close|destroy|kill)[-_ ]?(?:my )?session"
-    r"|sessions?[-_/](?:end|close|destroy|kill|delete)|abmeld(?:en|ung)|ausloggen|uitloggen"
-    r"|(?:se[-_ ])?d[ée]connecter|d[ée]connexion|(?:en)?cerrar[-_ ]ses(?:i[óo]n|s[ãa]o)|afmelden"
-    r"|wyloguj(?: się)?|logga?[-_ ]u[td]|выйти|выход|退出登录|登出|ログアウト|로그아웃"
+    r"sign ?off|sessions? (?:end|close|destroy|kill|delete)|disconnect|abmeldung|afmelden|salir"
+    r"|sair|desconectar(?:se)?|esci|keluar|[çc][ıi]k[ıi][şs]|выйти|выход|вийти|вихід|退出|注销"
 )
-# A whole step of the path, or a parameter's name or value, also after a word such as "user_".
-_URL = re.compile(
-    rf"[/?&=;:](?:[a-z]{{1,10}}[-_.]?)?(?:{_WORDS})(?:[-_]?(?:all|user|action))?"
-    r"(?:\.\w{1,6})?(?:[/?&=;]|$)",
-    re.IGNORECASE,
+_BEFORE = r"do|users?|account|member|customer|admin|auth|sso|saml|cas|app|site|wp|force|global"
+_AFTER = r"all|user|action|confirm(?:ation)?|redirect|now|page|handler|servlet|request|process"
+# One step of a path, or a parameter's name or value. With any other word, it is a title's slug.
+_STEP = re.compile(
+    rf"(?:(?:{_BEFORE}) ?)*(?:{_COMMANDS})(?: ?(?:{_AFTER}))*|{_WORDS}|slo", re.IGNORECASE
 )
+_LONGEST_STEP = 40
+_STEP_ENDS = re.compile(r"[?&=;:.]|/(?!(?:end|close|destroy|kill|delete)\b)")
+_IDENTIFIER = re.compile(r"[a-z_]+_(?:log|sign)out|[a-z]+(?:Log|Sign)[Oo]ut")
 _ANCHOR = re.compile(
-    rf"\W*(?:{_WORDS}|salir|sair|esci|disconnetti|disconnect|退出|注销)"
-    r"(?: (?:of|from) .*|[,:]? \S+|\W*[(\[].*)?\W*",  # as in "Log out ann"
+    rf"\W*(?:[a-z]+(?:_[a-z]+)+ ?)?"  # the name of an icon in a font
+    rf"(?:(?:{_COMMANDS})(?:[\s,:].{{0,40}})?|{_WORDS}|exit_to_app|power_settings_new)"
+    r"(?:\W*[(\[].*)?\W*",
     re.IGNORECASE,
 )
+_HYPHENATED = re.compile(r"\b(log|sign)-(?=o(?:ut|ff)\b)", re.IGNORECASE)
 
 
 def is_logout(url: str, anchor: str = "") -> bool:
     """Return whether a link logs out, to judge by its URL or its text."""
-    return bool(_URL.search(url, url.index("//") + 2) or _ANCHOR.fullmatch(anchor))
+    steps = _STEP_ENDS.split(unquote(url).split("/", 3)[-1])
+    steps = [step for step in steps if 1 < len(step) < _LONGEST_STEP]
+    if any(_STEP.fullmatch(re.sub("[-_+/]", " ", s)) or _IDENTIFIER.fullmatch(s) for s in steps):
+        return True
+    return bool(_ANCHOR.fullmatch(_HYPHENATED.sub(r"\1 ", anchor)))

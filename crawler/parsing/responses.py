@@ -7,7 +7,7 @@ from typing import Self
 
 from scrapy.http import Headers
 
-from crawler.frontier.logout import is_logout
+from crawler.frontier.logout import LOGS_OUT, is_logout
 from crawler.frontier.result import Result
 from crawler.options import Options
 from crawler.parsing.formats import PDF, Formats, document_type, is_document, is_pdf
@@ -142,7 +142,7 @@ class ResponseParser:
 
     def _reason_to_skip(self, link: Link, source: Page) -> str | None:
         if self.is_logged_in and is_logout(link.url, link.anchor):
-            return "a link that logs out"
+            return LOGS_OUT
         return self.formats.reason_to_skip(link.url, source)
 
 

@@ -16,8 +16,21 @@ def local_feeds(settings: BaseSettings) -> list[Path]:
     return [
         Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
         for uri in uris
-        if urlparse(uri).scheme == "file" or len(urlparse(uri).scheme) < 2
+        if _is_local(uri)
     ]
+
+
+def appends_to_a_document(settings: BaseSettings) -> bool:
+    """Return whether a feed appends to one local file of a format that cannot be continued."""
+    return any(
+        options.get("format") in ("json", "xml") and not options.get("overwrite")
+        for uri, options in settings.getdict("FEEDS").items()
+        if _is_local(str(uri)) and "%(" not in str(uri)
+    )
+
+
+def _is_local(uri: str) -> bool:
+    return urlparse(uri).scheme == "file" or len(urlparse(uri).scheme) < 2
 
 
 def check_feeds(settings: BaseSettings) -> None:

@@ -147,6 +147,18 @@ def test_sources_and_licences_are_not_requested():
         (("/sessions/endangered-birds", "Sessions end at noon"), True),
         (("/blog/how-to-log-out-of-a-site", "How to log out of a site"), True),
         (("/catalog-offers", "Offers"), True),
+        (("/j_spring_security_logout", ""), False),
+        (("/logout-confirm.php", ""), False),
+        (("/d%C3%A9connexion", ""), False),
+        (("/index.php?task=user.logout", ""), False),
+        (("/x", "exit_to_app Sign out"), False),
+        (("/x", "Sign out and clear my data"), False),
+        (("/x", "Çıkış Yap"), False),
+        (("/x", "Выйти из аккаунта"), False),
+        (("/process/release-signoff", "Sign-off process"), True),
+        (("/wiki/Catalog-out", "Log out-of-range sightings"), True),
+        (("/x", "Disconnect switches"), True),
+        (("/x", "Выход птенцов"), True),
     ],
 )
 def test_a_crawl_with_a_login_leaves_the_links_that_log_out(link, is_followed):

@@ -178,10 +178,10 @@ def _is_pixel(elements: Elements, index: int) -> bool:
 
 
 def _label(elements: Elements, index: int) -> str:
-    """Return the title of an anchor without text, or the text of its image."""
+    """Return the title of an anchor without text, the text of its image, or its label."""
     inside = elements.attributes[index : min(elements.ends[index], index + 20)]
     image_text = next((own["alt"] for own in inside if own.get("alt")), "")
-    return tidy(inside[0].get("title") or image_text)
+    return tidy(inside[0].get("title") or image_text or inside[0].get("aria-label", ""))
 
 
 def _around(anchor: str, line: str) -> str:
