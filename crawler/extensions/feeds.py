@@ -7,7 +7,7 @@ bookmark in the job while it is open. If the next run finds that, it adds what t
 
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -53,6 +53,7 @@ class ResumingFeedExporter(FeedExporter):
         """Open the feeds, and bring them up to date with the job."""
         job = Job.of(self.crawler)
         self._guard, self._store, self._spider = job.guard, job.store, spider
+        self._outages = job.frontier.outages
         self._bookmarks = Bookmarks(job.store, self.settings["JOBDIR"])
         has_pages, self._keep_all = isinstance(spider, FocusedSpider), job.options["FOCUS_KEEP_ALL"]
         with self._writing(Exception):
@@ -63,12 +64,7 @@ class ResumingFeedExporter(FeedExporter):
             self._items = StoredItems(job.store, has_pages=has_pages, keep_all=self._keep_all)
             for slot in waiting:
                 self._check(slot)
-            for slot in waiting:
-                opened, self.slots = self.slots, [slot]
-                try:
-                    (self._rewrite if _overwrites(slot) else self._continue)(slot)
-                finally:
-                    self.slots += opened
+            self._for_each(waiting, self._start)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         with self._guard:
@@ -77,6 +73,34 @@ class ResumingFeedExporter(FeedExporter):
         if not self._has_failed:
             with self._writing():
                 self._write([item])
+
+    async def close_spider(self, spider: Spider) -> None:
+        """Close the feeds. Those that overwrite leave out the results that were withdrawn."""
+        if self.slots and not self._has_failed and self._outages.withdrawals:
+            with self._guard, self._writing():
+                self._for_each(self.slots, self._write_anew)
+        await super().close_spider(spider)
+
+    def _for_each(self, slots: list[FeedSlot], action: Callable[[FeedSlot], None]) -> None:
+        """Act on each slot while it is the only one, so that no other gets its items."""
+        self.slots = []
+        for slot in slots:
+            others, self.slots = self.slots, [slot]
+            try:
+                action(slot)
+            finally:
+                self.slots += others
+
+    def _start(self, slot: FeedSlot) -> None:
+        (self._rewrite if _overwrites(slot) else self._continue)(slot)
+
+    def _write_anew(self, slot: FeedSlot) -> None:
+        is_whole = self.feeds[slot.uri_template].get("overwrite") and self._items.is_complete
+        is_one_file = size_of(local_path(slot)) and not slot.feed_options["batch_item_count"]
+        if is_whole and is_one_file and slot.file and not self._store.shared:
+            _close_file(slot)
+            slot.itemcount = 0
+            self._write_all(slot)
 
     def _check(self, slot: FeedSlot) -> None:
         """Refuse a feed that would spoil what its file holds."""
@@ -107,12 +131,17 @@ class ResumingFeedExporter(FeedExporter):
         """Start a feed that overwrites with the job's items."""
         if self._store.shared or not self._items.is_resumed:
             return
+        path, contents = local_path(slot), self._contents(slot)
+        if path and size_of(path) and contents and self._bookmarks.is_sealed(path, contents):
+            self.slots = [self._reopened(slot, path)]
+        else:
+            self._write_all(slot)
+
+    def _write_all(self, slot: FeedSlot) -> None:
+        """Write the job's items. A file that holds any is replaced only once the new one does."""
         path = local_path(slot)
         if path and size_of(path) and not slot.feed_options["batch_item_count"]:
-            if (contents := self._contents(slot)) and self._bookmarks.is_sealed(path, contents):
-                self.slots = [self._reopened(slot, path)]
-                return
-            path = path.resolve()
+            path = self._drafts.get(path) or path.resolve()
             draft = path.with_name(f".{path.name[:200]}.draft")
             self._drafts[draft] = path
             self.slots = [self._reopened(slot, draft, overwrite=True)]

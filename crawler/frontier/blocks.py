@@ -11,9 +11,11 @@ from models.page.urls import url_key
 
 LOGIN_URL = re.compile(r"log-?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.IGNORECASE)
 
-_SHORT_TEXT = 500  # characters; a longer page that is on the topic is no notice
+SHORT_TEXT = 500  # characters; a longer page that is on the topic is no notice
+_FEW_WORDS = 200  # characters
 _NOT_FOUND = re.compile(r"404|not found", re.IGNORECASE)
-_BLANK = re.compile("json|empty")
+_BLANK = re.compile(r"json|empty|/xml\b")
+_JUDGED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.NOINDEX)
 _REPEATABLE = (Outcome.PAGE, Outcome.OLD, Outcome.NOINDEX, Outcome.CALLBACK)
 
 
@@ -27,6 +29,13 @@ def is_no_page(result: Result) -> bool:
     """Return whether a 2xx response is an error page, a redirect, or empty."""
     is_error_page = result.page is not None and result.page.page_type == "error"
     return is_error_page or result.outcome is Outcome.REDIRECT or _is_blank(result)
+
+
+def is_bare(result: Result) -> bool:
+    """Return whether a response is a rejected page of a few words and no link."""
+    if result.page is None or result.found or result.outcome not in _JUDGED:
+        return False
+    return len(result.page.text) < _FEW_WORDS and not result.page.links
 
 
 def was_error_page(fetch: Fetch) -> bool:
@@ -46,12 +55,12 @@ def event_of(lease: Lease, result: Result) -> Event:
         return Failed(lease, Symptom.MISSING, result.detail)
     answer = None
     if page and result.fingerprint:
-        has_content = result.score >= 0.5 and len(page.text) >= _SHORT_TEXT
-        answer = Answer(page.title, result.fingerprint.sketch, has_content)
+        has_content = result.score >= 0.5 and len(page.text) >= SHORT_TEXT
+        answer = Answer.of(page, result.fingerprint.sketch, has_content=has_content)
     # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
     is_plain = not row.request or row.key == url_key(row.url)
     is_new = result.outcome in _REPEATABLE and not (result.stale or is_error_page)
-    return Served(lease, answer, is_plain and is_new, result.found)
+    return Served(lease, answer, is_plain and is_new, result.found, is_bare(result))
 
 
 def _is_blank(result: Result) -> bool:

@@ -2,14 +2,17 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from crawler.storage.records import Lease
+from models.page import Page
 from models.page.shingles import Sketch, similarity
 
 _ALIKE = 0.3  # a notice is short, so an id or a time in it changes many of its phrases
 _SAME = 0.85
-_ID = re.compile(r"\S*\d\S*")
+_ID = re.compile(r"(?<!\S)[^\s\d/]*+[\d/]\S*")
+_TEASER = 1_000  # characters
+_LAST_WORDS = 5
 
 
 class Symptom(Enum):
@@ -26,7 +29,7 @@ class Symptom(Enum):
     MISSING = auto()
     """404 and the like, or an answer with no page in it."""
     NOTICE = auto()
-    """A page that says the same as the one before."""
+    """A page that says the same as the one before, or ends in the same notice."""
 
 
 class Answer(NamedTuple):
@@ -36,6 +39,15 @@ class Answer(NamedTuple):
     sketch: Sketch | None = None
     has_content: bool = False
     """Whether the page is long and on the topic, so that only a copy of it is like it."""
+    ending: str = ""
+    """The last words. In a teaser, a notice follows the page's own title and first lines."""
+    length: int = 0
+
+    @classmethod
+    def of(cls, page: Page, sketch: Sketch, *, has_content: bool = False) -> Self:
+        """Return what a page says."""
+        ending = " ".join(_ID.sub("", page.text[-_TEASER:]).split()[-_LAST_WORDS:])
+        return cls(page.title, sketch, has_content, ending, len(page.text))
 
     def is_like(self, other: "Answer | None") -> bool:
         """Return whether two pages say the same. Without a sketch, the title decides."""
@@ -43,6 +55,8 @@ class Answer(NamedTuple):
             return False
         if self.sketch is None or other.sketch is None:
             return self.title == other.title
+        if self.ending and self.ending == other.ending and min(self.length, other.length) < _TEASER:
+            return True
         if _ID.sub("", self.title) != _ID.sub("", other.title):
             return False
         are_empty = not (self.sketch.any() or other.sketch.any())
@@ -59,6 +73,8 @@ class Served(NamedTuple):
     can_repeat: bool = False
     """Whether the request had something new, and may be sent again as a probe."""
     is_result: bool = False
+    is_bare: bool = False
+    """Whether the page has a few words and no link, as a notice often does."""
 
 
 class Redirected(NamedTuple):

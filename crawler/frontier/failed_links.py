@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from crawler.frontier.blocks import LOGIN_URL
+from crawler.frontier.blocks import LOGIN_URL, SHORT_TEXT
 from crawler.frontier.events import Failed, Served, Symptom
 from crawler.frontier.host_state import (
     SUSPICIOUS_STREAK,
@@ -18,7 +18,8 @@ from crawler.frontier.traps import shape_of
 from crawler.storage.records import Flag, LinkRow, Status
 
 _DENIALS = (Symptom.DENIED, Symptom.REDIRECT)
-_RELIABLE = 3  # pages that were served under one shape of URL
+_SECOND_TRY = 3  # pages that must be served under one shape of URL, for each second try
+_FIRST_CREDIT, _MOST_CREDIT = 2 * _SECOND_TRY, 10 * _SECOND_TRY
 _OPEN = -1
 _REMEMBERED = 50  # folders, shapes or twins of a host
 _K = TypeVar("_K")
@@ -26,17 +27,21 @@ _V = TypeVar("_V")
 
 
 def note_page(state: HostState, event: Served) -> Step:
-    """Note where the host has served a page. A result that this exposes as a notice waits again."""
-    row, moves = event.lease.row, []
-    served, twins = state.served, state.twins
-    if _has_shape(row) and (count := served.get(shape := shape_of(row.url), 0)) < _RELIABLE:
-        served = _with(served, shape, count + 1)
+    """Note where the host has served a page, and let those wait again that seem to be notices."""
+    row, moves, twins = event.lease.row, [], state.twins
+    if event.is_bare and _stands_out(row, state):
+        moves = [Move(row, status) for status in (Status.BLOCKED, Status.DEFERRED)]
+        state = _with_credit(state, row, -_SECOND_TRY)
+    else:
+        first = _FIRST_CREDIT if _has_shape(row) else -_FIRST_CREDIT
+        state = _with_credit(state, row, 1 if shape_of(row.url) in state.credit else first)
     if result := twins.get(row.key):
         twins = {key: other for key, other in twins.items() if other is not result}
         if event.answer and not event.answer.is_like(result.answer):
-            moves = [Move(result.lease.row, status) for status in (Status.BLOCKED, Status.WAITING)]
+            moves += [*keep([result]), Move(result.lease.row, Status.WAITING)]
     refusals = _with(state.refusals, folder_of(row), _OPEN)
-    return replace(state, refusals=refusals, served=served, twins=twins), moves
+    has_recovered = state.has_recovered or bool(row.flags & Flag.REVISIT and event.can_repeat)
+    return replace(state, refusals=refusals, twins=twins, has_recovered=has_recovered), moves
 
 
 def settle(streak: Sequence[Failed], state: HostState, *, was_probed: bool) -> Step:
@@ -44,7 +49,7 @@ def settle(streak: Sequence[Failed], state: HostState, *, was_probed: bool) -> S
 
     Those that may have met a short outage are tried again when no other link is left.
     """
-    refusals, served, twins = state.refusals, state.served, state.twins
+    refusals, twins = state.refusals, state.twins
     for failed in streak:
         count = refusals.get(folder := folder_of(failed.lease.row), 0)
         if failed.symptom in _DENIALS and not failed.may_retry and count != _OPEN:
@@ -52,26 +57,22 @@ def settle(streak: Sequence[Failed], state: HostState, *, was_probed: bool) -> S
     state = replace(state, refusals=refusals)
     is_long = len(streak) >= SUSPICIOUS_STREAK
     result = next((f for f in streak if f.is_result and f.symptom is Symptom.NOTICE), None)
-    moves = []
+    moves, before = [], state
     for failed in streak:
         row = failed.lease.row
         if is_long and not was_probed:
-            is_doubted = _is_used_up(failed) and failed.symptom not in state.streak_limits
-        else:
-            is_doubted = not is_long and is_surprising(failed, state)
+            is_doubted = _is_used_up(failed, state) and failed.symptom not in state.streak_limits
+        elif is_doubted := not is_long and is_surprising(failed, before):
+            state = _with_credit(state, row, -_SECOND_TRY)
         moves.append(Move(row, Status.DEFERRED) if is_doubted else _verdict_on(failed, state))
         if is_doubted and result:
             twins = _with(twins, row.key, result)
-        if _is_used_up(failed) and (shape := shape_of(row.url)) in served:
-            served = _with(served, shape, 0)
-    return replace(state, served=served, twins=twins), moves
+    return replace(state, twins=twins), moves
 
 
 def is_surprising(failed: Failed, state: HostState) -> bool:
-    """Return whether a link seems dead, although those with its shape of URL have all worked."""
-    if failed.lease.row.flags & Flag.SEEN_BEFORE:  # a refresh looks for just such pages
-        return False
-    return _is_used_up(failed) and state.served.get(shape_of(failed.lease.row.url)) == _RELIABLE
+    """Return whether a link seems dead, although most with its shape of URL have worked."""
+    return _is_used_up(failed, state) and _has_credit(failed.lease.row, state)
 
 
 def is_denied(failed: Failed) -> bool:
@@ -82,7 +83,8 @@ def is_denied(failed: Failed) -> bool:
 
 def keep(failures: Iterable[Failed]) -> list[Move]:
     """Return the moves that keep these links. `retry.decide` has kept the unanswered ones."""
-    return [Move(f.lease.row, Status.BLOCKED) for f in failures if f.symptom not in UNANSWERED]
+    answered = (failed for failed in failures if failed.symptom not in UNANSWERED)
+    return [Move(failed.lease.row, Status.BLOCKED, failed.is_result) for failed in answered]
 
 
 def retry(failed: Failed) -> Move:
@@ -99,14 +101,32 @@ def _verdict_on(failed: Failed, state: HostState) -> Move:
     return Move(row, Status.BLOCKED if is_denied(failed) else Status.DONE)
 
 
-def _is_used_up(failed: Failed) -> bool:
-    """Return whether the failure is one that is not retried, and the link's first."""
-    is_first = not (failed.is_result or failed.lease.row.flags & Flag.REVISIT)
-    return is_first and failed.symptom in (Symptom.MISSING, Symptom.NOTICE)
+def _is_used_up(failed: Failed, state: HostState) -> bool:
+    """Return whether the failure is one that is not retried, but a later try may do better."""
+    row, is_final = failed.lease.row, failed.symptom in (Symptom.MISSING, Symptom.NOTICE)
+    is_hopeless = row.flags & Flag.REVISIT and not (state.has_recovered and _has_credit(row, state))
+    return is_final and not (failed.is_result or is_hopeless)
+
+
+def _stands_out(row: LinkRow, state: HostState) -> bool:
+    """Return whether a bare page is unlike the host's others, which are long."""
+    are_long = all(answer and answer.length >= SHORT_TEXT for _, answer in state.probe_pages)
+    return are_long and not row.flags & Flag.REVISIT and _has_credit(row, state)
+
+
+def _has_credit(row: LinkRow, state: HostState) -> bool:
+    is_refresh = row.flags & Flag.SEEN_BEFORE  # which looks for just such pages
+    return not is_refresh and state.credit.get(shape_of(row.url), 0) >= _SECOND_TRY
+
+
+def _with_credit(state: HostState, row: LinkRow, change: int) -> HostState:
+    shape = shape_of(row.url)
+    credit = min(state.credit.get(shape, 0) + change, _MOST_CREDIT)
+    return replace(state, credit=_with(state.credit, shape, credit))
 
 
 def _has_shape(row: LinkRow) -> bool:
-    """Return whether the URL has a folder or a number. Other names say nothing of each other."""
+    """Return whether the URL has a folder or a number. Other names say less of each other."""
     return bool(folder_of(row)) or any(map(str.isdigit, row.url.split("/", 3)[-1]))
 
 

@@ -143,7 +143,7 @@ def _of_exception(error: BaseException) -> Failure:
             return failure
     if isinstance(error, exceptions.IgnoreRequest):
         return Failure(str(error) or "ignored by a middleware")
-    return Failure(f"unreadable response ({type(error).__name__})")
+    return Failure(f"unreadable response ({type(error).__name__})", retries=1)
 
 
 def _of_status(response: Response, codes: frozenset[int]) -> Failure:
@@ -154,7 +154,7 @@ def _of_status(response: Response, codes: frozenset[int]) -> Failure:
     if status in NO_NETWORK_STATUSES:
         return _error(cause, 0.8)._replace(has_response=True)
     # A plain 500 is more often one page's bug than the server's.
-    if penalty := {408: 0.1, 429: 2, 500: 0.4}.get(status, 0.8 if status > 501 else 0):
+    if penalty := {408: 0.1, 429: 2, 500: 0.4}.get(status, 0.8 if status > 500 else 0):
         return Failure(cause, Symptom.ERROR, penalty, retries, has_response=True)
     if 400 <= status < 500 and status not in _MISSING_STATUSES:
         return _denied(cause)._replace(retries=max(retries, 1))

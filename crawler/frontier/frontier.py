@@ -26,6 +26,7 @@ from models.value.policy import Policy
 _RUNNING = "running"
 _RECALLED_FETCHES = 500
 _SUSPICIOUS_CRASHES = 2
+_FOR_THE_NEXT_RUN = (Status.REFUSED, Status.UNREACHABLE, Status.BLOCKED, Status.CRASHED)
 _REDIRECTED_FLAGS = (Flag.SEED | Flag.SITEMAP | Flag.URGENT).value
 
 
@@ -63,17 +64,17 @@ class Frontier:
             store.revive(Status.OUT_OF_SCOPE)
             store.revive(Status.TRAPPED)
             store.save({"scope": signature})
-        was_killed = is_first and bool(store.load(_RUNNING))
-        self.outages.recall(self._latest_fetches(), was_killed=was_killed)
+        was_cut_short = is_first and bool(store.load(_RUNNING) or store.progress().has_waiting)
+        self.outages.recall(self._latest_fetches(), was_cut_short=was_cut_short)
         store.save({_RUNNING: b"1"})
         if is_first:
-            for status in Status:
-                if status > Status.DONE and status not in (Status.OUT_OF_SCOPE, Status.TRAPPED):
-                    store.revive(status)
+            for status in _FOR_THE_NEXT_RUN:
+                store.revive(status)
         self.queue.fill()
 
     def close(self) -> None:
         """Note that the run has ended in good order."""
+        self.outages.keep_open_detours()
         self._store.save({_RUNNING: b""})
 
     def add(self, rows: Sequence[LinkRow]) -> int:

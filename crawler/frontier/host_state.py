@@ -64,8 +64,10 @@ class HostState:
     streak_limits: Mapping[Symptom, int] = field(default_factory=dict)
     refusals: Mapping[str, int] = field(default_factory=dict)
     """By top folder, how many links were refused twice, or -1 once it has served a page."""
-    served: Mapping[int, int] = field(default_factory=dict)
-    """By shape of URL, how many pages it has served since such a link last failed."""
+    credit: Mapping[int, int] = field(default_factory=dict)
+    """By shape of URL, what served pages have earned towards second tries of dead links."""
+    has_recovered: bool = False
+    """Whether a link has worked on its second try."""
     twins: Mapping[int, Failed] = field(default_factory=dict)
     """By the key of a link that has given the same page as a result, that result."""
     penalty: float = 0.0
@@ -103,6 +105,8 @@ class Move(NamedTuple):
 
     row: LinkRow
     status: Status
+    withdraws: bool = False
+    """Whether the link's result has turned out to be a notice."""
 
 
 Step = tuple[HostState, list[Move]]

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 
-from crawler.frontier.blocks import denies, event_of, is_no_page
+from crawler.frontier.blocks import denies, event_of, is_bare, is_no_page
 from crawler.frontier.events import Answer, Failed, Symptom
 from crawler.frontier.failures import Failure, classify, is_local_fault
 from crawler.frontier.frontier import Frontier
@@ -97,6 +97,8 @@ class Leases:
         """End the lease of a request that was answered. Return as `commit` does."""
         self._hosts.responded(lease.row.host)
         self._outages.note(lease.row.url, event_of(lease, result))
+        if lease.row.flags & Flag.SEED and self._is_dead_end(result):
+            status = Status.REFUSED  # it may be a notice, and a whole site hangs on it
         return self.commit(lease, result, status)
 
     def redirect(self, lease: Lease, target: str, request: Request | None = None) -> None:
@@ -112,6 +114,8 @@ class Leases:
             self.lost_seeds[row.url] = f"it leads to {url}, out of scope"
         if event := redirect_event(lease, url):
             self._outages.note(row.url, event)
+        else:
+            self._outages.note_detour(row, url)
         row = row._replace(request=follow_redirect(row, url, request))
         is_permanent = request and request.meta.get("redirect_reasons", [0])[-1] in (301, 308)
         parts = {Part.PERMANENT: b"1"} if is_permanent else {}
@@ -161,7 +165,7 @@ class Leases:
             self._hosts.responded(lease.row.host)
         self.commit(lease, None, Status.DONE, failure.retry_after)
         is_postponed = failure.of_robots and not has_failed
-        answer = Answer(page.title, Shingles(page.text).sketch()) if page else None
+        answer = Answer.of(page, Shingles(page.text).sketch()) if page else None
         self._probes.end(lease.row, None if is_postponed else has_failed, answer)
 
     def stop_on_local_fault(self, lease: Lease, cause: BaseException | Response) -> None:
@@ -209,6 +213,9 @@ class Leases:
                 self.lost_seeds.pop(row.url, None)
             self._signals.send_catch_log(fetch_completed, url=row.url, result=result)
         return is_committed
+
+    def _is_dead_end(self, result: Result) -> bool:
+        return is_bare(result) and not result.is_exported(self._options["FOCUS_KEEP_ALL"])
 
     @property
     def _max_pause(self) -> float:

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
-from crawler.frontier.blocks import was_error_page
+from crawler.frontier.blocks import LOGIN_URL, was_error_page
 from crawler.frontier.domains import domain_of
 from crawler.frontier.events import Answer, Event, Redirected, Served, Turn
 from crawler.frontier.health import advance
 from crawler.frontier.host_state import Condition, HostState, Move, Rules
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.queue import Queue
+from crawler.frontier.withdrawal import withdraw_notice
 from crawler.storage.base import Store
 from crawler.storage.records import Fetch, Flag, Lease, LinkRow, Outcome, Status
 from models.page.urls import host_of, origin_of, url_key
@@ -23,6 +24,7 @@ NETWORK = "the network"
 """The name of the network's state. A host's name is its origin, since each port may fail alone."""
 
 _REMEMBERED = 20_000
+_REMEMBERED_DETOURS = 1_000
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
 _NOTHING_NEW = (Outcome.ERROR, Outcome.DUPLICATE, Outcome.NOT_HTML, Outcome.PAGE)
@@ -34,6 +36,8 @@ class Outages:
 
     def __init__(self, store: Store, queue: Queue, hosts: Hosts) -> None:
         self.recoveries = 0
+        self.withdrawals = 0
+        """How many results have turned out to be notices."""
         self.given_up: dict[str, str] = {}
         """By name, why a host that had served pages, or the network, is set aside."""
         self._store, self._queue, self._hosts = store, queue, hosts
@@ -41,6 +45,7 @@ class Outages:
         self._resting: dict[str, HostState] = {}
         self._trials: set[str] = set()  # resting, but one link may go: the probes may be dead
         self._moves: list[Move] = []
+        self._led_from = LRUCache[int, LinkRow](_REMEMBERED_DETOURS)
         politeness = hosts.politeness
         max_rest = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
         self._rules = Rules(politeness.backoff, max_rest, politeness.obeys_robots)
@@ -80,25 +85,45 @@ class Outages:
             self._queue.revive(Status.UNREACHABLE)  # a response that was late
         return new
 
+    def note_detour(self, row: LinkRow, target: str) -> None:
+        """Note a redirect that keeps the link's path. Behind a prefix, it may still be a block."""
+        if not _path_of(target).startswith(_path_of(row.url)):
+            self._led_from[url_key(target)] = row
+
+    def keep_open_detours(self) -> None:
+        """Keep for the next run the links whose redirects have not led to a page."""
+        targets = self._store.lookup(list(self._led_from)).values()
+        unfinished = (target for target in targets if target.status != Status.DONE)
+        self._moves += [Move(self._led_from[target.key], Status.BLOCKED) for target in unfinished]
+        self.move_links()
+
     def move_links(self) -> None:
         """Store what the events so far have made of links."""
         moves, self._moves = self._moves, []
         if not moves:
             return
+        # A link shares the fate of the page that it has led to, but for that page's own retries.
+        moves += [
+            Move(self._led_from[move.row.key], move.status)
+            for move in moves
+            if move.row.key in self._led_from
+            and not (move.status is Status.WAITING and move.row.tries)
+        ]
         stored = self._store.lookup(list({move.row.key for move in moves}))
         changed: dict[int, LinkRow] = {}
         for move in moves:
             key = move.row.key
             if key in stored and (row := _moved(stored[key], move)):
                 stored[key] = changed[key] = row
+                self.withdrawals += move.withdraws and withdraw_notice(self._store, row.url)
         self._store.add(list(changed.values()))
         self._queue.offer(changed.values(), rescore=True)
 
-    def recall(self, fetches: Iterable[Fetch], *, was_killed: bool) -> None:
+    def recall(self, fetches: Iterable[Fetch], *, was_cut_short: bool) -> None:
         """Take probe pages from the last run's fetches.
 
-        After a kill, the links that have given nothing new since their host last did get another
-        try, since that may have been the start of an outage.
+        After a run that was cut short, the links that have given nothing new since their host last
+        did get another try, since that may have been the start of an outage.
         """
         landings: set[str] = set()
         latest: dict[str, Fetch] = {}
@@ -116,9 +141,10 @@ class Outages:
             elif origin in latest and (has_moved or fetch.outcome in _NOTHING_NEW):
                 is_repeated = fetch.detail == latest[origin].url and not latest[origin].found
                 unsettled[origin] += [url, fetch.detail] if is_repeated and not has_moved else [url]
-        if was_killed:
+        if was_cut_short:
             rows = self._store.lookup([url_key(url) for urls in unsettled.values() for url in urls])
-            self._moves += [Move(row, Status.BLOCKED) for row in rows.values()]
+            for status in (Status.BLOCKED, Status.DEFERRED):
+                self._moves += [Move(row, status) for row in rows.values()]
             self.move_links()
 
     def _recall_page(self, fetch: Fetch) -> None:
@@ -206,7 +232,7 @@ class Outages:
             self._put(
                 origin,
                 HostState(
-                    probe_pages=state.probe_pages, refusals=state.refusals, served=state.served
+                    probe_pages=state.probe_pages, refusals=state.refusals, credit=state.credit
                 ),
             )
         self._queue.revive(Status.UNREACHABLE)
@@ -219,10 +245,18 @@ def redirect_event(lease: Lease, target: str) -> Redirected | None:
 
 def keeps_path(url: str, target: str) -> bool:
     """Return whether a redirect leads to the same page, under another scheme, host or prefix."""
-    old, new = (_place_of(each).split("/", 3)[3].rstrip("/") for each in (url, target))
+    old, new = _path_of(url), _path_of(target)
     if old:
-        return old in new
+        return old in new and not _leads_to_login(url, target)
     return not new and domain_of(host_of(url)) == domain_of(host_of(target))
+
+
+def _leads_to_login(url: str, target: str) -> bool:
+    return bool(LOGIN_URL.search(_place_of(target)) and not LOGIN_URL.search(url))
+
+
+def _path_of(url: str) -> str:
+    return _place_of(url).split("/", 3)[3].rstrip("/")
 
 
 def _place_of(url: str) -> str:

@@ -36,6 +36,7 @@ FAULTS = {
     "numbered notice": lambda url: NOTICE.format("").replace("Wartung", f"Wartung {id_of(url)}"),
     "one page everywhere": lambda url: page("birds", "fallback", body=text("birds", "long", 200)),
     "json": lambda url: Result(Outcome.NOT_HTML, "not HTML: application/json"),
+    "xml": lambda url: Result(Outcome.NOT_HTML, "not HTML: application/xml"),
     "empty": lambda url: "<html></html>",
     "login page": lambda url: '<title>Members</title><form><input type="password"></form>',
     "403 but for robots.txt": lambda url: None if "robots" in url else 403,
@@ -44,7 +45,7 @@ FAULTS = {
 SHORT_FAULTS = ("403", "404", "notice", "one page everywhere")
 # One or two answers of the others, at a host's last links or at a kill, pass for those pages' own.
 PLAIN_FAULTS = [
-    name for name in FAULTS if not re.search("404|portal|notice|everywhere|json|empty", name)
+    name for name in FAULTS if not re.search("404|portal|notice|everywhere|json|xml|empty", name)
 ]
 
 
@@ -57,6 +58,15 @@ def web_of(hosts):
     seeds = [A, *(f"http://h{n}.test" for n in range(1, hosts))]
     pages = {url: html for seed in seeds for url, html in site(60 // hosts, seed, fan=6).items()}
     return [f"{seed}/" for seed in seeds], pages
+
+
+def long_site(size):
+    """A tree of long pages, in which each is the only way to those below it."""
+    urls = [f"{A}/birds/{n}" for n in range(size)]
+    return {
+        url: page("birds", url, urls[3 * n + 1 : 3 * n + 4], body=text("birds", url, 200))
+        for n, url in enumerate(urls)
+    }
 
 
 def disturbed(folder, pages, fault, start, seconds):
@@ -79,7 +89,7 @@ def test_the_crawl_waits_out_a_fault_and_goes_on_by_itself(tmp_path, fault, host
     crawl = disturbed(tmp_path, pages, FAULTS[fault], 20, 300)
     assert crawl.run(seeds) == "finished"
     assert crawl.pages >= pages.keys()
-    assert crawl.spent == len(crawl.fetched) <= len(pages) + 36
+    assert crawl.spent == len(crawl.fetched) <= len(pages) + 38
 
 
 @pytest.mark.parametrize("hosts", [1, 6])
@@ -141,7 +151,89 @@ def test_dead_links_among_their_like_are_asked_for_twice_at_most_and_few_of_them
     pages = {url: page("birds", url) for url in links[:10] + links[10::2]}
     crawl = Simulation(tmp_path, (pages | {f"{A}/": page("birds", 0, links)}).get)
     assert [crawl.run([f"{A}/"]) for _ in range(2)] == ["finished", "finished"]
-    assert len(crawl.fetched) <= 1 + len(links) + 2
+    assert max(map(crawl.fetched.count, set(links) - pages.keys())) == 2
+    assert len(crawl.fetched) <= 1 + len(links) + len(pages) / 3
+
+
+@pytest.mark.parametrize("failure", [404, 501, "<title>Vögel</title><p>Gleich wieder da."])
+@pytest.mark.parametrize("number", [2, 12])
+def test_one_passing_failure_loses_no_page(tmp_path, failure, number):
+    pages = long_site(30)
+    crawl = disturbed(tmp_path, pages, lambda url: failure, number + 1, 0.1)
+    for _ in range(2):
+        crawl.run([f"{A}/birds/0"])
+    assert crawl.pages == pages.keys()
+
+
+def test_a_server_that_answers_every_fifth_request_with_404_loses_no_page(tmp_path):
+    pages = long_site(60)
+    crawl = Simulation(tmp_path, lambda url: pages.get(url) if len(crawl.fetched) % 5 < 4 else 404)
+    crawl.run([f"{A}/birds/0"])
+    assert crawl.pages == pages.keys()
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Your session has expired. Please log in to read this article.",
+        "Istuntosi on vanhentunut, joten kirjaudu sisään lukeaksesi lisää.",
+    ],
+)
+@pytest.mark.parametrize("seconds", [300, 1e9])
+def test_teasers_that_end_in_a_notice_are_a_block_and_no_results(tmp_path, notice, seconds):
+    def teaser(url):
+        return f"<title>Birds {id_of(url)}</title><p>{text('birds', url, 40)}</p><p>{notice}</p>"
+
+    pages = long_site(30)
+    crawl = disturbed(tmp_path, pages, teaser, 8, seconds)
+    assert crawl.run([f"{A}/birds/0"]) == ("outage" if seconds > 300 else "finished")
+    crawl.web = pages.get
+    crawl.run([f"{A}/birds/0"])
+    assert crawl.pages == pages.keys()
+    assert crawl.found == len(pages)
+
+
+def test_short_pages_that_end_alike_are_results_and_cost_a_probe_or_two(tmp_path):
+    pages = long_site(40)
+    for url in list(pages)[13:]:
+        pages[url] = page(
+            "birds", url, body=f"{text('birds', url, 40)} Add this to your basket now"
+        )
+    crawl = Simulation(tmp_path, pages.get)
+    assert crawl.run([f"{A}/birds/0"]) == "finished"
+    assert crawl.found == len(pages)
+    assert len(crawl.fetched) <= len(pages) + 3
+
+
+@pytest.mark.parametrize("prefix", ["/login", "/check/7f3a"])
+def test_a_block_that_keeps_the_path_behind_a_prefix_loses_no_page(tmp_path, prefix):
+    def block(url):
+        return LOGIN if prefix in url else Moved(url.replace(A, A + prefix))
+
+    pages = long_site(30)
+    crawl = disturbed(tmp_path, pages, block, 8, 1e9)
+    assert crawl.run([f"{A}/birds/0"]) == "outage"
+    crawl.web = pages.get
+    crawl.run([f"{A}/birds/0"])
+    assert crawl.pages == pages.keys()
+
+
+def test_a_run_that_stops_as_an_outage_begins_loses_no_page(tmp_path):
+    pages = long_site(30)
+    crawl = disturbed(tmp_path, pages, lambda url: Moved(f"{A}/wartung"), 4, 1e9)
+    assert crawl.run([f"{A}/birds/0"], FOCUS_BUDGET=5) == "budget"
+    crawl.web = pages.get
+    crawl.run([f"{A}/birds/0"])
+    assert crawl.pages == pages.keys()
+
+
+def test_a_seed_that_gives_only_a_notice_is_asked_again_by_the_next_run(tmp_path):
+    pages = site(5, A)
+    crawl = Simulation(tmp_path, FAULTS["notice"])
+    crawl.run([f"{A}/"])
+    crawl.web = pages.get
+    crawl.run([f"{A}/"])
+    assert crawl.pages == pages.keys()
 
 
 @pytest.mark.parametrize("fault", ["403", "login", "login page"])
@@ -199,7 +291,7 @@ def test_an_error_page_is_no_probe_in_the_next_run(tmp_path):
     crawl = Simulation(tmp_path, pages.get)
     crawl.run([f"{A}/"], FOCUS_BUDGET=2)
     assert crawl.run([f"{A}/"]) == "finished"
-    assert crawl.fetched.count(f"{A}/soft") == 1
+    assert crawl.fetched.count(f"{A}/") == 2
 
 
 def test_a_host_that_gives_only_challenges_is_set_aside(tmp_path):

@@ -19,10 +19,7 @@ def index(serve, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
 
     def start(*responses):
-        web = serve({"/i": "", "/i/_refresh": "{}", "/i/_bulk": list(responses)})
-        handler = web.RequestHandlerClass
-        monkeypatch.setattr(handler, "do_HEAD", handler.do_GET, raising=False)
-        return web
+        return serve({"/i": "", "/i/_refresh": "{}", "/i/_bulk": list(responses)})
 
     return start
 

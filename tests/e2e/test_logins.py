@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.support.commands import scrapy
-from benchmarks.support.pages import page
+from benchmarks.support.commands import crawl_words, scrapy
+from benchmarks.support.pages import page, text
 from benchmarks.support.web import redirect
 from crawler.inputs.urls import read_urls
 from crawler.workflows.seeds import Seeds
@@ -60,7 +60,8 @@ def test_a_resumed_spider_gets_its_logins_and_callbacks_but_not_from_the_job(ser
 
 def test_no_link_or_redirect_ends_the_session(serve, crawl):
     links = [("/leave?id=1", "Sign out"), "/account/logout", "/bye", "/birds"]
-    pages = {"http://a.test/": page("birds", 0, links), "http://a.test/bye": redirect("/logoff")}
+    front = page("birds", 0, links).replace("<p>", '<a href="/u/1" aria-label="Log out"></a><p>', 1)
+    pages = {"http://a.test/": front, "http://a.test/bye": redirect("/logoff")}
     web = serve(pages, lambda url: page("birds", url))
     crawl(proxy=web, seeds="http://a.test/", DEFAULT_REQUEST_HEADERS='{"X-Api-Key": "7"}')
     assert sorted(web.fetched) == ["http://a.test/", "http://a.test/birds", "http://a.test/bye"]
@@ -85,3 +86,19 @@ def test_a_plain_link_to_an_https_site_gets_no_login(serve, crawl):
 )
 def test_plain_http_is_no_downgrade_where_a_seed_may_use_it(seed, is_downgrade):
     assert Seeds(read_urls([seed]), []).is_downgrade("http://a.test/") == is_downgrade
+
+
+@pytest.mark.parametrize("name", ["pages.jsonl", "pages.json"])
+def test_notices_that_had_passed_for_results_leave_the_feed(serve, tmp_path, name):
+    def answer(path):
+        if 4 < len(web.fetched) < 13:
+            return page(
+                "birds", path, body=f"{text('birds', path, 60)} Ask the desk for a new pass"
+            )
+        return page("birds", path, [f"/{n}" for n in range(15)], text("birds", path, 200))
+
+    web, feed = serve(fallback=answer), tmp_path / name
+    settings = {"JOBDIR": tmp_path / "job", "FOCUS_BACKOFF": 0.01, "CONCURRENT_REQUESTS": 1}
+    scrapy(*crawl_words(seeds=web.url, **settings), "-O", feed)
+    assert "new pass" not in feed.read_text()
+    assert feed.read_text().count('"url":') == 16

@@ -92,9 +92,6 @@ def test_only_prune_removes_pages_also_from_an_index(serve, crawl, in_process, t
     assert len(list((tmp_path / "corpus").iterdir())) == 3
 
     index = serve(fallback=lambda target: "{}")
-    index.RequestHandlerClass = type(
-        "Handler", (index.RequestHandlerClass,), {"do_HEAD": index.RequestHandlerClass.do_GET}
-    )
     in_process("export", new, f"{index.url}/birds", "--prune")
     (query,) = (json.loads(hit.body) for hit in index.hits if "_delete_by_query" in hit.target)
     assert set(query["query"]["terms"]["_id"]) == {page_id(f"{web.url}/{n}") for n in (1, 2)}

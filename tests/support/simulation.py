@@ -62,7 +62,7 @@ class Simulation:
             return reason
         finally:
             self.pages = {fetch.url for fetch, _ in store.journal() if fetch.found}
-            self.spent = store.progress().spent
+            self.spent, self.found = store.progress().spent, store.progress().found
             store._database.close()  # as a kill would, with the leases in place
 
     def _loop(self, options, kill):

@@ -10,6 +10,7 @@ import numpy as np
 
 from models.page.content.network import logits
 from models.page.content.type_features import own_prose_in, teasers_in
+from models.page.parsing.elements import Booleans
 from models.page.parsing.layout import Layout
 
 PREDICTED_TYPES = ("article", "forum", "listing", "other", "product")
@@ -33,8 +34,21 @@ _ERRORS = (
     r"|(?:お探しの)?ページ[がは]見つかりません(?:でした)?|페이지를 찾을 수 없습니다"
 )
 _ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_ERRORS})")
+_GATE = re.compile(
+    r"\b(?:(?:log|sign) ?in|subscribe|register)\b.{0,40} to (?:keep|continue|read|view|see|access)"
+    r"(?: reading| the (?:full|rest of the) \w+| (?:this|the) (?:article|content|page|post|story))"
+    r"|^(?:please )?(?:log|sign) ?in to continue$"
+    r"|^(?:sorry )?your session has (?:expired|timed out)"
+    r"|^this (?:article|content|page|post|story) is (?:only )?(?:available |reserved |restricted )?"
+    r"(?:only |exclusively )?(?:for|to) (?:\w+ ){0,2}(?:members|subscribers)"
+    r"|^(?:ihre|deine) sitzung ist abgelaufen|^votre session a expiré"
+    r"|^[st]u sesión ha (?:expirado|caducado)"
+)
+_PARAGRAPH, _GATE_LENGTH = 80, 200  # characters
+_GATE_REACH = 5  # lines
 _TITLE_PARTS = re.compile(r" [-|–—·•»]+ ")
 _ERROR_PROSE = 600
+_TEASER_PROSE = 1_000
 _LOGIN_PROSE = 300
 _SHELL_TEXT = 100
 _FRAME_TEXT = 2_000
@@ -75,6 +89,8 @@ def is_error(layout: Layout) -> bool:
     """Return whether a page only says that it is missing or unavailable, or asks for a login."""
     elements, lines, is_content = layout.elements, layout.lines, ~layout.in_template
     prose = layout.prose[is_content].sum()
+    if prose <= _TEASER_PROSE and _ends_at_a_gate(layout):
+        return True
     if prose > _ERROR_PROSE:
         return False
     openings = [*lines.firsts[layout.headlines[:2]], *is_content.nonzero()[0][:1]]
@@ -113,11 +129,27 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
+def _ends_at_a_gate(layout: Layout) -> bool:
+    """Return whether a line at the end of the content's prose asks for a login to read on."""
+    texts, prose = layout.lines.texts, layout.prose * ~layout.in_template
+    last = int(max(np.flatnonzero(prose >= min(prose.max(initial=0), _PARAGRAPH)), default=0))
+    gates = [
+        at
+        for at in range(max(last - 1, 0), min(last + _GATE_REACH, len(texts)))
+        if len(texts[at]) < _GATE_LENGTH and _GATE.search(_words(texts[at]))
+    ]
+    return bool(gates) and not layout.lines.within(_is_aside(layout))[gates].all()
+
+
+def _is_aside(layout: Layout) -> Booleans:
+    is_hinted = layout.hinted("menu header footer sidebar popup overlay hidden unseen widget")
+    return is_hinted & (layout.shares < 0.7)
+
+
 def _asks_for_password(layout: Layout, inputs: list[int]) -> bool:
     """Return whether the page has a password field that is no part of its template."""
     elements = layout.elements
     fields = [at for at in inputs if elements.attributes[at].get("type", "").lower() == "password"]
     if not fields:
         return False
-    is_aside = layout.hinted("menu header footer sidebar popup overlay hidden unseen widget")
-    return not elements.nearest(is_aside & (layout.shares < 0.7))[fields].all()
+    return not elements.nearest(_is_aside(layout))[fields].all()

@@ -63,6 +63,11 @@ def test_plain_text_has_no_type():
             False,
         ),
         ("404 Not Found", f"<h1>404 Not Found</h1>{POST}", False),
+        ("Herons", '<p>Herons nest…<div class="paywall">Sign in to keep reading.</div>', True),
+        ("Herons", "<h1>Herons</h1><p>This article is for subscribers only.", True),
+        ("Herons", "<p>Herons nest.<p>Log in to reply to this post.", False),
+        ("Herons", '<p>Herons nest.<div class="modal">Your session has expired.</div>', False),
+        ("Herons", f"{POST * 3}<p>Subscribe to keep reading.", False),
         ("Rare owl not found in Kent", "<p>The search goes on.", False),
     ],
 )
