@@ -5,6 +5,7 @@ file once it is whole, unless the last run has left the file whole. A feed that 
 bookmark in the job while it is open. If the next run finds that, it adds what the file is missing.
 """
 
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -29,6 +30,9 @@ from crawler.output.files import refuse_job_file
 from crawler.spiders.focused import FocusedSpider
 from models.errors import FocusError
 
+logger = logging.getLogger(__name__)
+
+_STALE_ROWS = "%s has %d results that turned out to be notices. `export` leaves them out."
 _STOCK = ("scrapy.exporters", "crawler.exporters")
 
 
@@ -101,6 +105,8 @@ class ResumingFeedExporter(FeedExporter):
             _close_file(slot)
             slot.itemcount = 0
             self._write_all(slot)
+        elif slot.itemcount:
+            logger.warning(_STALE_ROWS, slot.uri, self._outages.withdrawals)
 
     def _check(self, slot: FeedSlot) -> None:
         """Refuse a feed that would spoil what its file holds."""

@@ -31,9 +31,9 @@ def is_no_page(result: Result) -> bool:
     return is_error_page or result.outcome is Outcome.REDIRECT or _is_blank(result)
 
 
-def is_bare(result: Result) -> bool:
-    """Return whether a response is a rejected page of a few words and no link."""
-    if result.page is None or result.found or result.outcome not in _JUDGED:
+def is_dead_end(result: Result, keep_all: bool) -> bool:
+    """Return whether a response is a page of a few words and no link, which no feed gets."""
+    if result.page is None or result.is_exported(keep_all) or result.outcome not in _JUDGED:
         return False
     return len(result.page.text) < _FEW_WORDS and not result.page.links
 
@@ -43,7 +43,7 @@ def was_error_page(fetch: Fetch) -> bool:
     return fetch.outcome == Outcome.PAGE and fetch.detail == DENIAL.cause
 
 
-def event_of(lease: Lease, result: Result) -> Event:
+def event_of(lease: Lease, result: Result, *, is_bare: bool) -> Event:
     """Return what a 2xx response says about its host."""
     row, page = lease.row, result.page
     if page and denies(row, page) and not result.found:
@@ -60,7 +60,7 @@ def event_of(lease: Lease, result: Result) -> Event:
     # A POST, or a request with `dont_filter`, has a key of its own and is not to be repeated.
     is_plain = not row.request or row.key == url_key(row.url)
     is_new = result.outcome in _REPEATABLE and not (result.stale or is_error_page)
-    return Served(lease, answer, is_plain and is_new, result.found, is_bare(result))
+    return Served(lease, answer, is_plain and is_new, result.found, is_bare)
 
 
 def _is_blank(result: Result) -> bool:

@@ -11,7 +11,8 @@ from models.page.shingles import Sketch, similarity
 _ALIKE = 0.3  # a notice is short, so an id or a time in it changes many of its phrases
 _SAME = 0.85
 _ID = re.compile(r"(?<!\S)[^\s\d/]*+[\d/]\S*")
-_TEASER = 1_000  # characters
+_LONGEST_TEASER = 2_000  # characters
+_CUT = 0.6  # a teaser has less than this share of a whole page
 _LAST_WORDS = 5
 
 
@@ -44,10 +45,19 @@ class Answer(NamedTuple):
     length: int = 0
 
     @classmethod
-    def of(cls, page: Page, sketch: Sketch, *, has_content: bool = False) -> Self:
+    def of(cls, page: Page, sketch: Sketch | None, *, has_content: bool = False) -> Self:
         """Return what a page says."""
-        ending = " ".join(_ID.sub("", page.text[-_TEASER:]).split()[-_LAST_WORDS:])
+        ending = " ".join(_ID.sub("", page.text[-_LONGEST_TEASER:]).split()[-_LAST_WORDS:])
         return cls(page.title, sketch, has_content, ending, len(page.text))
+
+    def ends_like(self, other: "Answer | None") -> bool:
+        """Return whether this page is short, and has the other's last words."""
+        is_short = 0 < self.length < _LONGEST_TEASER
+        return bool(is_short and other and self.ending and self.ending == other.ending)
+
+    def is_cut_from(self, other: "Answer | None") -> bool:
+        """Return whether this could be what a block has left of the other page."""
+        return bool(other and self.length < _CUT * other.length and self.ending != other.ending)
 
     def is_like(self, other: "Answer | None") -> bool:
         """Return whether two pages say the same. Without a sketch, the title decides."""
@@ -55,8 +65,6 @@ class Answer(NamedTuple):
             return False
         if self.sketch is None or other.sketch is None:
             return self.title == other.title
-        if self.ending and self.ending == other.ending and min(self.length, other.length) < _TEASER:
-            return True
         if _ID.sub("", self.title) != _ID.sub("", other.title):
             return False
         are_empty = not (self.sketch.any() or other.sketch.any())
@@ -105,6 +113,7 @@ class Probed(NamedTuple):
 
     has_failed: bool
     answer: Answer | None = None
+    url: str = ""
 
 
 class Turn(Enum):

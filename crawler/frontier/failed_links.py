@@ -38,7 +38,7 @@ def note_page(state: HostState, event: Served) -> Step:
     if result := twins.get(row.key):
         twins = {key: other for key, other in twins.items() if other is not result}
         if event.answer and not event.answer.is_like(result.answer):
-            moves += [*keep([result]), Move(result.lease.row, Status.WAITING)]
+            moves += [*keep([result], are_notices=True), Move(result.lease.row, Status.WAITING)]
     refusals = _with(state.refusals, folder_of(row), _OPEN)
     has_recovered = state.has_recovered or bool(row.flags & Flag.REVISIT and event.can_repeat)
     return replace(state, refusals=refusals, twins=twins, has_recovered=has_recovered), moves
@@ -81,10 +81,16 @@ def is_denied(failed: Failed) -> bool:
     return failed.symptom is Symptom.DENIED or bool(wants_login)
 
 
-def keep(failures: Iterable[Failed]) -> list[Move]:
-    """Return the moves that keep these links. `retry.decide` has kept the unanswered ones."""
-    answered = (failed for failed in failures if failed.symptom not in UNANSWERED)
-    return [Move(failed.lease.row, Status.BLOCKED, failed.is_result) for failed in answered]
+def keep(failures: Iterable[Failed], *, are_notices: bool = False) -> list[Move]:
+    """Return the moves that keep these links. `retry.decide` has kept the unanswered ones.
+
+    A result stands, unless the failures are known to be notices.
+    """
+    return [
+        Move(failed.lease.row, Status.BLOCKED, withdraws=failed.is_result)
+        for failed in failures
+        if failed.symptom not in UNANSWERED and (are_notices or not failed.is_result)
+    ]
 
 
 def retry(failed: Failed) -> Move:

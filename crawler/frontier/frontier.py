@@ -64,8 +64,8 @@ class Frontier:
             store.revive(Status.OUT_OF_SCOPE)
             store.revive(Status.TRAPPED)
             store.save({"scope": signature})
-        was_cut_short = is_first and bool(store.load(_RUNNING) or store.progress().has_waiting)
-        self.outages.recall(self._latest_fetches(), was_cut_short=was_cut_short)
+        was_killed = is_first and bool(store.load(_RUNNING))
+        self.outages.recall(self._latest_fetches(), was_killed=was_killed)
         store.save({_RUNNING: b"1"})
         if is_first:
             for status in _FOR_THE_NEXT_RUN:
@@ -74,7 +74,7 @@ class Frontier:
 
     def close(self) -> None:
         """Note that the run has ended in good order."""
-        self.outages.keep_open_detours()
+        self.outages.keep_unsettled()
         self._store.save({_RUNNING: b""})
 
     def add(self, rows: Sequence[LinkRow]) -> int:

@@ -21,7 +21,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from crawler.frontier.blocks import LOGIN_URL
-from crawler.frontier.events import Event, Failed, Probed, Redirected, Served, Symptom, Turn
+from crawler.frontier.events import Answer, Event, Failed, Probed, Redirected, Served, Symptom, Turn
 from crawler.frontier.failed_links import (
     is_denied,
     is_surprising,
@@ -47,6 +47,7 @@ from models.page.urls import host_of
 _SHORTEST_STREAK, _LONGEST_STREAK = 5, 160
 _REMEMBERED_FAILURES = 500
 _PROBE_PAGES = 3
+_USUAL_ENDINGS = 10
 _MANY_HOSTS = 3
 _FATAL_PENALTY = 6.0
 _GROWTH = 2 / 3  # of the time waited so far
@@ -80,10 +81,15 @@ def _served(state: HostState, event: Served, now: float, rules: Rules) -> Step:
         state = replace(state, landings=state.landings + event.can_repeat)
         if state.landings < 2:  # it may be a login page, which proves nothing
             return state, []
-    if isinstance(last, Served) and event.answer and event.answer.is_like(last.answer):
-        others = tuple(page for page in state.probe_pages if not event.answer.is_like(page[1]))
+    if isinstance(last, Served) and (answer := event.answer):
+        others: tuple[tuple[str, Answer | None], ...] = ()
+        if answer.is_like(last.answer):
+            others = tuple(page for page in state.probe_pages if not answer.is_like(page[1]))
+            cause = f'every page is "{answer.title[:60]}"'
+        elif _may_be_teaser(state, answer, rules) and answer.ends_like(last.answer):
+            others = tuple(page for page in state.probe_pages if answer.is_cut_from(page[1]))
+            cause = f'every page ends in "{answer.ending[-60:]}"'
         if others:  # or else all its pages are alike
-            cause = f'every page is "{event.answer.title[:60]}"'
             notices = [
                 Failed(
                     each.lease, Symptom.NOTICE, cause, is_result=each.is_result, answer=each.answer
@@ -100,6 +106,10 @@ def _served(state: HostState, event: Served, now: float, rules: Rules) -> Step:
         state = replace(state, probe_pages=((row.url, event.answer), *kept[: _PROBE_PAGES - 1]))
     state, verdicts = _well(state, rules, before=event.lease.number)
     return state, moves + verdicts
+
+
+def _may_be_teaser(state: HostState, answer: Answer, rules: Rules) -> bool:
+    return not rules.is_network and answer.ending not in state.usual_endings
 
 
 def _redirected(state: HostState, event: Redirected, now: float, rules: Rules) -> Step:
@@ -136,8 +146,8 @@ def _failed(state: HostState, news: list[Failed], now: float, rules: Rules) -> S
         return (state, []) if rules.is_network else _penalised(state, latest)
     if state.condition is Condition.HEALTHY and _is_long_streak(state, latest.symptom, rules):
         state = _resting(state, now, rules, needs_page=latest.symptom is not Symptom.ROBOTS)
-    if state.is_down:
-        return state, keep(news)
+    if state.rest and state.is_down:
+        return state, keep(news, are_notices=state.rest.has_seen_notice)
     if rules.is_network:
         return state, []
     is_suspicious = len(failures) >= SUSPICIOUS_STREAK
@@ -176,11 +186,14 @@ def _resting(state: HostState, now: float, rules: Rules, *, needs_page: bool) ->
 def _probed(state: HostState, probe: Probed, now: float, rules: Rules) -> Step:
     if (rest := state.rest) is None:
         return state, []
-    if not (probe.has_failed or _is_the_notice(state, probe)):
+    is_notice = _is_the_notice(state, probe)
+    if not (probe.has_failed or is_notice):
         if rest.asks_robots and rest.needs_page:
             return replace(state, rest=rest._replace(asks_robots=False)), []
         return _well(replace(state, last=None), rules)
-    waited, held = now - rest.since, [] if state.is_down else keep(state.failures)
+    is_news = not state.is_down or (is_notice and not rest.has_seen_notice)
+    waited, held = now - rest.since, keep(state.failures, are_notices=is_notice) if is_news else []
+    rest = rest._replace(has_seen_notice=rest.has_seen_notice or is_notice)
     if waited >= rules.max_rest or state.was_set_aside:
         state, moves = _set_aside(state)
         return state, held + moves
@@ -193,8 +206,9 @@ def _probed(state: HostState, probe: Probed, now: float, rules: Rules) -> Step:
 def _is_the_notice(state: HostState, probe: Probed) -> bool:
     if not (probe.answer and isinstance(state.last, Served)):
         return False
-    has_notices = bool(count_of(state.failures, Symptom.NOTICE))
-    return has_notices and probe.answer.is_like(state.last.answer)
+    answer, notice = probe.answer, state.last.answer
+    is_cut = answer.is_cut_from(dict(state.probe_pages).get(probe.url)) and answer.ends_like(notice)
+    return bool(count_of(state.failures, Symptom.NOTICE)) and (is_cut or answer.is_like(notice))
 
 
 def _before_ending(state: HostState, now: float, rules: Rules) -> Step:
@@ -221,7 +235,9 @@ def _well(state: HostState, rules: Rules, before: int | None = None) -> Step:
     if state.is_down:
         return well, [Move(f.lease.row._replace(tries=0), Status.WAITING) for f in state.failures]
     if state.rest:  # a false alarm
-        well = replace(well, streak_limits=_longer_limits(state))
+        endings = [failed.answer.ending for failed in state.failures if failed.answer]
+        usual = tuple(dict.fromkeys([*endings, *state.usual_endings]))[:_USUAL_ENDINGS]
+        well = replace(well, streak_limits=_longer_limits(state), usual_endings=usual)
     if rules.is_network:  # only a link's own host can speak for it
         return well, []
     streak = [f for f in state.failures if before is None or f.lease.number < before]

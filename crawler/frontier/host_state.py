@@ -45,6 +45,8 @@ class Rest(NamedTuple):
     needs_page: bool
     """Whether only a page can end the rest."""
     failed_probes: int = 0
+    has_seen_notice: bool = False
+    """Whether a probe has got the notice too, which proves that it is no page."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,8 @@ class HostState:
     """By top folder, how many links were refused twice, or -1 once it has served a page."""
     credit: Mapping[int, int] = field(default_factory=dict)
     """By shape of URL, what served pages have earned towards second tries of dead links."""
+    usual_endings: tuple[str, ...] = ()
+    """Last words that many of its pages share, and that a probe has shown to be no notice."""
     has_recovered: bool = False
     """Whether a link has worked on its second try."""
     twins: Mapping[int, Failed] = field(default_factory=dict)

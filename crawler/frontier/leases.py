@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 
-from crawler.frontier.blocks import denies, event_of, is_bare, is_no_page
+from crawler.frontier.blocks import denies, event_of, is_dead_end, is_no_page
 from crawler.frontier.events import Answer, Failed, Symptom
 from crawler.frontier.failures import Failure, classify, is_local_fault
 from crawler.frontier.frontier import Frontier
@@ -96,8 +96,9 @@ class Leases:
     def succeed(self, lease: Lease, result: Result, status: Status = Status.DONE) -> bool:
         """End the lease of a request that was answered. Return as `commit` does."""
         self._hosts.responded(lease.row.host)
-        self._outages.note(lease.row.url, event_of(lease, result))
-        if lease.row.flags & Flag.SEED and self._is_dead_end(result):
+        is_bare = is_dead_end(result, self._options["FOCUS_KEEP_ALL"])
+        self._outages.note(lease.row.url, event_of(lease, result, is_bare=is_bare))
+        if is_bare and lease.row.flags & Flag.SEED:
             status = Status.REFUSED  # it may be a notice, and a whole site hangs on it
         return self.commit(lease, result, status)
 
@@ -213,9 +214,6 @@ class Leases:
                 self.lost_seeds.pop(row.url, None)
             self._signals.send_catch_log(fetch_completed, url=row.url, result=result)
         return is_committed
-
-    def _is_dead_end(self, result: Result) -> bool:
-        return is_bare(result) and not result.is_exported(self._options["FOCUS_KEEP_ALL"])
 
     @property
     def _max_pause(self) -> float:

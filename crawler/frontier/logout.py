@@ -5,37 +5,43 @@ from urllib.parse import unquote
 
 LOGS_OUT = "a link that logs out"
 
-# These mean nothing else, and so count at the start of a longer text too.
+# These seldom mean anything else, and so count before a name too.
 _COMMANDS = (
     r"(?:log|sign) ?(?:me )?out|log ?off|(?:end|close|destroy|kill) ?(?:my )?session"
-    r"|ausloggen|abmelden|uitloggen|log(?:ga?)? u[td]|(?:[ms]e )?d[ée]connecter|d[ée]connexion"
+    r"|ausloggen|abmelden|uitloggen|afmelden|log(?:ga?)? u[td]"
+    r"|(?:[ms]e )?d[ée]connecter|d[ée]connexion"
     r"|(?:cerrar|encerrar|terminar|finalizar) (?:la |a )?ses(?:i[óo]n|s[ãa]o)|disconnetti(?:ti)?"
     r"|wyloguj|odhl[áa]si[tť]|kijelentkez[ée]s|kirjaudu ulos|deconectare|oturumu kapat"
     r"|[çc][ıi]k[ıi][şs] yap|[đd][ăa]ng xu[ấa]t|αποσύνδεση|تسجيل (?:ال)?خروج|התנתק(?:ות)?"
-    r"|(?:выйти|выход|вийти) (?:из|з|із) (?:аккаунт|акаунт|систем|профил|уч[её]тн|обліков)\w+"
+    r"|в[ыи]йти|выход из (?:аккаунт|систем|профил|уч[её]тн)\w+"
     r"|退出登[录錄]|安全退出|登出|ログアウト|サインアウト|로그아웃|ออกจากระบบ|लॉग आउट"
 )
 # These also start ordinary titles, and so count only by themselves.
 _WORDS = (
-    r"sign ?off|sessions? (?:end|close|destroy|kill|delete)|disconnect|abmeldung|afmelden|salir"
-    r"|sair|desconectar(?:se)?|esci|keluar|[çc][ıi]k[ıi][şs]|выйти|выход|вийти|вихід|退出|注销"
+    r"sign ?off|sessions? (?:end|close|destroy|kill|delete)|abmeldung|salir"
+    r"|sair|desconectar(?:se)?|esci|keluar|[çc][ıi]k[ıi][şs]|выход|вихід|退出|注销"
 )
 _BEFORE = r"do|users?|account|member|customer|admin|auth|sso|saml|cas|app|site|wp|force|global"
 _AFTER = r"all|user|action|confirm(?:ation)?|redirect|now|page|handler|servlet|request|process"
 # One step of a path, or a parameter's name or value. With any other word, it is a title's slug.
 _STEP = re.compile(
-    rf"(?:(?:{_BEFORE}) ?)*(?:{_COMMANDS})(?: ?(?:{_AFTER}))*|{_WORDS}|slo", re.IGNORECASE
-)
-_LONGEST_STEP = 40
-_STEP_ENDS = re.compile(r"[?&=;:.]|/(?!(?:end|close|destroy|kill|delete)\b)")
-_IDENTIFIER = re.compile(r"[a-z_]+_(?:log|sign)out|[a-z]+(?:Log|Sign)[Oo]ut")
-_ANCHOR = re.compile(
-    rf"\W*(?:[a-z]+(?:_[a-z]+)+ ?)?"  # the name of an icon in a font
-    rf"(?:(?:{_COMMANDS})(?:[\s,:].{{0,40}})?|{_WORDS}|exit_to_app|power_settings_new)"
-    r"(?:\W*[(\[].*)?\W*",
+    rf"(?:(?:(?:{_BEFORE}) ?)*(?:{_COMMANDS}|signoff)"
+    rf"|(?:[a-z]{{1,10}} ?)?(?:logout|logoff|signout))"
+    rf"(?: ?(?:{_AFTER}))*|{_WORDS}|saml2? slo",
     re.IGNORECASE,
 )
-_HYPHENATED = re.compile(r"\b(log|sign)-(?=o(?:ut|ff)\b)", re.IGNORECASE)
+_LONGEST_STEP = 40
+_STEP_ENDS = re.compile(r"[?&=;:.]|/(?!(?:end|close|destroy|kill|delete|slo)\b)")
+_IDENTIFIER = re.compile(r"[a-z_]+_(?:log|sign)out|[a-z]+(?:Log|Sign)[Oo]ut")
+_JOINS = "of|from|and|as|из|з|із|de|du|von"
+_ANCHOR = re.compile(
+    rf"\W*(?:[a-z]+(?:_[a-z]+)+ ?)?"  # the name of an icon in a font
+    rf"(?:(?:{_COMMANDS}|sign off)(?: (?:{_JOINS}) .*|[,:]? \S+)?"  # as in "Log out ann"
+    rf"|{_WORDS}|disconnect|exit_to_app|power_settings_new)"
+    r"(?:\W*[(\[].*)?\W*",
+    re.IGNORECASE | re.DOTALL,
+)
+_HYPHENATED = re.compile(r"\b(log|sign(?=-out))-(?=o(?:ut|ff)\b)", re.IGNORECASE)
 
 
 def is_logout(url: str, anchor: str = "") -> bool:

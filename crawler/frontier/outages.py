@@ -14,8 +14,9 @@ from crawler.frontier.host_state import Condition, HostState, Move, Rules
 from crawler.frontier.hosts import Hosts
 from crawler.frontier.queue import Queue
 from crawler.frontier.withdrawal import withdraw_notice
-from crawler.storage.base import Store
-from crawler.storage.records import Fetch, Flag, Lease, LinkRow, Outcome, Status
+from crawler.storage.base import Store, readable
+from crawler.storage.records import Fetch, Flag, Lease, LinkRow, Outcome, Part, Status
+from models.page import Page
 from models.page.urls import host_of, origin_of, url_key
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ NETWORK = "the network"
 
 _REMEMBERED = 20_000
 _REMEMBERED_DETOURS = 1_000
+_REREAD = 60  # pages of the last run
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
 _NOTHING_NEW = (Outcome.ERROR, Outcome.DUPLICATE, Outcome.NOT_HTML, Outcome.PAGE)
@@ -90,11 +92,17 @@ class Outages:
         if not _path_of(target).startswith(_path_of(row.url)):
             self._led_from[url_key(target)] = row
 
-    def keep_open_detours(self) -> None:
-        """Keep for the next run the links whose redirects have not led to a page."""
-        targets = self._store.lookup(list(self._led_from)).values()
-        unfinished = (target for target in targets if target.status != Status.DONE)
-        self._moves += [Move(self._led_from[target.key], Status.BLOCKED) for target in unfinished]
+    def keep_unsettled(self) -> None:
+        """Keep the links whose redirects may have been a block's, as a run ends with links left."""
+        for target in self._store.lookup(list(self._led_from)).values():
+            state = self.state(origin_of(target.url))
+            if target.status != Status.DONE and (state.is_down or state.was_set_aside):
+                self._moves.append(Move(self._led_from[target.key], Status.BLOCKED))
+        if self._store.progress().has_waiting:
+            lasts = (state.last for name, state in self._states.items() if name != NETWORK)
+            for row in [last.lease.row for last in lasts if isinstance(last, Redirected)]:
+                if not row.flags & Flag.REVISIT:
+                    self._moves += [Move(row, Status.BLOCKED), Move(row, Status.DEFERRED)]
         self.move_links()
 
     def move_links(self) -> None:
@@ -119,12 +127,13 @@ class Outages:
         self._store.add(list(changed.values()))
         self._queue.offer(changed.values(), rescore=True)
 
-    def recall(self, fetches: Iterable[Fetch], *, was_cut_short: bool) -> None:
+    def recall(self, fetches: Iterable[Fetch], *, was_killed: bool) -> None:
         """Take probe pages from the last run's fetches.
 
-        After a run that was cut short, the links that have given nothing new since their host last
-        did get another try, since that may have been the start of an outage.
+        After a kill, the links that have given nothing new since their host last did get another
+        try, since that may have been the start of an outage.
         """
+        answers = self._latest_answers()
         landings: set[str] = set()
         latest: dict[str, Fetch] = {}
         unsettled: dict[str, list[str]] = {}
@@ -136,20 +145,25 @@ class Outages:
             is_page = fetch.outcome == Outcome.PAGE and not was_error_page(fetch)
             if is_page and (fetch.title or fetch.found):
                 if url not in landings:
-                    self._recall_page(fetch)
+                    self._recall_page(fetch, answers.get(fetch.number) or Answer(fetch.title))
                     latest[origin], unsettled[origin] = fetch, []
             elif origin in latest and (has_moved or fetch.outcome in _NOTHING_NEW):
                 is_repeated = fetch.detail == latest[origin].url and not latest[origin].found
                 unsettled[origin] += [url, fetch.detail] if is_repeated and not has_moved else [url]
-        if was_cut_short:
+        if was_killed:
             rows = self._store.lookup([url_key(url) for urls in unsettled.values() for url in urls])
-            for status in (Status.BLOCKED, Status.DEFERRED):
-                self._moves += [Move(row, status) for row in rows.values()]
+            self._moves += [Move(row, Status.BLOCKED) for row in rows.values()]
             self.move_links()
 
-    def _recall_page(self, fetch: Fetch) -> None:
+    def _latest_answers(self) -> dict[int, Answer]:
+        """Return what the last few pages have said, by their numbers in the journal."""
+        entries = self._store.journal(max(self._store.progress().fetched - _REREAD, 0), [Part.PAGE])
+        pages = {f.number: readable(Page.from_bytes, parts.get(Part.PAGE)) for f, parts in entries}
+        return {number: Answer.of(page, None) for number, page in pages.items() if page}
+
+    def _recall_page(self, fetch: Fetch, answer: Answer) -> None:
         lease = Lease(LinkRow(url_key(fetch.url), fetch.url), 0)
-        self.note(fetch.url, Served(lease, Answer(fetch.title), can_repeat=True))
+        self.note(fetch.url, Served(lease, answer, can_repeat=True))
         for name in (origin_of(fetch.url), NETWORK):  # without texts, pages cannot be compared
             self._put(name, replace(self.state(name), last=None))
 

@@ -32,7 +32,7 @@ class Probes:
         """Tell the state that asked. `has_failed` is None if the probe could not be sent yet."""
         name = self._in_flight.pop(row.key)
         if has_failed is not None:
-            self._tell(name, Probed(has_failed, answer))
+            self._tell(name, Probed(has_failed, answer, row.url))
 
     def _row(self, name: str, state: HostState) -> LinkRow | None:
         hosts = self._hosts

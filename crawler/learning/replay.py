@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Hosts, Politeness
@@ -14,16 +13,13 @@ from crawler.frontier.screening import screen
 from crawler.learning.learner import Learner
 from crawler.options import Options
 from crawler.parsing.responses import ResponseParser
-from crawler.storage.base import Store, Terms, all_links
+from crawler.storage.base import Store, Terms, all_links, readable
 from crawler.storage.records import Fetch, Flag, LinkRow, Outcome, Part, Status
 from crawler.storage.sqlite import SqliteStore
-from models.errors import FocusError
 from models.page import Page
 from models.page.urls import url_key
 from models.value import Policy
 from models.verdict import Judge
-
-T = TypeVar("T")
 
 _BATCH = 2_000
 
@@ -122,14 +118,6 @@ class Replay:
     def _end(self, row: LinkRow, result: Result, status: Status = Status.DONE) -> None:
         self.frontier.end(row, result, status)
         self.learner.step()
-
-
-def readable(decode: Callable[[bytes], T], data: bytes | None) -> T | None:
-    """Return a stored part, or None if it is missing or damaged."""
-    try:
-        return decode(data) if data else None
-    except FocusError:
-        return None
 
 
 def stored_reward(job: Store, fetch: Fetch) -> float | None:

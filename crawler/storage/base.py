@@ -1,11 +1,14 @@
 """The one protocol through which a job is stored. Each operation is atomic."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from crawler.storage.records import Fetch, LinkRow, Part, Progress, Status
+from models.errors import FocusError
+
+T = TypeVar("T")
 
 
 class Terms(NamedTuple):
@@ -167,6 +170,14 @@ def load_json(store: Store, name: str, default: Any) -> Any:
 def to_json(value: Any) -> bytes:
     """Return `value` in the form in which entries and parts are stored."""
     return json.dumps(value).encode()
+
+
+def readable(decode: Callable[[bytes], T], data: bytes | None) -> T | None:
+    """Return a stored part, or None if it is missing or damaged."""
+    try:
+        return decode(data) if data else None
+    except FocusError:
+        return None
 
 
 def all_links(store: Store) -> Iterator[LinkRow]:

@@ -15,9 +15,8 @@ from crawler.frontier.duplicates import original_of
 from crawler.inputs.marks import Mark
 from crawler.items import PageItem, item_from_bytes, item_to_bytes
 from crawler.learning.learner import Learner
-from crawler.learning.replay import readable
 from crawler.options import Options
-from crawler.storage.base import Store, load_json, to_json
+from crawler.storage.base import Store, load_json, readable, to_json
 from crawler.storage.records import Fetch, Outcome, Part, Status
 from crawler.workflows.corrections import (
     JUDGED,

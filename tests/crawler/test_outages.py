@@ -186,23 +186,38 @@ def test_teasers_that_end_in_a_notice_are_a_block_and_no_results(tmp_path, notic
 
     pages = long_site(30)
     crawl = disturbed(tmp_path, pages, teaser, 8, seconds)
-    assert crawl.run([f"{A}/birds/0"]) == ("outage" if seconds > 300 else "finished")
+    for _ in range(2):
+        assert crawl.run([f"{A}/birds/0"]) == ("outage" if seconds > 300 else "finished")
     crawl.web = pages.get
     crawl.run([f"{A}/birds/0"])
     assert crawl.pages == pages.keys()
     assert crawl.found == len(pages)
 
 
-def test_short_pages_that_end_alike_are_results_and_cost_a_probe_or_two(tmp_path):
+def stubs(start):
+    """A site whose pages from `start` on are short, and end in the same words."""
     pages = long_site(40)
-    for url in list(pages)[13:]:
-        pages[url] = page(
-            "birds", url, body=f"{text('birds', url, 40)} Add this to your basket now"
-        )
+    for url, html in list(pages.items())[start:]:
+        stub = f"{text('birds', url, 40)} You can help by expanding it"
+        pages[url] = html.replace(text("birds", url, 200), stub)
+    return pages
+
+
+@pytest.mark.parametrize("start", [0, 13])
+def test_short_pages_that_end_alike_are_results_and_cost_a_probe_in_a_run(tmp_path, start):
+    pages = stubs(start)
     crawl = Simulation(tmp_path, pages.get)
-    assert crawl.run([f"{A}/birds/0"]) == "finished"
+    ends = [crawl.run([f"{A}/birds/0"], FOCUS_BUDGET=budget) for budget in (16, 25, 0)]
+    assert ends == ["budget", "budget", "finished"]
     assert crawl.found == len(pages)
-    assert len(crawl.fetched) <= len(pages) + 3
+    assert len(crawl.fetched) <= len(pages) + 2
+
+
+@pytest.mark.parametrize("start", range(15, 21))
+def test_an_outage_withdraws_none_of_them(tmp_path, start):
+    crawl = disturbed(tmp_path, stubs(13), FAULTS["502"], start, 1e9)
+    assert crawl.run([f"{A}/birds/0"]) == "outage"
+    assert crawl.found >= start - 2
 
 
 @pytest.mark.parametrize("prefix", ["/login", "/check/7f3a"])

@@ -159,6 +159,10 @@ def test_sources_and_licences_are_not_requested():
         (("/wiki/Catalog-out", "Log out-of-range sightings"), True),
         (("/x", "Disconnect switches"), True),
         (("/x", "Выход птенцов"), True),
+        (("/portal-logout", ""), False),
+        (("/saml/slo", ""), False),
+        (("/x", "Afmelden jan"), False),
+        (("/slo/ptice", "Logout button does not work in Safari"), True),
     ],
 )
 def test_a_crawl_with_a_login_leaves_the_links_that_log_out(link, is_followed):

@@ -17,7 +17,7 @@ from crawler.frontier.result import Result
 from crawler.frontier.scope import Scope
 from crawler.frontier.screening import screen
 from crawler.options import Options
-from crawler.storage.records import Flag, LinkRow, Outcome
+from crawler.storage.records import Flag, LinkRow, Outcome, Part
 from crawler.storage.sqlite import SqliteStore
 from models.model import Model
 from models.page import segment
@@ -119,6 +119,7 @@ class Simulation:
             screen(result, is_relevant, self.frontier, options)
             reason = UNWANTED_TYPES["error"] if page.page_type == "error" else ""
             result.settle(Verdict(is_relevant, float(is_relevant), reason=reason))
+            result.parts[Part.PAGE] = page.to_bytes()
             leases.succeed(lease, result)
 
 

@@ -5,12 +5,11 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.items import PageItem, item_from_bytes
-from crawler.learning.replay import readable
 from crawler.output.damage import skip_if_damaged
 from crawler.output.export.chunks import split_markdown
 from crawler.output.export.markdown import markdown_of, page_id
 from crawler.output.export.tables import Columns, Row
-from crawler.storage.base import Store
+from crawler.storage.base import Store, readable
 from crawler.storage.changes import Changes
 from crawler.storage.records import Fetch, Outcome, Part
 from crawler.utils.caller import command, flag, given

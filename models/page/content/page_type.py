@@ -34,15 +34,16 @@ _ERRORS = (
     r"|(?:お探しの)?ページ[がは]見つかりません(?:でした)?|페이지를 찾을 수 없습니다"
 )
 _ERROR_HEADING = re.compile(rf"(?:(?:oops|whoops|sorry|error|404) )*(?:{_ERRORS})")
+_ASKS = r"(?:please )?(?:(?:log|sign) ?in|subscribe|register)(?: or \w+(?: in| up)?| now| here)?"
+_READ_ON = re.compile(rf"{_ASKS} to (?:keep|continue) reading\b")
+# A whole page may say these too, of an attachment or of its comments.
 _GATE = re.compile(
-    r"\b(?:(?:log|sign) ?in|subscribe|register)\b.{0,40} to (?:keep|continue|read|view|see|access)"
-    r"(?: reading| the (?:full|rest of the) \w+| (?:this|the) (?:article|content|page|post|story))"
-    r"|^(?:please )?(?:log|sign) ?in to continue$"
-    r"|^(?:sorry )?your session has (?:expired|timed out)"
-    r"|^this (?:article|content|page|post|story) is (?:only )?(?:available |reserved |restricted )?"
+    rf"{_ASKS} to (?:continue$|(?:read|view|see|access) (?:this|the) )"
+    r"|(?:sorry )?your session has (?:expired|timed out)"
+    r"|this (?:article|content|page|post|story) is (?:only )?(?:available |reserved |restricted )?"
     r"(?:only |exclusively )?(?:for|to) (?:\w+ ){0,2}(?:members|subscribers)"
-    r"|^(?:ihre|deine) sitzung ist abgelaufen|^votre session a expiré"
-    r"|^[st]u sesión ha (?:expirado|caducado)"
+    r"|(?:ihre|deine) sitzung ist abgelaufen|votre session a expiré"
+    r"|[st]u sesión ha (?:expirado|caducado)"
 )
 _PARAGRAPH, _GATE_LENGTH = 80, 200  # characters
 _GATE_REACH = 5  # lines
@@ -133,10 +134,15 @@ def _ends_at_a_gate(layout: Layout) -> bool:
     """Return whether a line at the end of the content's prose asks for a login to read on."""
     texts, prose = layout.lines.texts, layout.prose * ~layout.in_template
     last = int(max(np.flatnonzero(prose >= min(prose.max(initial=0), _PARAGRAPH)), default=0))
+    near = range(max(last - 1, 0), min(last + _GATE_REACH, len(texts)))
+    is_cut_off = any(texts[at].rstrip("] ").endswith(("…", "...")) for at in near[:2])
+    patterns = [_READ_ON, _GATE] if is_cut_off or prose.sum() <= _GATE_LENGTH else [_READ_ON]
     gates = [
         at
-        for at in range(max(last - 1, 0), min(last + _GATE_REACH, len(texts)))
-        if len(texts[at]) < _GATE_LENGTH and _GATE.search(_words(texts[at]))
+        for at in near
+        if len(texts[at]) < _GATE_LENGTH
+        for sentence in texts[at].split(". ")
+        if any(pattern.match(_words(sentence)) for pattern in patterns)
     ]
     return bool(gates) and not layout.lines.within(_is_aside(layout))[gates].all()
 
