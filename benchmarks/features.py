@@ -73,6 +73,7 @@ def of_filter() -> dict[str, list[float]]:
             topic_filter.predict(pages)
             TopicFilter().fit(topic="soup recipes").predict(pages)
             TopicFilter().fit(topic="sport").predict(pages)
+            TopicFilter().fit(topic="pies from Cornwall").predict(pages)
     return {"filter": [float(np.mean(seen[name])) for name in sorted(seen)]}
 
 

@@ -76,7 +76,7 @@ def main() -> None:
         print_row(f"{setting}, without the sentence model", cases, quick)
         print_row(setting, cases, scores[setting])
     english = topic.quick["english"]
-    for name, title in [("field", "broad fields"), ("genre", "kinds of page")]:
+    for name, title in [("field", "broad fields"), ("genre", "kinds of page"), ("name", "names")]:
         cases = catalogue_cases(name, english, scores["english"], fits)
         for fold, own in fits.items():
             own[name] = cases.where(~cases.is_of(fold)).fit()

@@ -29,7 +29,7 @@ _SIBLINGS = 2.0  # the weight of a page that is asked for a sibling topic, again
 _FIXED = {f"{EARLIER}/{KEPT}": 1.0, "corrections/sure rise": 0.8, "corrections/sure fall": 0.8}
 """Marks that agree with each other must be able to overturn a confident score. Simulated users
 seldom need that, so a fit would leave these weights near 0."""
-_CONDITIONS = ("not_excluded", "subject")
+_CONDITIONS = ("not_excluded", "subject", "name")
 _CENTRED = ("phrase", "meaning", "sentence", "page_type", "examples", "layout")
 _AGAINST = ("rivals", "nearest subject", "other type")
 _FREE = (BASE, "earlier", "examples", "layout", "page_type")

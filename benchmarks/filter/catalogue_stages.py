@@ -1,4 +1,4 @@
-"""Measures the cases of the stages for topics that name a broad field, or a kind of page."""
+"""Measures the cases of the stages for topics that name a broad field, a kind of page or a name."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,14 +16,14 @@ from models.topic.languages import embedder_of
 from models.topic.options import FilterOptions
 from models.topic.reading import Reading
 from models.topic.scorer import TopicScorer
-from models.topic.signals import field_signals
+from models.topic.signals import field_signals, name_signals
 from models.topic.wording import read_topic
 
 
 def catalogue_cases(
     stage: str, cases: Cases, log_odds: np.ndarray, fits: dict[tuple, Stages]
 ) -> Cases:
-    """Return the cases of the stage "field" or "genre", given their log-odds so far."""
+    """Return the cases of the stage "field", "genre" or "name", given their log-odds so far."""
 
     def measure() -> State:
         tables = in_parallel(partial(_table, stage, cases.keys, log_odds, fits), SOURCES)
@@ -39,6 +39,7 @@ def _measure_for(stage: str, scorer: TopicScorer) -> Callable | None:
     found, measure = {
         "field": (scorer.fields, field_signals),
         "genre": (scorer.kinds, scorer.kind_signals),
+        "name": (scorer.names, name_signals),
     }[stage]
     return partial(measure, found[scorer.queries[0]]) if found else None
 

@@ -26,6 +26,7 @@ _PHRASES = {
     "field": ("its subject lies in the field asked for", "its subject lies in another field"),
     "genre": ("reads like the kind of page asked for", "is not the kind of page asked for"),
     "subject": ("", "is not about the subject asked for"),
+    "name": ("", "lacks a name that the topic has"),
     "not_excluded": ("", "excluded: {excluded}"),
     "examples": ("worded like the examples", "worded unlike the examples"),
     "imagined": ("like the pages that the teacher imagined", "unlike the pages that it imagined"),

@@ -61,7 +61,9 @@ class Query:
         self.phrases = self._phrases()
         """For each phrase that could name the subject alone, how much it needs each term.
         The last is the whole text."""
-        self.rarity = float(words.bags.weights[first[best]] @ self.shares)
+        self.term_weights: Vectors = words.bags.weights[first[best]]
+        """How rare each term is."""
+        self.rarity = float(self.term_weights @ self.shares)
         self.specificity = (1 - (self.terms @ embedder.subjects_by_words.T).max(axis=1)).clip(0)
         """How far each term is from all general subjects. A page seldom names its general one."""
         self.subjects = embedder.subjects_by_words @ self.vector

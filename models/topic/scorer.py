@@ -1,8 +1,8 @@
 """Scores a page from the topic's words alone.
 
 The first stage reads words and their vectors, and settles most pages. The others go to the second,
-which also runs the sentence model. Further stages follow if the topic names a broad field, or
-mainly a kind of page.
+which also runs the sentence model. Further stages follow if the topic names a broad field or
+mainly a kind of page, or has a proper name in it.
 """
 
 import math
@@ -11,12 +11,14 @@ from models.embedding import Embedder
 from models.topic.combiner import BASE, Score, Signals, Stages
 from models.topic.fields import WantedField, wanted_field
 from models.topic.kinds import WantedKind, wanted_kind
+from models.topic.names import WantedNames, wanted_names
 from models.topic.query import Query
 from models.topic.reading import Reading
 from models.topic.signals import (
     exclusion_signals,
     field_signals,
     genre_signals,
+    name_signals,
     quick_signals,
     sentence_signals,
     subject_signals,
@@ -49,6 +51,8 @@ class TopicScorer:
         """For each subject that mainly names a kind of page."""
         self.fields: dict[Query, WantedField] = {}
         """For each subject that is a broad field."""
+        self.names: dict[Query, WantedNames] = {}
+        """For each subject that has a name in it."""
         if wording.wanted:
             whole = Query(subject := wording.subject, embedder, words)
             self.subjects = subjects_of(subject, embedder, words, stages["list"])
@@ -62,6 +66,7 @@ class TopicScorer:
                 )
                 self.kinds = {query: kind for query, kind in kinds if kind}
                 self.fields = {q: own for q in self.queries if (own := wanted_field(q, embedder))}
+                self.names = {q: n for q in self.queries if (n := wanted_names(q))}
 
     def score(self, reading: Reading, setting: str, *, quickly: bool = False) -> Score:
         """Return the page's score for the subject that suits it best."""
@@ -103,12 +108,14 @@ class TopicScorer:
         if not quickly and least < score.log_odds < most:
             stage, signals = self._stages[setting], self.all_signals(query, reading, signals)
             score = stage(signals)
-        field, kind = self.fields.get(query), self.kinds.get(query)
-        if not (field or kind) or setting != "english":
+        field, kind, names = self.fields.get(query), self.kinds.get(query), self.names.get(query)
+        if not (field or kind or names) or setting != "english":
             return score
         score = stage.add_up(signals)
         if field:
             score = self._stages["field"](field_signals(field, reading, score.log_odds), score)
         if kind:
             score = self._stages["genre"](self.kind_signals(kind, reading, score.log_odds), score)
+        if names:
+            score = self._stages["name"](name_signals(names, reading, score.log_odds), score)
         return stage.restrict(score, signals)

@@ -10,6 +10,7 @@ from models.embedding import Vectors
 from models.topic.combiner import BASE, EARLIER, KEPT, Signals
 from models.topic.fields import WantedField
 from models.topic.kinds import WantedKind
+from models.topic.names import WantedNames
 from models.topic.query import SAME_WORD, Query, matches
 from models.topic.reading import ADDRESS, BODY, LEAD, TITLE, Reading
 
@@ -114,6 +115,12 @@ def genre_signals(kind: WantedKind, reading: Reading, by_subject: float) -> Sign
         EARLIER: {KEPT: by_subject * (1 - lead), "score": by_subject * lead},
         "genre": cues | {"doubt": -lead},
     }
+
+
+def name_signals(names: WantedNames, reading: Reading, earlier: float) -> Signals:
+    """Return how far a page lacks a name that the topic needs."""
+    inside, first = names.lacks(reading)
+    return {EARLIER: {KEPT: earlier}, "name": {"inside": -inside, "first": -first}}
 
 
 def subject_signals(kind: WantedKind, subject: Query, reading: Reading, alone: float) -> Signals:
