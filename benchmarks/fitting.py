@@ -24,15 +24,15 @@ Layers = list[np.ndarray]
 class Recipe:
     """The hyperparameters of pre-training."""
 
-    members: int = 8
+    members: int = 2
     """For each output. They are fitted apart and their logits are averaged, so side by side they
-    are one hidden layer. Many small ones carry over to a new web better than a few large ones."""
-    hidden: int = 8
+    are one hidden layer."""
+    hidden: int = 32
     steps: int = 8_000
     batch: int = 256
     learning_rate: float = 0.003
     weight_decay: float = 0.3
-    dropout: float = 0.6
+    dropout: float = 0.2
     """The share of statistics hidden at each step, so that none is trusted alone."""
 
 
