@@ -25,13 +25,18 @@ def denies(row: LinkRow, page: Page) -> bool:
     return page.page_type == "error" and not is_as_linked
 
 
+def leads_to_login(url: str, place: str) -> bool:
+    """Return whether a redirect to `place` takes a link that is no login page to one."""
+    return bool(LOGIN_URL.search(place) and not LOGIN_URL.search(url))
+
+
 def is_no_page(result: Result) -> bool:
     """Return whether a 2xx response is an error page, a redirect, or empty."""
     is_error_page = result.page is not None and result.page.page_type == "error"
     return is_error_page or result.outcome is Outcome.REDIRECT or _is_blank(result)
 
 
-def is_dead_end(result: Result, keep_all: bool) -> bool:
+def is_bare_page(result: Result, keep_all: bool) -> bool:
     """Return whether a response is a page of a few words and no link, which no feed gets."""
     if result.page is None or result.is_exported(keep_all) or result.outcome not in _JUDGED:
         return False

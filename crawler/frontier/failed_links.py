@@ -30,7 +30,7 @@ def note_page(state: HostState, event: Served) -> Step:
     """Note where the host has served a page, and let those wait again that seem to be notices."""
     row, moves, twins = event.lease.row, [], state.twins
     if event.is_bare and _stands_out(row, state):
-        moves = [Move(row, status) for status in (Status.BLOCKED, Status.DEFERRED)]
+        moves = defer(row)
         state = _with_credit(state, row, -_SECOND_TRY)
     else:
         first = _FIRST_CREDIT if _has_shape(row) else -_FIRST_CREDIT
@@ -91,6 +91,11 @@ def keep(failures: Iterable[Failed], *, are_notices: bool = False) -> list[Move]
         for failed in failures
         if failed.symptom not in UNANSWERED and (are_notices or not failed.is_result)
     ]
+
+
+def defer(row: LinkRow) -> list[Move]:
+    """Return the moves by which a link that is done gets another try, after all others."""
+    return [Move(row, Status.BLOCKED), Move(row, Status.DEFERRED)]
 
 
 def retry(failed: Failed) -> Move:

@@ -20,7 +20,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from crawler.frontier.blocks import LOGIN_URL
+from crawler.frontier.blocks import leads_to_login
 from crawler.frontier.events import Answer, Event, Failed, Probed, Redirected, Served, Symptom, Turn
 from crawler.frontier.failed_links import (
     is_denied,
@@ -120,7 +120,7 @@ def _redirected(state: HostState, event: Redirected, now: float, rules: Rules) -
         failures = [_as_failure(last), _as_failure(event)]
     elif state.is_down:
         failures = [_as_failure(event)]
-    elif LOGIN_URL.search(event.place) and not LOGIN_URL.search(row.url):
+    elif leads_to_login(row.url, event.place):
         state = replace(state, landings=0)
         failures = [_as_failure(event)._replace(may_retry=False)]  # but in the next run
     else:
@@ -155,8 +155,7 @@ def _failed(state: HostState, news: list[Failed], now: float, rules: Rules) -> S
     return state, keep(
         failed
         for failed in recent
-        if not failed.is_result
-        and (is_suspicious or failed.may_retry or is_denied(failed) or is_surprising(failed, state))
+        if is_suspicious or failed.may_retry or is_denied(failed) or is_surprising(failed, state)
     )
 
 

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 
-from crawler.frontier.blocks import denies, event_of, is_dead_end, is_no_page
+from crawler.frontier.blocks import denies, event_of, is_bare_page, is_no_page
 from crawler.frontier.events import Answer, Failed, Symptom
 from crawler.frontier.failures import Failure, classify, is_local_fault
 from crawler.frontier.frontier import Frontier
@@ -96,7 +96,7 @@ class Leases:
     def succeed(self, lease: Lease, result: Result, status: Status = Status.DONE) -> bool:
         """End the lease of a request that was answered. Return as `commit` does."""
         self._hosts.responded(lease.row.host)
-        is_bare = is_dead_end(result, self._options["FOCUS_KEEP_ALL"])
+        is_bare = is_bare_page(result, self._options["FOCUS_KEEP_ALL"])
         self._outages.note(lease.row.url, event_of(lease, result, is_bare=is_bare))
         if is_bare and lease.row.flags & Flag.SEED:
             status = Status.REFUSED  # it may be a notice, and a whole site hangs on it
@@ -116,7 +116,7 @@ class Leases:
         if event := redirect_event(lease, url):
             self._outages.note(row.url, event)
         else:
-            self._outages.note_detour(row, url)
+            self._outages.note_prefix_redirect(row, url)
         row = row._replace(request=follow_redirect(row, url, request))
         is_permanent = request and request.meta.get("redirect_reasons", [0])[-1] in (301, 308)
         parts = {Part.PERMANENT: b"1"} if is_permanent else {}

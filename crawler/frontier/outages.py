@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
-from crawler.frontier.blocks import LOGIN_URL, was_error_page
+from crawler.frontier.blocks import leads_to_login, was_error_page
 from crawler.frontier.domains import domain_of
 from crawler.frontier.events import Answer, Event, Redirected, Served, Turn
+from crawler.frontier.failed_links import defer
 from crawler.frontier.health import advance
 from crawler.frontier.host_state import Condition, HostState, Move, Rules
 from crawler.frontier.hosts import Hosts
@@ -25,7 +26,7 @@ NETWORK = "the network"
 """The name of the network's state. A host's name is its origin, since each port may fail alone."""
 
 _REMEMBERED = 20_000
-_REMEMBERED_DETOURS = 1_000
+_REMEMBERED_REDIRECTS = 1_000
 _REREAD = 60  # pages of the last run
 _LONGEST_WAIT = 1024  # times FOCUS_BACKOFF
 _NETWORK_WAIT = 6  # times a host's
@@ -47,7 +48,7 @@ class Outages:
         self._resting: dict[str, HostState] = {}
         self._trials: set[str] = set()  # resting, but one link may go: the probes may be dead
         self._moves: list[Move] = []
-        self._led_from = LRUCache[int, LinkRow](_REMEMBERED_DETOURS)
+        self._led_from = LRUCache[int, LinkRow](_REMEMBERED_REDIRECTS)
         politeness = hosts.politeness
         max_rest = min(politeness.max_pause, _LONGEST_WAIT * politeness.backoff)
         self._rules = Rules(politeness.backoff, max_rest, politeness.obeys_robots)
@@ -87,7 +88,7 @@ class Outages:
             self._queue.revive(Status.UNREACHABLE)  # a response that was late
         return new
 
-    def note_detour(self, row: LinkRow, target: str) -> None:
+    def note_prefix_redirect(self, row: LinkRow, target: str) -> None:
         """Note a redirect that keeps the link's path. Behind a prefix, it may still be a block."""
         if not _path_of(target).startswith(_path_of(row.url)):
             self._led_from[url_key(target)] = row
@@ -102,7 +103,7 @@ class Outages:
             lasts = (state.last for name, state in self._states.items() if name != NETWORK)
             for row in [last.lease.row for last in lasts if isinstance(last, Redirected)]:
                 if not row.flags & Flag.REVISIT:
-                    self._moves += [Move(row, Status.BLOCKED), Move(row, Status.DEFERRED)]
+                    self._moves += defer(row)
         self.move_links()
 
     def move_links(self) -> None:
@@ -261,12 +262,8 @@ def keeps_path(url: str, target: str) -> bool:
     """Return whether a redirect leads to the same page, under another scheme, host or prefix."""
     old, new = _path_of(url), _path_of(target)
     if old:
-        return old in new and not _leads_to_login(url, target)
+        return old in new and not leads_to_login(url, _place_of(target))
     return not new and domain_of(host_of(url)) == domain_of(host_of(target))
-
-
-def _leads_to_login(url: str, target: str) -> bool:
-    return bool(LOGIN_URL.search(_place_of(target)) and not LOGIN_URL.search(url))
 
 
 def _path_of(url: str) -> str:

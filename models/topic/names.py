@@ -44,12 +44,14 @@ def wanted_names(query: Query) -> WantedNames | None:
     text = query.text
     if len(text.split()) > _MOST_WORDS or not _LOWER_CASE.search(text):
         return None
-    words = {True: "", False: ""}
+    opening: list[str] = []
+    inside: list[str] = []
     for word in _CAPITALISED.finditer(text):
-        words[word.start() == 0 and word[0].istitle()] += f" {word[0]}"
-    is_first, is_inside = (np.isin(query.spellings, split_words(own)) for own in words.values())
+        (opening if word.start() == 0 and word[0].istitle() else inside).extend(
+            split_words(word[0])
+        )
+    is_first, is_inside = np.isin(query.spellings, opening), np.isin(query.spellings, inside)
     if not (is_first | is_inside).any():
         return None
-    rarity = query.term_weights
-    first = is_first * (rarity * query.specificity) ** 2
+    first = is_first * (query.term_weights * query.specificity) ** 2
     return WantedNames(query, is_inside.astype(np.float32), first.astype(np.float32))
